@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from exerscope_core import sandbox
+from exerscope_core import evaluation
 from exerscope_core.calls import Example, examples_in, parse_call
 from exerscope_core.context import load_program
 from exerscope_core.execution import Limits
@@ -62,7 +62,7 @@ def judge(case):
     program = load_program(case.path, case.example.call, **place)
     whole = load_program(case.path, case.example.call, **place, whole=True)
     truth = run(whole, limits=Limits(seconds=30), path=case.path, **place)
-    found = sandbox.evaluate(program, limits=Limits(seconds=30))
+    found = evaluation.evaluate(program, limits=Limits(seconds=30))
     outcomes, remarks = ["examples"], []
     if not truth.decided:
         return [*outcomes, "no real result"], truth.reason.message
@@ -92,7 +92,7 @@ def main():
     parser.add_argument("--list", action="store_true", help="name each example that is not right")
     arguments = parser.parse_args()
     chosen = [case for package in arguments.packages for case in cases(package)][:: arguments.every]
-    sandbox.prepare()
+    evaluation.prepare()
     counts = {name: Counter() for name in (*arguments.packages, "all")}
     start = time.perf_counter()
     with ThreadPoolExecutor(2) as pool:

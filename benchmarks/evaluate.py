@@ -13,7 +13,7 @@ import re
 import sys
 from collections import Counter, defaultdict
 
-from exerscope_core import runs, sandbox
+from exerscope_core import evaluation, runs
 from exerscope_core.analysis.reach import reachable_code
 from exerscope_core.context import slice_program
 from exerscope_core.datasets import read_dataset
@@ -78,7 +78,7 @@ def main():
         programs = [case.program() for case in cases]
         reals = list(runs.run_many(programs, limits=LIMITS))
         for case, program, real in zip(cases, programs, reals, strict=True):
-            found = sandbox.evaluate(slice_program(program), limits=LIMITS)
+            found = evaluation.evaluate(slice_program(program), limits=LIMITS)
             counts[verdict := outcome(found, real)] += 1
             if verdict == "wrong" or (is_listing and verdict != "right"):
                 answers = [

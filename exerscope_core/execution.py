@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from exerscope_core.program import EngineName
 from exerscope_core.trace import Step, Trace
 
 
@@ -34,6 +35,11 @@ class Event(Step):
     returned: str | None = None
 
 
+class Place(BaseModel):
+    file: str | None = None
+    line: int
+
+
 class Assumption(BaseModel):
     """A value for something in the outside world, which evaluation went on from."""
 
@@ -51,6 +57,16 @@ class Effect(BaseModel):
     file: str | None = None
     line: int
     call: str
+
+
+class Condition(BaseModel):
+    """Something that evaluation had to suppose. The result holds if it does."""
+
+    text: str
+    """Reads well after `if`: `os.remove(path) succeeds`."""
+    file: str | None = None
+    line: int | None = None
+    kind: Literal["call", "environment", "loading", "python"] = "call"
 
 
 class Reason(BaseModel):
@@ -83,6 +99,8 @@ class Limits:
     memory_mb: int = 512
     events: int = 100_000
     """Past this many, the call goes on with no more events recorded."""
+    loading_seconds: float = 30.0
+    """For set-up and imports. Like `seconds`, it counts processor time."""
 
 
 @dataclass
@@ -100,6 +118,22 @@ class Execution:
     reason: Reason | None = None
     assumptions: list[Assumption] = field(default_factory=list)
     effects: list[Effect] = field(default_factory=list)
+    conditions: list[Condition] = field(default_factory=list)
+    message: str | None = None
+    """The text of the exception that was raised. It is never compared."""
+    raised_at: Place | None = None
+    returns: str | None = None
+    """If undecided: the expression that the call would return, with what is known filled in."""
+    unknowns: list[Reason] = field(default_factory=list)
+    """If undecided: all that is foreseen to need a value, beginning with `reason`."""
+    engine: EngineName | None = None
+    """`None` for a real run."""
+    python: str | None = None
+    """The version that computed it: `3.12.4`."""
+    notes: list[str] = field(default_factory=list)
+    """Sentences about the engine: why it is not the native one, and how to get further."""
+    files_read: list[str] = field(default_factory=list)
+    """The workspace's files that were imported or opened, by their paths from its root."""
 
     @property
     def decided(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from exerscope_core.execution import Assumption, Effect, Event, Execution, Limits, Reason
+from exerscope_core.execution import Assumption, Effect, Event, Execution, Limits, Place, Reason
 from exerscope_core.program import Program
 
 Mode = Literal["trace", "count", "plain"]
@@ -55,5 +55,7 @@ def read_result(result: Mapping[str, Any]) -> Execution:
         mutated=result.get("mutated", {}),
         reason=Reason.model_validate(reason) if reason else None,
         assumptions=list(map(Assumption.model_validate, result.get("assumptions", ()))),
+        message=result.get("message"),
+        raised_at=Place.model_validate(place) if (place := result.get("raised_at")) else None,
         effects=list(map(Effect.model_validate, result.get("effects", ()))),
     )

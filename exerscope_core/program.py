@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
 
 from exerscope_core.source import normalize
+
+EngineName = Literal["native", "wasm", "guarded"]
 
 
 @dataclass(frozen=True)
@@ -19,10 +23,42 @@ class SourceFile:
     module: str
     """The dotted name under which the program's other files import it."""
     text: str
+    whole: str | None = field(default=None, compare=False, repr=False)
+    """The text with no statement left out, which evaluation loads. `None` if `text` is that."""
 
     @property
     def is_package(self) -> bool:
         return self.name.rpartition("/")[2] == "__init__.py"
+
+
+@dataclass(frozen=True)
+class EngineSettings:
+    """Where a call is evaluated, and what is set up before it."""
+
+    engine: EngineName | Literal["auto"] = "auto"
+    python: str | None = None
+    """The interpreter that the user named."""
+    editor_python: str | None = None
+    trusted: bool = True
+    """If not, no interpreter is started for the workspace."""
+    setup: tuple[str, ...] = ()
+    """Code that runs before the entry file is imported. The call sees its names."""
+    env: Mapping[str, str] | None = None
+    """Once given, even empty, all other variables are known to be unset."""
+
+
+@dataclass(frozen=True)
+class ProjectFiles:
+    """Where a program's files lie, and what else loading them whole takes."""
+
+    root: Path
+    import_roots: tuple[Path, ...] = ()
+    buffers: Mapping[Path, str] = field(default_factory=dict)
+    """Unsaved text, by real path."""
+    imported: tuple[SourceFile, ...] = ()
+    """Every other module that import statements lead to, whole."""
+    is_closed: bool = True
+    """False if loading also runs modules that are not among these, such as plug-ins."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +73,9 @@ class Program:
     """The user's own values for the outside world: `{'fetch_rate("EUR")': '1.08'}`."""
     notes: tuple[str, ...] = ()
     """Sentences that say what was left out of the context, and why."""
+    settings: EngineSettings = EngineSettings()
+    project: ProjectFiles | None = field(default=None, compare=False, repr=False)
+    """`None` for code that lies in no folder."""
 
     @classmethod
     def from_code(cls, code: str, call: str | None = None, *, stdin: str = "") -> "Program":

@@ -66,7 +66,7 @@ def rewritten(program: Program, code: str) -> Program | None:
         return None
     if not _can_be_called(text, program) and _can_be_called(program.entry.text, program):
         return None
-    return replace(program, entry=replace(program.entry, text=text))
+    return replace(program, entry=replace(program.entry, text=text, whole=None))
 
 
 def _is_inert(statement: ast.stmt) -> bool:

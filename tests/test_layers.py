@@ -12,7 +12,7 @@ PACKAGES = ["exerscope_core", "remind_core", "server/remind_server"]
 # These run in the sandbox or in a child process.
 ELSEWHERE = (
     "exerscope_core/tracer/",
-    "exerscope_core/sandbox/guest/",
+    "exerscope_core/evaluation/guest/",
     "remind_core/study/judge.py",
 )
 TREES = {

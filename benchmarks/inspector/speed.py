@@ -4,8 +4,8 @@ import gc
 from statistics import median
 from time import perf_counter
 
+from exerscope_core.evaluation import evaluate
 from exerscope_core.program import Program
-from exerscope_core.sandbox import evaluate
 from exerscope_core.textfiles import json_lines
 from exerscope_core.trace import Step
 from exerscope_core.trace_format import read_trace

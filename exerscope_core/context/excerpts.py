@@ -35,7 +35,8 @@ def _excerpt(module: Module, chosen: Slice) -> SourceFile:
             first -= 1
         lines[first - 1 : last] = source[first - 1 : last]
     text = "\n".join(lines).rstrip("\n")
-    return replace(module.file, text=text and text + "\n")
+    whole = module.file.text if module.file.whole is None else module.file.whole
+    return replace(module.file, text=text and text + "\n", whole=whole)
 
 
 def _narrowed_import(kept: list[Statement], chosen: Slice) -> str | None:

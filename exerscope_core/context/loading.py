@@ -14,7 +14,7 @@ from exerscope_core.context.workspace import Workspace, real_path, workspace_of
 from exerscope_core.errors import InputError
 from exerscope_core.names import PREDEFINED, bindings
 from exerscope_core.notebooks import read_code
-from exerscope_core.program import Program, SourceFile
+from exerscope_core.program import EngineSettings, Program, ProjectFiles, SourceFile
 from exerscope_core.source import check_compiles, normalize, parse
 
 _UNTITLED = "untitled.py"
@@ -33,6 +33,7 @@ def load_program(
     for_model: bool = False,
     budget: int = DEFAULT_BUDGET,
     whole: bool = False,
+    settings: EngineSettings = EngineSettings(),  # noqa: B008 (it is frozen)
 ) -> Program:
     """A call with the code that it needs from a file and from the workspace around it.
 
@@ -55,6 +56,7 @@ def load_program(
     else:
         files = _open_workspace(path, text, workspace, buffers or {}, for_model=for_model)
         program = _gather(Program(files.entry, call, stdin=stdin, assume=values), files, whole)
+    program = replace(program, settings=settings)
     check_compiles(program.entry.text, name)
     _check_values(program)
     return within_budget(program, budget, _reslice) if for_model else program
@@ -121,13 +123,17 @@ def _open_workspace(
 def _gather(program: Program, files: Workspace, whole: bool) -> Program:
     project = Project(program.entry, files.find, is_script=program.call is None)
     chosen = Slice(project, program.call, program.assume.values())
+    around = ProjectFiles(
+        files.root, tuple(files.import_roots), files.buffers, project.other_files()
+    )
     if whole:
-        return replace(program, others=project.other_files())
+        return replace(program, others=around.imported, project=around)
     notes = [note for module, note in files.left_out.items() if module in chosen.imported]
     if program.call and chosen.may_log_to_stdout():
         notes.append("What the code may log to standard output is not part of the answer.")
     part = replace(sliced(program, chosen), notes=tuple(notes))
-    return without_unseen_changes(part, chosen, files)
+    seen = without_unseen_changes(part, chosen, files)
+    return replace(seen, project=replace(around, is_closed=seen.files == part.files))
 
 
 def _reslice(program: Program) -> tuple[Program, Slice]:

@@ -60,7 +60,7 @@ class Workspace:
         self.left_out: dict[str, str] = {}
         """By module: a sentence that says why a file that exists was not taken."""
         self._ignored: dict[str, Path] = {}
-        self._buffers = {real_path(Path(one)): content for one, content in buffers.items()}
+        self.buffers = {real_path(Path(one)): content for one, content in buffers.items()}
         self._git = GitIgnore(root) if for_model else None
         home = self._import_root(path, text)
         self.import_roots = self._import_roots(home, path, text)
@@ -111,7 +111,7 @@ class Workspace:
         return name in bound or "*" in bound
 
     def _text(self, real: Path) -> str:
-        return normalize(self._buffers[real]) if real in self._buffers else read_source(real)
+        return normalize(self.buffers[real]) if real in self.buffers else read_source(real)
 
     def _leave_out(self, module: str, reason: str) -> SourceFile | None:
         self.left_out[module] = f"The module {module} was left out: {reason}."
@@ -149,7 +149,7 @@ class Workspace:
         )
 
     def _is_file(self, path: Path) -> bool:
-        return os.path.isfile(path) or real_path(path) in self._buffers
+        return os.path.isfile(path) or real_path(path) in self.buffers
 
     def _import_root(self, path: Path, text: str) -> Path:
         """The folder from which the entry file's own dotted name starts."""

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterable
 from functools import cached_property
 
+from exerscope_core.evaluation.guest.harmless import CHANGING, Harmless, changed_roots
 from exerscope_core.functions import FunctionNode, decorator_names, last_name
-from exerscope_core.sandbox.guest.harmless import CHANGING, Harmless, changed_roots
 from remind_core.checks.call_sites import foreign_methods
 
 _PLAIN_DECORATORS = frozenset({"staticmethod", "classmethod", "property", "setter"})

@@ -52,7 +52,7 @@ def check(
     cancel: threading.Event | None = None,
 ) -> Verdict:
     """Evaluates the call in the sandbox, with the trace's own values for the outside world."""
-    from exerscope_core.sandbox import evaluate
+    from exerscope_core.evaluation import evaluate
 
     layout = Layout(program)
     reading = read_mentions(layout, trace)

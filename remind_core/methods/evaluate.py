@@ -4,7 +4,7 @@ import threading
 from functools import partial
 from typing import TYPE_CHECKING
 
-from exerscope_core import sandbox
+from exerscope_core import evaluation
 from exerscope_core.program import Program
 from remind_core.prediction import Prediction
 
@@ -21,7 +21,7 @@ async def predict(inquiry: "Inquiry") -> Prediction:
 
 
 def evaluate(program: Program, cancel: threading.Event | None = None) -> Prediction:
-    execution = sandbox.evaluate(program, cancel=cancel)
+    execution = evaluation.evaluate(program, cancel=cancel)
     prediction = Prediction.model_construct(method="evaluate", status="undecided")
     prediction.notes = list(program.notes)
     prediction.add_evaluation(execution)

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
 
-from exerscope_core import sandbox
+from exerscope_core import evaluation
 from exerscope_core.datasets import Case
 from exerscope_core.errors import InputError
 from remind_core.concurrency import together
@@ -95,9 +95,9 @@ def run_study(
 
 
 def _prepare_sandbox(observer: Observer) -> None:
-    if not sandbox.is_ready():
+    if not evaluation.is_ready():
         observer.notice("Preparing the sandbox. This happens once, and can take a minute.")
-        sandbox.prepare()
+        evaluation.prepare()
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import pytest
 
-from exerscope_core import sandbox
+from exerscope_core import evaluation
 from remind_core import baseline, executor, guidance, mutator
 from remind_core.checks import check, check_structure
 from remind_core.methods import mutation, rhda
@@ -16,7 +16,7 @@ def reply(name):
 
 
 def evaluated(subject):
-    execution = sandbox.evaluate(subject, traced=False)
+    execution = evaluation.evaluate(subject, traced=False)
     assert execution.decided
     return Answer.of(execution)
 

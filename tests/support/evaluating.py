@@ -3,7 +3,7 @@
 import textwrap
 from dataclasses import replace
 
-from exerscope_core import sandbox
+from exerscope_core import evaluation
 from exerscope_core.execution import Limits
 from exerscope_core.program import Program
 
@@ -19,7 +19,7 @@ def function_of(body, *, above="", assume=None, stdin=""):
 
 
 def evaluated(body, *, limits=PATIENT, **options):
-    return sandbox.evaluate(function_of(body, **options), limits=limits)
+    return evaluation.evaluate(function_of(body, **options), limits=limits)
 
 
 def ending(execution):

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from exerscope_core.sandbox.runtime import Runtime
+from exerscope_core.evaluation.engines.wasm.runtime import Runtime
 from remind_core.study import make_config, run_study
 from tests.support.command import COMMAND
 from tests.support.model_server import HANG, ScriptedServer, agent_of, call_of, reply_with

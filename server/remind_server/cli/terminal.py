@@ -53,11 +53,11 @@ def notice(text: str) -> None:
 
 def prepare_sandbox() -> None:
     """Compiles the sandbox if this is its first use, and says why that takes a while."""
-    from exerscope_core import sandbox
+    from exerscope_core import evaluation
 
-    if not sandbox.is_ready():
+    if not evaluation.is_ready():
         notice("Preparing the sandbox. This happens once, and can take a minute.")
-        sandbox.prepare()
+        evaluation.prepare()
 
 
 @contextmanager

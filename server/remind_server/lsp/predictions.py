@@ -8,7 +8,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from exerscope_core import sandbox
+from exerscope_core import evaluation
 from exerscope_core.calls import parse_assumption
 from exerscope_core.errors import InputError
 from exerscope_core.trace import Step
@@ -57,10 +57,10 @@ def method_for(server: ReMindServer, asked: str | None) -> str:
 
 async def prepare_sandbox(method: str, report: Report) -> None:
     """Says why the first evaluation after an installation takes long."""
-    if METHODS[method].evaluates and not await asyncio.to_thread(sandbox.is_ready):
+    if METHODS[method].evaluates and not await asyncio.to_thread(evaluation.is_ready):
         report("Compiling the sandbox, which is done once")
         with suppress(InputError):  # The method says what a missing sandbox means for it.
-            await asyncio.to_thread(sandbox.prepare)
+            await asyncio.to_thread(evaluation.prepare)
 
 
 def as_json(result: Result, *, whole: bool) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from exerscope_core.context import load_program
+from exerscope_core.evaluation import evaluate
 from exerscope_core.execution import Limits
-from exerscope_core.sandbox import evaluate
 from tests.support.projects import all_text, write_project
 
 PATIENT = Limits(seconds=120)

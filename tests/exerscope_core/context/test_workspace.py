@@ -2,7 +2,7 @@ import pytest
 
 from exerscope_core.context import load_program, workspace_of
 from exerscope_core.errors import InputError
-from exerscope_core.sandbox import evaluate
+from exerscope_core.evaluation import evaluate
 from tests.support.projects import all_text, write_project
 
 USES_KEY = "from conf.private import KEY\ndef f(): return len(KEY)"

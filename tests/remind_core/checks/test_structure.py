@@ -98,6 +98,6 @@ def test_the_sandbox_is_never_imported():
         "from exerscope_core.trace import Trace\n"
         "from remind_core.checks import check_structure\n"
         "check_structure(Program.from_code('x = 1'), Trace(steps=[{'line': 1}]))\n"
-        "sys.exit(bool({'exerscope_core.sandbox', 'wasmtime', 'networkx'} & set(sys.modules)))"
+        "sys.exit(bool({'exerscope_core.evaluation', 'wasmtime', 'networkx'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

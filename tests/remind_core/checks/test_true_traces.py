@@ -5,8 +5,8 @@ from random import Random
 import pytest
 
 from exerscope_core.context import slice_program
+from exerscope_core.evaluation import evaluate
 from exerscope_core.execution import Limits
-from exerscope_core.sandbox import evaluate
 from exerscope_core.trace import Step
 from exerscope_core.trace_format import read_trace
 from remind_core.checks import check, check_against, check_structure

@@ -2,9 +2,9 @@
 
 import pytest
 
+from exerscope_core.evaluation import evaluate
 from exerscope_core.execution import Limits
 from exerscope_core.program import Program, SourceFile
-from exerscope_core.sandbox import evaluate
 from exerscope_core.textfiles import json_lines
 from exerscope_core.trace import Step, Trace
 from exerscope_core.trace_format import read_trace

@@ -72,7 +72,7 @@ def test_remind_never_starts_the_sandbox():
     with ScriptedServer(fig5.respond) as server:
         status, modules = loaded_by(*EXAMPLE, *using(server), "--method", "remind")
     assert (status, server.agents[-1]) == (0, "refinement")
-    assert not {"wasmtime", "exerscope_core.sandbox"} & modules
+    assert not {"wasmtime", "exerscope_core.evaluation"} & modules
 
 
 def test_json_stands_alone(predict):

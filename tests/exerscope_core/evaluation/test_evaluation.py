@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 from wasmtime import Config, Engine
 
-from exerscope_core import runs, sandbox
+from exerscope_core import evaluation, runs
+from exerscope_core.evaluation import store
 from exerscope_core.execution import Limits
 from exerscope_core.program import Program, SourceFile
-from exerscope_core.sandbox import store
 from tests.support.evaluating import PATIENT, ending, evaluated, function_of
 from tests.support.generated import generated_programs
 
@@ -73,8 +73,8 @@ def test_generated_programs_have_the_events_of_a_real_run(first_seed):
     for program in generated_programs(15, first_seed):
         real = runs.run(program, limits=PATIENT)
         assert real.decided
-        assert sandbox.evaluate(program, limits=PATIENT) == real
-        assert sandbox.evaluate(replace(program, assume={"no()": "1"}), limits=PATIENT) == real
+        assert evaluation.evaluate(program, limits=PATIENT) == real
+        assert evaluation.evaluate(replace(program, assume={"no()": "1"}), limits=PATIENT) == real
 
 
 @pytest.mark.parametrize(
@@ -93,11 +93,13 @@ def test_generated_programs_have_the_events_of_a_real_run(first_seed):
     ],
 )
 def test_everyday_python(call, expected):
-    assert ending(sandbox.evaluate(Program.from_code(EVERYDAY, call), limits=PATIENT)) == expected
+    assert (
+        ending(evaluation.evaluate(Program.from_code(EVERYDAY, call), limits=PATIENT)) == expected
+    )
 
 
 def test_printed_text_and_changed_arguments_are_reported():
-    execution = sandbox.evaluate(Program.from_code(EVERYDAY, "drop({1: 2}, 1)"), limits=PATIENT)
+    execution = evaluation.evaluate(Program.from_code(EVERYDAY, "drop({1: 2}, 1)"), limits=PATIENT)
     assert (execution.stdout, execution.mutated) == ("dropped 1\n", {"table": "{}"})
 
 
@@ -133,7 +135,7 @@ def test_a_long_run_keeps_its_result_past_the_last_event():
 def test_an_evaluation_can_be_cancelled():
     cancel = threading.Event()
     cancel.set()
-    execution = sandbox.evaluate(function_of("while True: pass"), limits=PATIENT, cancel=cancel)
+    execution = evaluation.evaluate(function_of("while True: pass"), limits=PATIENT, cancel=cancel)
     assert ending(execution) == "undecided: The evaluation was cancelled."
 
 
@@ -143,7 +145,7 @@ def test_one_call_leaves_nothing_for_the_next():
 
 
 def test_a_damaged_compiled_file_is_never_loaded(tmp_path, monkeypatch):
-    sandbox.prepare()
+    evaluation.prepare()
     source = store.compiled_path()
     monkeypatch.setenv("REMIND_SANDBOX_DIR", str(tmp_path))
     data = bytearray(source.read_bytes())
@@ -176,7 +178,7 @@ def test_a_damaged_compiled_file_is_never_loaded(tmp_path, monkeypatch):
 def test_the_programs_modules_are_plain_ones(call, expected):
     settings = SourceFile("settings.py", "settings", "version, path, modules = 1, 2, 3\n")
     program = replace(Program.from_code("import settings\n", call), others=(settings,))
-    assert ending(sandbox.evaluate(program, limits=PATIENT)) == expected
+    assert ending(evaluation.evaluate(program, limits=PATIENT)) == expected
 
 
 @pytest.mark.parametrize("change", ["lib.load(settings)", "if lib.ON: settings.SIZE = 2"])
@@ -184,10 +186,10 @@ def test_a_module_that_may_have_been_changed_is_unknown_from_within_too(change):
     settings = SourceFile("settings.py", "settings", "SIZE = 1\ndef size(): return SIZE\n")
     code = f"import lib, settings\nfrom settings import size\n{change}\n"
     program = replace(Program.from_code(code, "size()"), others=(settings,))
-    assert sandbox.evaluate(program, limits=PATIENT).status == "undecided"
+    assert evaluation.evaluate(program, limits=PATIENT).status == "undecided"
 
 
 def test_what_a_package_lacks_is_unknown_and_stops_nothing():
     package = SourceFile("shop/__init__.py", "shop", "")
     program = replace(function_of("from shop import left_out\nreturn 1"), others=(package,))
-    assert ending(sandbox.evaluate(program, limits=PATIENT)) == "1"
+    assert ending(evaluation.evaluate(program, limits=PATIENT)) == "1"

@@ -10,8 +10,8 @@ from typing import Any
 from wasmtime import Config, Engine, Store, WasiConfig, WasmtimeError
 from wasmtime.component import Linker
 
+from exerscope_core.evaluation.engines.wasm.store import load_component
 from exerscope_core.execution import Limits
-from exerscope_core.sandbox.store import load_component
 
 _POLL_SECONDS = 0.02
 _INTERPRETER_MB = 64

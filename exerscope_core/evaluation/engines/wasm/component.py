@@ -8,15 +8,14 @@ import os
 import sys
 from pathlib import Path
 
-_SANDBOX = Path(__file__).resolve().parent
-_PACKAGE = _SANDBOX.parent
+_PACKAGE = Path(__file__).resolve().parents[3]
 _WORLD = """\
 package remind:sandbox;
 world sandbox { export run: func(job: string) -> string; }
 """
 _APP = """\
 import wit_world
-from exerscope_core.sandbox.guest.entry import answer
+from exerscope_core.evaluation.guest.entry import answer
 
 class WitWorld(wit_world.WitWorld):
     def run(self, job):
@@ -30,7 +29,7 @@ class BuildError(Exception):
 
 
 def _sources() -> list[Path]:
-    return sorted([*_PACKAGE.glob("tracer/*.py"), *_SANDBOX.glob("guest/*.py")])
+    return sorted([*_PACKAGE.glob("tracer/*.py"), *_PACKAGE.glob("evaluation/guest/**/*.py")])
 
 
 def component_name() -> str:

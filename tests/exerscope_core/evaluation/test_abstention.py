@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from exerscope_core import runs, sandbox
+from exerscope_core import evaluation, runs
 from exerscope_core.program import Program
 from exerscope_core.values import same_value
 from tests.support.evaluating import PATIENT, ending, evaluated, function_of
@@ -288,5 +288,5 @@ def test_it_abstains_on_what_came_after_the_users_python(body):
 
 def test_a_script_reads_its_input_in_every_way():
     code = "import sys, os\nprint(os.read(0, 2), sys.stdin.buffer.read(2), open(0).read())"
-    execution = sandbox.evaluate(Program.from_code(code, stdin="1 2 3"), limits=PATIENT)
+    execution = evaluation.evaluate(Program.from_code(code, stdin="1 2 3"), limits=PATIENT)
     assert execution.stdout == "b'1 ' b'2 ' 3\n"

@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 from exerscope_core.errors import InputError
+from exerscope_core.evaluation.agreement import Cause, agreed, withdrawn
+from exerscope_core.evaluation.engines.wasm.component import BuildError
+from exerscope_core.evaluation.engines.wasm.store import is_stored
 from exerscope_core.execution import Claim, Execution, Limits, Reason
 from exerscope_core.jobs import make_job, read_result
 from exerscope_core.program import Program
-from exerscope_core.sandbox.agreement import Cause, agreed, withdrawn
-from exerscope_core.sandbox.component import BuildError
-from exerscope_core.sandbox.store import is_stored
 
 _MORE_TURNS = 3
 """All turns after the first get this many times the time limit."""
@@ -26,7 +26,7 @@ def is_ready() -> bool:
 
 def prepare() -> None:
     """Compiles the sandbox now, unless that has been done."""
-    from exerscope_core.sandbox.runtime import borrowed_runtime
+    from exerscope_core.evaluation.engines.wasm.runtime import borrowed_runtime
 
     try:
         with borrowed_runtime():
@@ -95,7 +95,7 @@ class _Turns:
         return read_result(result)
 
     def _result(self, turn: int) -> dict[str, Any]:
-        from exerscope_core.sandbox.runtime import borrowed_runtime
+        from exerscope_core.evaluation.engines.wasm.runtime import borrowed_runtime
 
         claims = [vars(claim) for claim in self._claims] if self._job["prepared"] else []
         job = self._job | {"turn": turn, "claims": claims}

@@ -1,0 +1,1 @@
+"""What runs the guest: the project's own interpreter, or CPython in WebAssembly."""

@@ -1,0 +1,1 @@
+"""CPython in WebAssembly, with the standard library alone."""
