@@ -7,10 +7,12 @@ line numbers stay as they are.
 """
 
 import ast
+import sys
 from collections.abc import Iterator
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-FIRST_MARKER = 10_000_000
+FIRST_MARKER = 100_000 if sys.version_info[:2] == (3, 10) else 10_000_000
+"""Python 3.10 stores a jump between lines as one entry per 127 lines, so there it must be short."""
 
 _Node = TypeVar("_Node", bound=ast.AST)
 _SCOPES = (ast.Module, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -83,6 +85,8 @@ class Markers:
         self._file: str | None = None
 
     def insert(self, tree: ast.Module, file: str | None) -> None:
+        if tree.body and (tree.body[-1].end_lineno or 0) >= FIRST_MARKER:
+            raise SyntaxError(f"a file of {FIRST_MARKER:,} lines or more cannot be traced")
         self._file = file
         tree.body = self._scope(tree)
 
@@ -129,7 +133,7 @@ class Markers:
             node.body.append(self._pass(Marker(statement)))
         elif isinstance(node, ast.With | ast.AsyncWith):
             node.body = self._block(node.body, None)
-        elif isinstance(node, ast.Try | ast.TryStar):
+        elif hasattr(node, "handlers"):  # `ast.Try`, or the `ast.TryStar` that 3.10 lacks.
             self._try(node, loop)
         elif isinstance(node, ast.Match):
             self._match(node, loop)
@@ -144,7 +148,7 @@ class Markers:
         node.body = [self._pass(Marker(statement, True)), *self._block(node.body, inner)]
         node.orelse = [self._pass(Marker(statement, False)), *self._block(node.orelse, outer)]
 
-    def _try(self, node: ast.Try | ast.TryStar, loop: Statement | None) -> None:
+    def _try(self, node: Any, loop: Statement | None) -> None:
         inner = None if node.finalbody else loop
         node.body = self._block(node.body, inner)
         tried: tuple[Statement, ...] = ()

@@ -124,7 +124,7 @@ class _Renderer:
             return self._record(kind.__qualname__, ((n, held[n]) for n in shown if n in held))
         if kind is FunctionType:
             return self._inexact(f"<function {value.__qualname__}>")
-        if kind.__module__.endswith(".guest.unknown"):
+        if "__origin__" in vars(kind):
             return self._inexact("<unknown>")
         return self._inexact(f"<{kind.__name__} object>")
 
