@@ -31,4 +31,4 @@ def read_reply(reply: str, program: Program) -> Answer:
 
 def unchecked(inquiry: Inquiry, answer: Answer) -> Prediction:
     inquiry.note(f"The method {inquiry.method} gives no trace, so nothing was checked.")
-    return inquiry.conclude("consistent", answer)
+    return inquiry.conclude("unchecked", answer)

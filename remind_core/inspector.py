@@ -128,8 +128,8 @@ def _status(review: Review) -> Status:
     if review.disputed:
         return "disputed"
     final = review.original
-    assumed = final.execution is not None and final.execution.assumptions
-    return "confirmed" if final.confirmed and not assumed else "consistent"
+    supposed = final.execution and (final.execution.assumptions or final.execution.conditions)
+    return "confirmed" if final.confirmed and not supposed else "consistent"
 
 
 def _identity(finding: Finding) -> object:

@@ -5,12 +5,22 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from exerscope_core.execution import Assumption, Effect, Execution, Reason
+from exerscope_core.execution import Assumption, Condition, Effect, Execution, Place, Reason
+from exerscope_core.program import EngineName
 from exerscope_core.trace import Trace
 from exerscope_core.values import compare, same_stdout, same_value
 from remind_core.findings import Finding
 
-Status = Literal["evaluated", "confirmed", "consistent", "disputed", "undecided", "failed"]
+Status = Literal[
+    "evaluated",
+    "conditional",
+    "confirmed",
+    "consistent",
+    "unchecked",
+    "disputed",
+    "undecided",
+    "failed",
+]
 
 
 class Usage(BaseModel):
@@ -76,6 +86,14 @@ class Prediction(Answer):
     evaluated_output: str | None = None
     evaluated_raises: str | None = None
     evaluated_stdout: str | None = None
+    engine: EngineName | None = None
+    python: str | None = None
+    """The version that computed the evaluation."""
+    conditions: list[Condition] = Field(default_factory=list)
+    """What the evaluation had to suppose. Its result holds if they do."""
+    message: str | None = None
+    """The text of the exception that the evaluation raised. It is never compared."""
+    raised_at: Place | None = None
     findings: list[Finding] = Field(default_factory=list)
     repaired: list[Finding] = Field(default_factory=list)
     assumptions: list[Assumption] = Field(default_factory=list)
@@ -84,6 +102,8 @@ class Prediction(Answer):
     trace: Trace | None = None
     checked_steps: int = 0
     """How many of the trace's steps were compared with an evaluation."""
+    graph_steps: int = 0
+    """How many were compared with the control-flow graph, by a method that evaluates nothing."""
     first_answer: Answer | None = None
     """The model's answer before any feedback."""
     variants: list[Variant] = Field(default_factory=list)
@@ -93,28 +113,38 @@ class Prediction(Answer):
     """Where evaluation stopped, if it did not reach an ending."""
     needs: Assumption | None = None
     """If undecided: the expression whose value would let evaluation go on. `value` is empty."""
+    unknowns: list[Reason] = Field(default_factory=list)
+    """If undecided: all that is foreseen to need a value, beginning with `stopped_at`."""
+    returns: str | None = None
+    """If undecided: the expression that the call would return."""
     notes: list[str] = Field(default_factory=list)
     usage: Usage = Field(default_factory=Usage)
 
     @property
     def evaluated(self) -> Answer | None:
-        """The sandbox's answer, if it reached one."""
+        """The engine's answer, if it reached one."""
         ending = (self.evaluated_output, self.evaluated_raises, self.evaluated_stdout)
         if ending == (None, None, None):
             return None
         return Answer(output=ending[0], raises=ending[1], stdout=ending[2])
 
     def add_evaluation(self, execution: Execution) -> None:
-        """Records what the sandbox found, beside the method's own answer."""
+        """Records what the engine found, beside the method's own answer."""
         self.assumptions = execution.assumptions
         self.effects = execution.effects
+        self.engine, self.python = execution.engine, execution.python
+        self.conditions = execution.conditions
+        self.notes += [note for note in execution.notes if note not in self.notes]
         if execution.decided:
+            self.message, self.raised_at = execution.message, execution.raised_at
             self.evaluated_output = execution.output
             self.evaluated_raises = execution.raises
             self.evaluated_stdout = execution.stdout
             self.mutated = execution.mutated
         elif reason := execution.reason:
             self.stopped_at = reason
+            self.returns = execution.returns
+            self.unknowns = execution.unknowns or ([reason] if reason.expression else [])
             place = f"line {reason.line}" + (f" of {reason.file}" if reason.file else "")
             at = f" at {place}" if reason.line else ""
             self.reason = f"Evaluation stopped{at}: {reason.message}"

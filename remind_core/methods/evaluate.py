@@ -1,4 +1,4 @@
-"""No model: the sandbox computes the answer, or says why it cannot."""
+"""No model: an engine computes the answer, or says why it cannot."""
 
 import threading
 from functools import partial
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 async def predict(inquiry: "Inquiry") -> Prediction:
     from remind_core.concurrency import in_thread  # `evaluate` alone does without asyncio.
 
-    inquiry.announce("Evaluating in the sandbox")
+    inquiry.announce("Evaluating")
     return await in_thread(partial(evaluate, inquiry.program))
 
 
@@ -26,7 +26,7 @@ def evaluate(program: Program, cancel: threading.Event | None = None) -> Predict
     prediction.notes = list(program.notes)
     prediction.add_evaluation(execution)
     if execution.decided:
-        prediction.status = "evaluated"
+        prediction.status = "conditional" if execution.conditions else "evaluated"
         prediction.output, prediction.raises = execution.output, execution.raises
         prediction.stdout = execution.stdout
         prediction.trace = execution.trace()

@@ -69,13 +69,13 @@ async def test_saved_cases_pass_under_pytest(tmp_path):
 
 def test_a_function_named_as_the_cases_variable_is_imported_inside_it():
     program = Program.from_code("def result(): return 1", "result()")
-    text = as_pytest(program, Prediction(method="cot", status="consistent", output="1"))
+    text = as_pytest(program, Prediction(method="cot", status="unchecked", output="1"))
     assert "    from main import result\n    result = result()" in text
 
 
 def test_a_real_run_supplies_the_value_and_says_so():
-    prediction = Prediction(method="cot", status="consistent", output="2")
-    assert "a model's answer (cot, consistent)" in as_pytest(ONE, prediction, None)
+    prediction = Prediction(method="cot", status="unchecked", output="2")
+    assert "a model's answer (cot, unchecked)" in as_pytest(ONE, prediction, None)
     assert as_pytest(ONE, prediction, Execution("returned", output="1")) == (
         "from main import f\n\n\ndef test_f():\n    # The expected value is from a real run.\n"
         "    result = f()\n    assert result == 1\n"

@@ -24,7 +24,9 @@ _CODE_WIDTH, _VALUES_WIDTH, _SOURCE_WIDTH = 44, 44, 160
 _READS_INPUT = re.compile(r"(?<![\w.])(input\(|sys\.stdin\b|open\(0\b)")
 _STYLES: dict[Status, Style] = {
     "evaluated": "green",
+    "conditional": "yellow",
     "confirmed": "green",
+    "unchecked": "yellow",
     "consistent": "yellow",
     "disputed": "red",
     "undecided": "yellow",
@@ -140,6 +142,10 @@ def _meaning(prediction: Prediction) -> str:
         case "evaluated":
             given = ", from the values that you gave" if prediction.assumptions else ""
             return f"the sandbox evaluated the code{given}. No model was asked."
+        case "conditional":
+            return "if " + " and ".join(condition.text for condition in prediction.conditions)
+        case "unchecked":
+            return "nothing of the model's answer was checked."
         case "confirmed":
             after = ", after feedback" if prediction.repaired else ""
             return f"the sandbox reached the model's answer{after}."

@@ -9,7 +9,7 @@ from typing import Any
 
 from exerscope_core.context import load_program
 from exerscope_core.errors import InputError
-from exerscope_core.program import Program
+from exerscope_core.program import EngineSettings, Program
 from exerscope_core.textfiles import BadRow, json_lines, open_text, read_json, read_text
 from exerscope_core.trace import Trace
 from exerscope_core.trace_format import read_trace
@@ -17,6 +17,7 @@ from remind_core.checks import Verdict, check, check_structure
 from remind_core.findings import Finding
 from remind_server.cli import terminal
 from remind_server.cli.display import show_findings, show_trace
+from remind_server.cli.engine_options import add_engine_options, engine_settings
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import plain, style
 
@@ -41,13 +42,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--workspace", type=Path, metavar="DIR", help="where imports are followed")
     parser.add_argument("--json", action="store_true", help="print JSON alone")
+    add_engine_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    settings = engine_settings(arguments)
     if arguments.batch:
         if arguments.file or arguments.trace or arguments.stdin:
             raise InputError("With --batch, each row has its own code, call, trace and stdin.")
-        return _run_batch(arguments)
+        return _run_batch(arguments, settings)
     if not (arguments.file and arguments.trace):
         raise InputError("Give a FILE and its --trace, or a --batch of rows.")
     program = load_program(
@@ -56,6 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
         workspace=arguments.workspace,
         stdin=read_text(arguments.stdin) if arguments.stdin else "",
         assume=arguments.assume,
+        settings=settings,
     )
     trace = _trace_in(arguments.trace)
     findings, verdict = _inspect(program, trace, arguments)
@@ -89,13 +93,13 @@ def _inspect(
     return verdict.findings, verdict
 
 
-def _run_batch(arguments: argparse.Namespace) -> Exit:
+def _run_batch(arguments: argparse.Namespace, settings: EngineSettings) -> Exit:
     status, rows = Exit.OK, 0
     for place, row in _rows(arguments.batch):
         rows += 1
         result = {"id": row.get("id") if isinstance(row, dict) else None}
         try:
-            findings, verdict = _inspect(*_read_row(row, arguments.assume), arguments)
+            findings, verdict = _inspect(*_read_row(row, arguments.assume, settings), arguments)
         except InputError as error:
             result["error"] = f"{arguments.batch}, {place}: {error}"
             terminal.notice(f"remind: {result['error']}")
@@ -122,7 +126,7 @@ def _rows(path: Path) -> Iterator[tuple[str, object]]:
     return ((f"line {number}", row) for number, row in json_lines(path))
 
 
-def _read_row(row: object, assume: list[str]) -> tuple[Program, Trace]:
+def _read_row(row: object, assume: list[str], settings: EngineSettings) -> tuple[Program, Trace]:
     if isinstance(row, BadRow):
         raise InputError(f"{row.message}.")
     if not isinstance(row, dict):
@@ -134,7 +138,12 @@ def _read_row(row: object, assume: list[str]) -> tuple[Program, Trace]:
         if not isinstance(row.get(name), str | None):
             raise InputError(f"The row's `{name}` is not text.")
     program = load_program(
-        None, row.get("call") or None, text=row["code"], stdin=row.get("stdin") or "", assume=assume
+        None,
+        row.get("call") or None,
+        text=row["code"],
+        stdin=row.get("stdin") or "",
+        assume=assume,
+        settings=settings,
     )
     trace = row["trace"]
     if isinstance(trace, str):  # A table's export keeps nested JSON as text.
@@ -159,6 +168,14 @@ def _as_json(findings: list[Finding], verdict: Verdict | None) -> dict[str, Any]
         "evaluated_raises": execution.raises,
         "assumptions": [assumption.model_dump() for assumption in verdict.assumptions],
         "reason": execution.reason and execution.reason.model_dump(),
+        "engine": execution.engine,
+        "python": execution.python,
+        "conditions": [condition.model_dump() for condition in execution.conditions],
+        "message": execution.message,
+        "raised_at": execution.raised_at and execution.raised_at.model_dump(),
+        "returns": execution.returns,
+        "unknowns": [unknown.model_dump() for unknown in execution.unknowns],
+        "notes": execution.notes,
     }
 
 

@@ -16,6 +16,7 @@ from exerscope_core.source import read_source
 from remind_core.methods import DEFAULT_ROUNDS, MAX_ROUNDS, METHODS, Method, choose_method
 from remind_core.prediction import Prediction
 from remind_server.cli.display import show_doctests, show_prediction
+from remind_server.cli.engine_options import add_engine_options, engine_settings
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import notice, plain, prepare_sandbox, print_json
 
@@ -34,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--assume", metavar="EXPR=VALUE", action="append", default=[], help="fix an outside value")
     add("--workspace", metavar="DIR", type=Path, help="the folder in which imports are followed")
     add("--json", action="store_true", help="print JSON alone")
+    add_engine_options(parser)
 
     add = parser.add_argument_group("model").add_argument
     add("--model", metavar="NAME", help="default: REMIND_MODEL; with none, the code is evaluated")
@@ -87,7 +89,7 @@ def _check_numbers(arguments: argparse.Namespace) -> None:
 def _loader(
     arguments: argparse.Namespace, method: Method
 ) -> Callable[[str | None, str | None], Program]:
-    stdin = ""
+    settings, stdin = engine_settings(arguments), ""
     if arguments.stdin:
         from exerscope_core.textfiles import read_text
 
@@ -101,6 +103,7 @@ def _loader(
         assume=arguments.assume,
         for_model=method.needs_model,
         budget=arguments.budget,
+        settings=settings,
     )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from exerscope_core.context import load_program
 from exerscope_core.errors import InputError
 from exerscope_core.functions import called_function
+from exerscope_core.program import EngineSettings
 from exerscope_core.risk import (
     LEVELS,
     Contributor,
@@ -19,6 +20,7 @@ from exerscope_core.risk import (
 from exerscope_core.risk.survey import Entry, Survey, survey
 from exerscope_core.source import parse
 from remind_server.cli import terminal
+from remind_server.cli.engine_options import add_engine_options, engine_settings
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import Style, plain, style
 
@@ -39,6 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a profile from `remind refit` (default: $REMIND_RISK_PROFILE, or the built-in one)",
     )
     parser.add_argument("--json", action="store_true", help="print JSON alone")
+    add_engine_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -48,12 +51,12 @@ def run(arguments: argparse.Namespace) -> int:
     for path in arguments.paths:
         if path.suffix in (".java", ".ipynb") and not path.is_dir():
             raise InputError(f"Risk is for Python source files, and {path} is not one.")
-    profile = load_profile(arguments.profile)
+    settings, profile = engine_settings(arguments), load_profile(arguments.profile)
     if arguments.call is None:
         with terminal.progress("Measuring files") as progress:
             result, code_rank = survey(arguments.paths, profile, progress), None
     else:
-        result, code_rank = _one_call(arguments.paths, arguments.call, profile)
+        result, code_rank = _one_call(arguments.paths, arguments.call, profile, settings)
     if result.left_out and not result.entries:  # A gate that measured nothing must not pass.
         raise InputError(f"No function could be measured. {result.left_out[0]}")
     for sentence in result.left_out:
@@ -68,11 +71,13 @@ def run(arguments: argparse.Namespace) -> int:
     return Exit.OK
 
 
-def _one_call(paths: list[Path], call: str, profile: Profile) -> tuple[Survey, int]:
+def _one_call(
+    paths: list[Path], call: str, profile: Profile, settings: EngineSettings
+) -> tuple[Survey, int]:
     """The call's entry, and the rank of the code that it needs without the input."""
     if len(paths) != 1 or paths[0].is_dir():
         raise InputError("--call goes with one file.")
-    program = load_program(paths[0], call)
+    program = load_program(paths[0], call, settings=settings)
     function = called_function(parse(program.entry.text), call)
     terminal.prepare_sandbox()
     entry = Entry(

@@ -8,6 +8,8 @@ from remind_server.lsp.results import Result
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STATUS = {
     "evaluated": "The sandbox evaluated the code. No model was asked.",
+    "conditional": "Computed, if its conditions hold.",
+    "unchecked": "Nothing of the model's answer was checked.",
     "confirmed": "The sandbox reached the model's answer, with no assumption.",
     "consistent": "No error was found in the model's reasoning, but its answer is not proven.",
     "disputed": "An error or a disagreement in the model's reasoning is still open.",

@@ -1,0 +1,48 @@
+"""The options that say where code runs and what is set up before it, for every command."""
+
+import argparse
+from typing import get_args
+
+from exerscope_core.errors import InputError
+from exerscope_core.program import EngineName, EngineSettings
+from exerscope_core.source import parse
+
+__all__ = ["add_engine_options", "engine_settings"]
+
+
+def add_engine_options(parser: argparse.ArgumentParser, *, engine: bool = True) -> None:
+    """Adds `--python`, `--setup`, `--env` and, unless `engine` is false, `--engine`."""
+    add = parser.add_argument_group("where the code runs").add_argument
+    add("--python", metavar="PATH", help="the interpreter; default: the project's own")
+    parser.set_defaults(engine="auto")
+    if engine:
+        add(
+            "--engine",
+            choices=["auto", *get_args(EngineName)],
+            default="auto",
+            help="default: auto, which is native where the kernel can confine it, and else wasm; "
+            "guarded has no boundary that native code must keep to",
+        )
+    add("--setup", metavar="CODE", action="append", default=[], help="run before the file loads")
+    add("--env", metavar="NAME=VALUE", action="append", default=[], help="set a variable")
+
+
+def engine_settings(arguments: argparse.Namespace) -> EngineSettings:
+    """What the options ask for. `[tool.remind]` is added when the program is loaded."""
+    if arguments.python is not None and not arguments.python.strip():
+        raise InputError("--python takes the path of an interpreter.")
+    for code in arguments.setup:
+        parse(code, "The code given to --setup")
+    return EngineSettings(
+        engine=arguments.engine,
+        python=arguments.python,
+        setup=tuple(arguments.setup),
+        env=dict(map(_variable, arguments.env)) if arguments.env else None,
+    )
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals or name.split() != [name]:
+        raise InputError(f"--env takes NAME=VALUE, such as DEBUG=0, and not {text!r}.")
+    return name, value
