@@ -1,20 +1,10 @@
-"""Intervals and correlations."""
+"""Shares and correlations."""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-_Z_95 = 1.959963984540054
-
-
-def wilson(correct: int, total: int) -> tuple[float, float]:
-    """Wilson's 95% interval for a share, from 0 to 1."""
-    if not total:
-        return 0.0, 1.0
-    square = _Z_95**2
-    centre = (correct + square / 2) / (total + square)
-    half = _Z_95 * math.sqrt(correct * (total - correct) / total + square / 4) / (total + square)
-    return (centre - half if correct else 0.0), (centre + half if correct < total else 1.0)
+from exerscope_core.intervals import wilson
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,6 @@
 import pytest
-from scipy.stats import binomtest
 
-from exerscope_core.report.statistics import Correlation, area_under_curve, spearman, wilson
-
-
-@pytest.mark.parametrize(("correct", "total"), [(0, 1), (1, 1), (18, 24), (0, 50), (659, 800)])
-def test_wilson_agrees_with_scipy(correct, total):
-    assert wilson(correct, total) == pytest.approx(
-        binomtest(correct, total).proportion_ci(method="wilson")
-    )
+from exerscope_core.report.statistics import Correlation, area_under_curve, spearman
 
 
 def test_spearman_is_undefined_without_variation():
