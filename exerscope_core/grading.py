@@ -131,7 +131,7 @@ def is_right(case: Case, prediction: str, compare: Comparison = "value") -> bool
     if compare == "text":
         return _squeezed(prediction) == _squeezed(case.expected)
     if case.call is None:
-        return same_stdout(prediction.strip(), case.expected.strip())
+        return same_stdout(prediction.strip(), case.expected.strip(), any_digits=True)
     if case.printed and isinstance(value := parse_value(prediction), str):
         return value.strip("\n") == case.expected.strip("\n")
     return matches(case.expected, prediction)

@@ -2,12 +2,17 @@
 
 Values are equal as Python's `==` has it, except that floats have a tolerance and `nan` equals
 itself. A comparison has three outcomes: `None` means that the texts do not settle it.
+
+The Inspector rests on this file, so it guesses at nothing. What a text that is no value may mean
+is for grading alone to say, in `spellings`.
 """
 
 import ast
 import cmath
+import io
 import math
 import re
+import tokenize
 from collections import Counter, OrderedDict, deque
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
@@ -48,18 +53,27 @@ _ELISION = Opaque("...")
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ANGLED = re.compile(rf"{_STRING}|(<[A-Za-z_](?:[^<>]|<[^<>]*>)*>)")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F.]+")
+_NO_VALUE = (
+    *(SyntaxError, tokenize.TokenError, ValueError, TypeError, ArithmeticError),
+    *(RecursionError, MemoryError),
+)
 _NAMES = {"inf": math.inf, "Infinity": math.inf, "nan": math.nan, "NaN": math.nan}
-_FLOAT = re.compile(r"[-+]?(\d+\.\d*|\.\d+|\d+)([eE][-+]?\d+)?")
+_FLOAT = re.compile(r"[-+]?(\d+\.\d*|\.\d+|\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 def parse_value(text: str) -> object:
     """The value that the text shows. What is not plain data becomes `Opaque`."""
     text = text.strip()
     if len(text) <= MAX_VALUE_LENGTH:
-        marked = _ANGLED.sub(_mark_angled, text) if "<" in text else text
+        marked = normalize(_ANGLED.sub(_mark_angled, text) if "<" in text else text)
         try:
-            return _value(parse_expression(marked))
-        except (SyntaxError, ValueError, TypeError, ArithmeticError, RecursionError, MemoryError):
+            tree = parse_expression(marked)
+            if not _has_comment(marked):
+                value = _value(tree, marked.encode().split(b"\n"))
+                # The tree leaves out the brackets around `(a)`, which are part of the text.
+                if not isinstance(value, Opaque) or value.name:
+                    return value
+        except _NO_VALUE:
             pass
     return Opaque(text)
 
@@ -79,10 +93,15 @@ def same_value(a: str, b: str) -> bool:
     return verdict
 
 
-def same_stdout(a: str, b: str) -> bool:
-    """Whether printed texts agree line by line, but for trailing space and how floats are spelt."""
+def same_stdout(a: str, b: str, *, any_digits: bool = False) -> bool:
+    """Whether printed texts agree line by line, but for trailing space and the floats' tolerance.
+
+    `3.10` is not `3.1`, nor `5` `5.0`, unless `any_digits` lets a float be spelt in any way.
+    """
     left, right = (normalize(text).rstrip().split("\n") for text in (a, b))
-    return len(left) == len(right) and all(map(_same_line, left, right))
+    return len(left) == len(right) and all(
+        _same_line(*lines, any_digits) for lines in zip(left, right, strict=True)
+    )
 
 
 def equal_values(a: object, b: object) -> bool | None:
@@ -115,33 +134,55 @@ def _mark_angled(match: re.Match[str]) -> str:
     return f"__angled__({match[1]!r})" if match[1] else match[0]
 
 
-def _value(node: ast.expr) -> object:
+def _has_comment(text: str) -> bool:
+    """Python's parser drops what follows a `#`, and so would read `No#1` and `No#2` alike."""
+    if "#" not in text:
+        return False
+    tokens = tokenize.generate_tokens(io.StringIO(text).readline)
+    return any(token.type == tokenize.COMMENT for token in tokens)
+
+
+def _value(node: ast.expr, lines: list[bytes]) -> object:
+    """`lines` is the parsed text, in the bytes that the tree's columns count."""
     match node:
         case ast.Constant(value=constant):
             return _ELISION if constant is Ellipsis else constant
         case ast.List(elts=items):
-            return [*map(_value, items)]
+            return [_value(item, lines) for item in items]
         case ast.Tuple(elts=items):
-            return (*map(_value, items),)
+            return (*(_value(item, lines) for item in items),)
         case ast.Set(elts=items):
-            return {*map(_value, items)}
+            return {_value(item, lines) for item in items}
         case ast.Dict(keys=keys, values=values) if all(keys):
-            return {_value(k): _value(v) for k, v in zip(keys, values, strict=True) if k}
+            pairs = zip(keys, values, strict=True)
+            return {_value(key, lines): _value(value, lines) for key, value in pairs if key}
         case ast.Name(id=name) | ast.Attribute(value=ast.Name(id="math"), attr=name) if (
             name in _NAMES
         ):
             return _NAMES[name]
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
-            if isinstance(number := _value(operand), int | float | complex):
+            if isinstance(number := _value(operand, lines), int | float | complex):
                 return -number if isinstance(sign, ast.USub) else number
         case ast.BinOp(op=ast.Add() | ast.Sub() as sign, right=ast.Constant(complex() as part)):
-            if isinstance(real := _value(node.left), int | float):
+            if isinstance(real := _value(node.left, lines), int | float):
                 return real + part if isinstance(sign, ast.Add) else real - part
         case ast.Call(func=ast.Name(id="__angled__"), args=[ast.Constant(value=str() as text)]):
             return Opaque(text)
-        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
-            return _constructed(name, node)
-    return Opaque(ast.unparse(node))
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if _is_dotted(node.func):
+            return _constructed(name, node, lines)
+    return Opaque(_as_written(node, lines))
+
+
+def _is_dotted(node: ast.expr) -> bool:
+    """Whether it is a name such as `datetime.date`, and not `Query(1).limit`, which holds data."""
+    return _is_dotted(node.value) if isinstance(node, ast.Attribute) else isinstance(node, ast.Name)
+
+
+def _as_written(node: ast.expr, lines: list[bytes]) -> str:
+    """An object's `repr` need not be Python, so its spaces and spelling are part of it."""
+    own = lines[node.lineno - 1 : node.end_lineno]
+    own[-1] = own[-1][: node.end_col_offset]
+    return b"\n".join(own)[node.col_offset :].decode()
 
 
 def _bytearray(data: object = b"") -> bytearray:
@@ -163,9 +204,9 @@ _COLLECTIONS: dict[str, Callable[..., object]] = {
 }
 
 
-def _constructed(name: str, call: ast.Call) -> object:
-    positional = [*map(_value, call.args)]
-    named = {keyword.arg or "": _value(keyword.value) for keyword in call.keywords}
+def _constructed(name: str, call: ast.Call, lines: list[bytes]) -> object:
+    positional = [_value(argument, lines) for argument in call.args]
+    named = {keyword.arg or "": _value(keyword.value, lines) for keyword in call.keywords}
     try:
         if name == "range":
             return range(*map(_whole_number, positional))
@@ -185,14 +226,20 @@ def _whole_number(value: object) -> int:
 
 
 def _equal_numbers(a: complex, b: complex) -> bool:
-    if a == b or (isinstance(a, int) and isinstance(b, int)):
-        return a == b
+    if a == b:
+        return True
+    if (isinstance(a, int) or isinstance(b, int)) and _is_whole(a) and _is_whole(b):
+        return False  # The tolerance is for rounding, and would let 1e10 pass for 10000000001.
     try:
         if cmath.isnan(a) or cmath.isnan(b):
             return cmath.isnan(a) and cmath.isnan(b)
         return cmath.isclose(a, b, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
     except OverflowError:
         return False
+
+
+def _is_whole(number: complex) -> bool:
+    return isinstance(number, int) or (isinstance(number, float) and number.is_integer())
 
 
 def _equal_objects(a: Opaque, b: Opaque) -> bool | None:
@@ -252,14 +299,18 @@ def _has_equal(member: object, others: Iterable[object]) -> bool | None:
     return True if True in verdicts else None if None in verdicts else False
 
 
-def _same_line(a: str, b: str) -> bool:
+def _same_line(a: str, b: str, any_digits: bool) -> bool:
     left, right = a.rstrip().split(" "), b.rstrip().split(" ")
-    return len(left) == len(right) and all(map(_same_word, left, right))
+    return len(left) == len(right) and all(
+        _same_word(*words, any_digits) for words in zip(left, right, strict=True)
+    )
 
 
-def _same_word(a: str, b: str) -> bool:
+def _same_word(a: str, b: str, any_digits: bool) -> bool:
     if a == b:
         return True
     if not (_FLOAT.fullmatch(a) and _FLOAT.fullmatch(b) and "." in a + b):
         return False
-    return math.isfinite(float(a)) and _equal_numbers(float(a), float(b))
+    if not any_digits and (repr(float(a)), repr(float(b))) != (a, b):
+        return False
+    return math.isfinite(float(a)) and compare(a, b) is True

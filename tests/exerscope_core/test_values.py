@@ -48,6 +48,21 @@ from exerscope_core.values import Opaque, compare, parse_value, same_stdout, sam
         ("{...}", "{1: 2}", None),
         ("'...'", "'...'", True),
         ("hello", "'hello'", None),
+        ("a#b", "a#WRONG", None),
+        ("1#2", "1#3", None),
+        ("[Ticket#1\n]", "[Ticket#2\n]", None),
+        ("'''a'b''' # '", '"a\'b"', None),
+        ("['#1', <Ticket #1>]", '["#1", <Ticket #1>]', True),
+        ("'#1'", "'#2'", False),
+        ("x+1", "x + 1", None),
+        ("[é, x+1]", "[é,x+1]", True),
+        ("[x+0x10]", "[x+16]", None),
+        ("(a)", "a", None),
+        ("ﬁ", "fi", None),
+        ("Query(1).limit(2)", "Query(5).limit(2)", None),
+        ("datetime.date(2020, 1, 2)", "date(2020, 1, 2)", True),
+        ("10000000001", "1e10", False),
+        ("3", "3.0000000000000004", True),
     ],
 )
 def test_compare(a, b, verdict):
@@ -83,7 +98,10 @@ def test_what_is_not_plain_data_stays_text(text):
 @pytest.mark.parametrize(
     ("a", "b", "same"),
     [
-        ("0.5", "0.5000000000\n", True),
+        ("0.3", "0.30000000000000004\n", True),
+        ("Python 3.10", "Python 3.1", False),
+        ("5", "5.0", False),
+        (" a", "a", False),
         ("1 2 \r\n3\r\n", "1 2\n3", True),
         ("007", "7", False),
         ("a b", "ab", False),
@@ -93,6 +111,11 @@ def test_what_is_not_plain_data_stays_text(text):
 )
 def test_printed_text(a, b, same):
     assert same_stdout(a, b) is same
+
+
+def test_printed_floats_may_be_allowed_any_digits():
+    assert same_stdout("0.5 5", "0.5000000000 5.0", any_digits=True)
+    assert not same_stdout("10000000001", "10000000000.0", any_digits=True)
 
 
 ATOMS = st.none() | st.integers() | st.floats() | st.text() | st.binary()

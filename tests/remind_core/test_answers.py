@@ -116,7 +116,7 @@ def test_any_text_gives_an_answer_or_none(reply):
         (Answer(output="<A object at 0x1>"), Answer(output="A(x=1)"), None),
         (Answer(raises="json.JSONDecodeError"), Answer(raises="JSONDecodeError"), True),
         (Answer(raises="KeyError"), Answer(output="None"), False),
-        (Answer(stdout="0.5\n"), Answer(stdout="0.5000000000"), True),
+        (Answer(stdout="0.5\n"), Answer(stdout="0.5000000000"), False),
         (Answer(stdout=""), Answer(stdout="1"), False),
     ],
 )
