@@ -2,11 +2,12 @@
 
 import json
 import re
+from typing import Any
 
 from exerscope_core.errors import InputError
 from exerscope_core.trace import Step, Trace
 
-__all__ = ["MAX_STEPS", "MAX_VALUE_CHARACTERS", "read_trace"]
+__all__ = ["MAX_STEPS", "MAX_VALUE_CHARACTERS", "read_trace", "unread_fields"]
 
 MAX_STEPS = 1_000_000
 MAX_VALUE_CHARACTERS = 1_000_000
@@ -38,6 +39,13 @@ def read_trace(data: object) -> Trace:
         raises=raises,
         stdout=_text(data, "stdout", "The trace"),
     )
+
+
+def unread_fields(data: dict[str, Any]) -> list[str]:
+    """The fields of the steps of a trace that `read_trace` accepted, which it passed over."""
+    steps = (step for step in data["steps"] if isinstance(step, dict))
+    names = dict.fromkeys(name for step in steps for name in step if step[name] is not None)
+    return [_encodable(name) for name in names if name not in Step.model_fields]
 
 
 def _step(data: object, place: str) -> Step:

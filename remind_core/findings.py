@@ -12,6 +12,7 @@ Kind = Literal[
     "loop-count",
     "wrong-value",
     "wrong-output",
+    "unsettled-output",
     "omitted-steps",
     "variant-disagreement",
     "inspector-note",

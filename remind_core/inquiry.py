@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from exerscope_core.program import Program
+from remind_core.models.cache import CachedModel
 from remind_core.models.protocol import ChatModel, ContextOverflowError, ModelError, Request
 from remind_core.prediction import Answer, Prediction, Status, Usage
 
@@ -37,6 +38,8 @@ class Inquiry:
     """Whether to give up some speed, so that no request depends on which reply is first."""
     usage: Usage = field(default_factory=Usage)
     notes: list[str] = field(default_factory=list)
+    _answered: list[tuple[object, Request]] = field(default_factory=list, init=False)
+    """What was read from each reply, with the request that it answered."""
 
     async def carry_out(self, method: "Callable[[Inquiry], Awaitable[Prediction]]") -> Prediction:
         try:
@@ -71,11 +74,19 @@ class Inquiry:
                 raise NoRoomError("did not begin, because the context or the token limit ran out")
             raise UnusableReplyError("was empty")
         try:
-            return await asyncio.to_thread(read, reply.text)
+            found = await asyncio.to_thread(read, reply.text)
         except UnusableReplyError:
             if reply.cut_off:
                 raise CutOffError("was cut off at the model's token limit") from None
             raise
+        self._answered.append((found, request))
+        return found
+
+    def forget(self, found: object) -> None:
+        """Takes the reply from which `ask` read this out of the cache. It waits for the disk."""
+        for read, request in tuple(self._answered):
+            if read is found and isinstance(self.model, CachedModel):
+                self.model.forget(request)
 
     async def optional(self, work: Awaitable[T], without: str) -> T | None:
         """Work that a prediction can do without. If it fails, a note begins with `without`."""

@@ -12,10 +12,11 @@ from remind_core.findings import Finding
 from remind_core.inquiry import Inquiry
 from remind_core.prediction import Prediction, Status
 from remind_core.review import Checked, Review, compared_variants
+from remind_core.unsettled import is_unreadable, with_unsettled_answer
 
 
 class Inspector:
-    """Serves one prediction. Unless it `evaluates`, it never touches the sandbox."""
+    """Serves one prediction. Unless it `evaluates`, it runs no code."""
 
     def __init__(self, inquiry: Inquiry, *, evaluates: bool = False) -> None:
         self._inquiry = inquiry
@@ -34,7 +35,7 @@ class Inspector:
         feedback = {}
         for checked in review.traces:
             version = checked.attempt.version
-            findings = checked.errors
+            findings = checked.faults
             if objections and version in objections:
                 findings.append(objections[version])
             # A disagreement is the original's to answer, unless the model lays it elsewhere.
@@ -57,6 +58,7 @@ class Inspector:
         prediction.first_answer = self._checked[0].attempt.answer
         prediction.trace = final.attempt.trace
         prediction.checked_steps = final.checked_steps
+        prediction.graph_steps = _graph_steps(final)
         prediction.variants = compared_variants(review.attempts, final.attempt)
         prediction.findings, prediction.repaired = self._open_and_repaired(review)
         if final.execution:
@@ -85,9 +87,11 @@ class Inspector:
         if not self._evaluates:
             return Checked(attempt, checks.check_structure(attempt.program, attempt.trace))
         verdict = checks.check(attempt.program, attempt.trace, cancel=cancel)
+        if is_unreadable(attempt.program, attempt.trace, verdict.execution):
+            self._inquiry.forget(attempt.trace)
         return Checked(
             attempt,
-            verdict.findings,
+            with_unsettled_answer(attempt.program, attempt.trace, verdict),
             verdict.execution,
             verdict.checked_steps,
             verdict.holds_until,
@@ -128,8 +132,20 @@ def _status(review: Review) -> Status:
     if review.disputed:
         return "disputed"
     final = review.original
-    supposed = final.execution and (final.execution.assumptions or final.execution.conditions)
-    return "confirmed" if final.confirmed and not supposed else "consistent"
+    execution = final.execution
+    if execution is None or not execution.decided:
+        return "consistent" if final.checked_steps or _graph_steps(final) else "unchecked"
+    if execution.conditions and all(each.source == "user" for each in execution.assumptions):
+        return "conditional"
+    return "confirmed" if final.confirmed else "consistent"
+
+
+def _graph_steps(checked: Checked) -> int:
+    """How many steps were checked, by a method that has only the graph to go by."""
+    if checked.execution is not None:
+        return 0
+    program, steps = checked.attempt.program, checked.attempt.trace.steps
+    return sum(not step.skip and program.file(step.file) is not None for step in steps)
 
 
 def _identity(finding: Finding) -> object:

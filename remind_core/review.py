@@ -25,6 +25,11 @@ class Checked:
     def errors(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "error"]
 
+    @property
+    def faults(self) -> list[Finding]:
+        """What sends the trace back: its errors, and an answer that is not the evaluated one."""
+        return [f for f in self.findings if f.severity == "error" or f.kind == "unsettled-output"]
+
     @cached_property
     def anchors(self) -> Anchors:
         return Anchors(self.attempt.program, self.attempt.trace)
@@ -46,16 +51,17 @@ class Review:
 
     @property
     def evaluated(self) -> bool:
-        """Whether the sandbox reached an ending, beside which a model's opinion adds nothing."""
+        """Whether the evaluation reached an ending, beside which a model's opinion adds nothing."""
         return self.original.execution is not None and self.original.execution.decided
 
     @cached_property
     def disagreement(self) -> Finding | None:
+        """Answers whose texts do not settle it have not been shown to agree, so they count."""
         own = self.original.attempt.answer
         others = [
             f"the {attempt.version} variant {attempt.answer.in_words()}"
             for attempt in self.attempts[1:]
-            if own.agrees_with(attempt.answer) is False
+            if not own.agrees_with(attempt.answer)
         ]
         if self.evaluated or not others:
             return None
@@ -69,12 +75,12 @@ class Review:
 
     @property
     def disputed(self) -> bool:
-        return bool(self.original.errors or self.disagreement)
+        return bool(self.original.faults or self.disagreement)
 
     @property
     def clean(self) -> bool:
         """No trace has an error, and none disagrees."""
-        return not self.disputed and not any(checked.errors for checked in self.traces)
+        return not self.disputed and not any(checked.faults for checked in self.traces)
 
 
 def compared_variants(attempts: list[Attempt], answer: Attempt) -> list[Variant]:

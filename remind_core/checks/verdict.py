@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from exerscope_core.execution import Assumption, Execution, Limits, Reason
 from exerscope_core.program import Program
 from exerscope_core.trace import Trace
+from exerscope_core.values import compare
 from remind_core.checks.alignment import Alignment, Failure, align
 from remind_core.checks.candidates import Way
 from remind_core.checks.claims import Claims
@@ -36,8 +37,10 @@ class Verdict:
     holds_until: int
     """How many leading steps have no error."""
     confirmed: bool
-    """There is no error, and the execution reached the trace's answer with no assumption."""
+    """There is no error, and the execution reached the trace's answer with nothing supposed."""
     execution: Execution
+    checked_values: int = 0
+    """How many of the values that those steps state could be compared with the execution's."""
 
     @property
     def assumptions(self) -> list[Assumption]:
@@ -100,6 +103,11 @@ def _cut_at(execution: Execution, visit: Visit, message: str) -> Execution:
         assumptions=[
             a for a in execution.assumptions if a.source == "user" or (a.file, a.line) in kept
         ],
+        conditions=[condition for condition in execution.conditions if condition.kind != "call"],
+        engine=execution.engine,
+        python=execution.python,
+        notes=execution.notes,
+        files_read=execution.files_read,
     )
 
 
@@ -138,11 +146,24 @@ class _Case:
             holds_until=holds_until,
             confirmed=bool(self._agrees) and not error and not self._rests_on_trust(),
             execution=self._execution,
+            checked_values=self._checked_values(),
+        )
+
+    def _checked_values(self) -> int:
+        pairs = (
+            (claimed, self.run.value(move.match.call.frame, name, move.match.events[-1]))
+            for mention, move in self.alignment.paired(self._reading.mentions)
+            if move.match and move.match.events and not move.match.assumed
+            for name, claimed in mention.values.items()
+        )
+        return sum(
+            real is not None and (claimed == real or compare(claimed, real) is not None)
+            for claimed, real in pairs
         )
 
     def _rests_on_trust(self) -> bool:
         has_unseen = any(move.way is Way.UNSEEN for move in self.alignment.moves)
-        return has_unseen or bool(self._execution.assumptions)
+        return has_unseen or bool(self._execution.assumptions or self._execution.conditions)
 
     def _first_error(self, unchecked: list[Finding]) -> Finding | None:
         if failure := self.alignment.failure:

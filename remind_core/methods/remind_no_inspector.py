@@ -16,7 +16,7 @@ async def predict(inquiry: Inquiry) -> Prediction:
     if winner is not original:
         inquiry.note("The variants outvoted the trace of the original, which is the one shown.")
     review = Review([Checked(attempt) for attempt in attempts])
-    prediction = inquiry.conclude("disputed" if review.disputed else "consistent", winner.answer)
+    prediction = inquiry.conclude("disputed" if review.disputed else "unchecked", winner.answer)
     prediction.trace = original.trace
     prediction.findings = review.findings
     prediction.variants = compared_variants(attempts, winner)

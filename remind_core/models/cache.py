@@ -48,6 +48,11 @@ class CachedModel:
         await asyncio.to_thread(self._keep, request, reply)
         return reply
 
+    def forget(self, request: Request) -> None:
+        """Drops the reply to a request, for a caller that found out later that it is of no use."""
+        with suppress(sqlite3.Error, OSError), self._open() as database:
+            database.execute("DELETE FROM replies WHERE key = ?", [self._key(request)])
+
     def _look_up(self, request: Request) -> Reply | None:
         with suppress(sqlite3.Error, OSError), self._open() as database:
             row = database.execute(

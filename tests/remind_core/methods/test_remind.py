@@ -71,7 +71,7 @@ async def test_traces_that_agree_take_four_calls_in_two_waves():
         return reply_with(body, "3")
 
     prediction, _ = await predicted(respond, "remind")
-    assert (prediction.status, prediction.usage.calls) == ("consistent", 4)
+    assert (prediction.status, prediction.usage.calls) == ("unchecked", 4)
 
 
 @pytest.mark.parametrize("rounds", [0, 1, 2])
@@ -133,14 +133,14 @@ async def test_a_variant_that_is_no_program_is_dropped(code):
     variants = {"semantic": code, "structural": f"```python\n{fig5.STRUCTURAL}```"}
     prediction, _ = await predicted(but(answering("3"), mutator=variants), "remind")
     assert [(v.kind, v.code) for v in prediction.variants] == [("structural", fig5.STRUCTURAL)]
-    assert prediction.status == "consistent"
+    assert prediction.status == "unchecked"
     assert "semantic variant was dropped" in prediction.notes[0]
 
 
 @pytest.mark.parametrize("reply", ["No.", error(500)])
 async def test_a_prediction_goes_on_without_variants(reply):
     prediction, _ = await predicted(but(answering("3"), mutator=reply), "remind")
-    assert (prediction.status, prediction.output, prediction.variants) == ("consistent", "3", [])
+    assert (prediction.status, prediction.output, prediction.variants) == ("unchecked", "3", [])
     assert prediction.notes[0].startswith("There are no variants")
 
 
@@ -180,7 +180,7 @@ async def test_without_the_mutator_the_inspector_is_always_asked():
         (("4", "3", "3.0"), "3", "disputed"),
         (("4", "3", "5"), "4", "disputed"),
         (("4", "4", "3"), "4", "disputed"),
-        (("3", "3", "3"), "3", "consistent"),
+        (("3", "3", "3"), "3", "unchecked"),
     ],
 )
 async def test_without_the_inspector_the_majority_wins(answers, winner, status):

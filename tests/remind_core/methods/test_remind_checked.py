@@ -81,7 +81,7 @@ async def test_variants_come_in_where_evaluation_stops():
     program = Program.from_code(code.replace("return", "b =") + "    return b + 1\n", "f()")
     prediction, server = await predicted(answering("7", steps=steps), "remind-checked", program)
     assert server.agents == ["executor", "mutator", "executor", "executor"]
-    assert (prediction.status, prediction.evaluated) == ("consistent", None)
+    assert (prediction.status, prediction.evaluated) == ("unchecked", None)
     assert prediction.reason.startswith("Evaluation stopped at line 4")
     assert agent_of(server.requests[-1]) == "executor"
     assert "rates.first() = 2" in last_message(server, "executor")
