@@ -1,0 +1,36 @@
+"""Chooses the engine that evaluates a project's calls, and says why."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from exerscope_core.context.interpreter import Interpreter, find_interpreter
+from exerscope_core.errors import InputError
+from exerscope_core.program import EngineName, EngineSettings
+from exerscope_core.runs import confinement
+
+
+@dataclass(frozen=True)
+class Choice:
+    engine: EngineName
+    interpreter: Interpreter | None
+    """`None` for `wasm`, which starts none."""
+    reason: str
+    """One sentence."""
+
+
+def choose_engine(root: Path | None, settings: EngineSettings) -> Choice:
+    """Starts no process. `guarded` is chosen only if the settings name it."""
+    if not settings.trusted:
+        return Choice("wasm", None, "The workspace is not trusted, so its Python is not started.")
+    if settings.engine == "wasm":
+        return Choice("wasm", None, "You chose the WebAssembly engine.")
+    interpreter = find_interpreter(root, settings)
+    if settings.engine == "guarded":
+        reason = "You chose the guarded engine, whose guards native code can get round."
+        return Choice("guarded", interpreter, reason)
+    obstacle = confinement.self_test()
+    if obstacle is None:
+        return Choice("native", interpreter, "Landlock and seccomp hold on this machine.")
+    if settings.engine == "native":
+        raise InputError(f"The native engine cannot run. {obstacle}")
+    return Choice("wasm", None, obstacle)

@@ -1,0 +1,38 @@
+"""Finds the processes that a keeper looks after, on Linux."""
+
+import os
+
+MOST_PROCESSES = 64
+
+
+def members(keeper: int) -> list[int]:
+    """All in the keeper's session but itself. A confined process cannot leave the session."""
+    return [pid for pid in _all_processes() if pid != keeper and session_of(pid) == keeper]
+
+
+def children(parent: int) -> list[int]:
+    return [pid for pid in _all_processes() if stat_fields(pid)[1:2] == [b"%d" % parent]]
+
+
+def session_of(pid: int) -> int | None:
+    try:
+        return os.getsid(pid)
+    except OSError:
+        return None
+
+
+def stat_fields(task: int | str) -> list[bytes]:
+    """The fields of a task's `stat` file, from its state on. Empty if the task has gone."""
+    return read_proc(f"{task}/stat").rpartition(b")")[2].split()
+
+
+def read_proc(name: str) -> bytes:
+    try:
+        with open(f"/proc/{name}", "rb", buffering=0) as file:
+            return file.read(8192)
+    except OSError:
+        return b""
+
+
+def _all_processes() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdigit()]

@@ -1,0 +1,143 @@
+"""The keeper's life: start the child, wait, end its group, report, and clear up.
+
+ReMind sends one order over the line, a socket. A further byte asks to end the group. The keeper
+answers with one report once no process is left, and removes the scratch folder when the line
+closes, which also happens when ReMind is killed.
+"""
+
+import _signal  # type: ignore[import-not-found]  # `signal` and `socket` take 10 ms to import.
+import _socket
+import marshal
+import os
+import resource
+import select
+import sys
+
+from . import group, kernel, referee
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+    Order = dict[str, Any]
+
+_IS_LINUX = sys.platform == "linux"
+
+
+def main(descriptor: int) -> "NoReturn":
+    os.set_inheritable(descriptor, False)
+    line = _socket.socket(fileno=descriptor)
+    size = int.from_bytes(line.recv(4, _socket.MSG_WAITALL), "big")
+    order = marshal.loads(line.recv(size, _socket.MSG_WAITALL))
+    try:
+        line.sendall(_keep(order, descriptor).encode(errors="replace"))
+        line.shutdown(_socket.SHUT_WR)
+        while line.recv(64):
+            pass
+    finally:
+        if os.path.lexists(order["scratch"]):
+            from .scratch import remove
+
+            remove(order["scratch"])
+        os._exit(0)
+
+
+def _keep(order: "Order", line: int) -> str:
+    """The report: `exit STATUS`, `error TEXT`, `processes` or `stopped`."""
+    leader = 0
+    try:
+        woken, wake = os.pipe()
+        os.set_blocking(wake, False)
+        _signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+        for number in (_signal.SIGCHLD, _signal.SIGTERM):
+            _signal.signal(number, lambda *_: None)
+        _lower_limit(resource.RLIMIT_CORE, 0)
+        _lower_limit(resource.RLIMIT_FSIZE, order["most_file_bytes"])
+        if _IS_LINUX:
+            kernel.adopt_orphans()
+        ours, theirs = _socket.socketpair()
+        boundary = order["boundary"]
+        rules = kernel.make_ruleset(*boundary["files"]) if boundary else []
+        if (leader := os.fork()) == 0:
+            _become_child(order, rules, theirs)
+        theirs.close()
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for stream in range(3):
+            os.dup2(nowhere, stream)
+        listener = None
+        while (news := ours.recvmsg(4096, _socket.CMSG_SPACE(4)))[0]:
+            if not news[1]:
+                return f"error {news[0].decode()}"
+            listener = int.from_bytes(news[1][0][2][:4], sys.byteorder)
+        return _wait(order, leader, line, woken, listener)
+    except referee.TooManyProcesses:
+        return "processes"
+    except OSError as error:
+        return f"error {error.strerror}"
+    finally:
+        if leader:
+            _end_group(leader)
+
+
+def _become_child(order: "Order", rules: list[int], keeper: _socket.socket) -> "NoReturn":
+    try:
+        os.setpgid(0, 0)
+        os.chdir(order["cwd"])
+        for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
+            _signal.signal(number, _signal.SIG_DFL)
+        if _IS_LINUX:
+            kernel.signal_on_parent_death(_signal.SIGKILL)
+        if order["boundary"]:
+            listener = kernel.confine_thread(rules[0], *order["boundary"]["filter"])
+            passed = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, listener.to_bytes(4, sys.byteorder))
+            keeper.sendmsg([b"."], [passed])
+        os.execve(order["argv"][0], order["argv"], order["env"])
+    except (OSError, ValueError) as error:
+        keeper.send(str(getattr(error, "strerror", error)).encode(errors="replace"))
+    finally:
+        os._exit(127)
+
+
+def _wait(order: "Order", leader: int, line: int, woken: int, listener: int | None) -> str:
+    events = select.poll()
+    for descriptor in (line, woken, listener):
+        if descriptor is not None:
+            events.register(descriptor, select.POLLIN)
+    if listener is not None:
+        judge = referee.Referee(listener, order["boundary"]["asked"], leader, order["scratch"])
+    while True:
+        for descriptor, event in events.poll():
+            if descriptor == listener:
+                judge.answer() if event & select.POLLIN else events.unregister(descriptor)
+            elif descriptor == line or _signal.SIGTERM in os.read(woken, 4096):
+                return "stopped"
+            else:
+                while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                    if ended[0] == leader:
+                        return f"exit {os.waitstatus_to_exitcode(ended[1])}"
+
+
+def _end_group(leader: int) -> None:
+    """Without a boundary a process can leave the group. On Linux it then falls to us."""
+    _kill(-leader)
+    try:
+        while True:
+            if not os.waitpid(-1, os.WNOHANG)[0]:
+                for pid in group.children(os.getpid()) if _IS_LINUX else [leader]:
+                    _kill(pid)
+                os.wait()
+    except ChildProcessError:
+        return
+
+
+def _kill(pid: int) -> None:
+    try:
+        os.kill(pid, _signal.SIGKILL)
+    except OSError:
+        return
+
+
+def _lower_limit(kind: int, most: int) -> None:
+    now = resource.getrlimit(kind)[0]
+    if now == resource.RLIM_INFINITY or now >= most:
+        resource.setrlimit(kind, (most, most))

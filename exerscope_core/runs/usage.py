@@ -1,0 +1,113 @@
+"""Measures what a child and its descendants use: processor time, memory and scratch space."""
+
+import os
+import stat
+import sys
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from exerscope_core.runs.keeper import group
+
+
+@dataclass
+class Usage:
+    pids: list[int] = field(default_factory=list)
+    threads: int = 0
+    seconds: float = 0.0
+    """Processor time, with that of the processes that have ended and were waited for."""
+    memory: int = 0
+    """Bytes, at most: a page that a fork shares counts for each process that has it."""
+    is_running: bool = False
+    """Some thread has a processor or waits for one, or for the disk. Known on Linux alone."""
+
+
+def measure(root: int) -> Usage:
+    """Of all that `root` started. It is the keeper, or on Windows the child itself."""
+    return _from_proc(root) if sys.platform == "linux" else _from_psutil(root)
+
+
+def exact_memory(usage: Usage) -> int:
+    """Counts each page once. That takes milliseconds, where `measure` takes microseconds."""
+    if sys.platform != "linux" or len(usage.pids) < 2:
+        return usage.memory
+    total = 0
+    for pid in usage.pids:
+        sizes = group.read_proc(f"{pid}/smaps_rollup")
+        total += _kilobytes(sizes, b"Pss_Anon", b"Pss_Shmem", b"SwapPss") or _resident(pid)
+    return total
+
+
+def scratch_used(folder: str, pids: list[int], most_files: int) -> tuple[int, int]:
+    """Bytes and files, with open files that have no name. Raises OSError if some are hidden."""
+    size, files, waiting = 0, 0, [folder]
+    while waiting and files <= most_files:
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                files += 1
+                with suppress(FileNotFoundError):
+                    size += _size(entry.stat(follow_symlinks=False))
+                    if entry.is_dir(follow_symlinks=False):
+                        waiting.append(entry.path)
+    nameless = {}
+    for pid in pids if sys.platform == "linux" else []:
+        with suppress(OSError):
+            for name in os.listdir(f"/proc/{pid}/fd"):
+                with suppress(OSError):
+                    found = os.stat(f"/proc/{pid}/fd/{name}")
+                    if stat.S_ISREG(found.st_mode) and not found.st_nlink:
+                        nameless[found.st_dev, found.st_ino] = _size(found)
+    return size + sum(nameless.values()), files + len(nameless)
+
+
+def _size(found: os.stat_result) -> int:
+    return found.st_size if sys.platform == "win32" else found.st_blocks * 512
+
+
+def _from_proc(keeper: int) -> Usage:
+    usage = Usage()
+    ticks = sum(map(int, group.stat_fields(keeper)[13:15]))
+    for pid in group.members(keeper):
+        if not (fields := group.stat_fields(pid)):
+            continue
+        usage.pids.append(pid)
+        ticks += sum(map(int, fields[11:15]))
+        usage.threads += int(fields[17])
+        usage.memory += _resident(pid)
+        usage.is_running = usage.is_running or _is_running(pid, fields)
+    usage.seconds = ticks / os.sysconf("SC_CLK_TCK")
+    return usage
+
+
+def _is_running(pid: int, fields: list[bytes]) -> bool:
+    if fields[0] in b"RD" or fields[17] == b"1":
+        return fields[0] in b"RD"
+    with suppress(OSError):
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            if group.stat_fields(f"{pid}/task/{thread}")[:1] in ([b"R"], [b"D"]):
+                return True
+    return False
+
+
+def _resident(pid: int) -> int:
+    """Pages of mapped files are left out: whether they are in memory depends on the machine."""
+    return _kilobytes(group.read_proc(f"{pid}/status"), b"RssAnon", b"RssShmem", b"VmSwap")
+
+
+def _kilobytes(table: bytes, *rows: bytes) -> int:
+    found = (table.partition(b"\n%b:" % row)[2].partition(b"kB")[0] for row in rows)
+    return 1024 * sum(int(number) for number in found if number)
+
+
+def _from_psutil(root: int) -> Usage:
+    import psutil
+
+    usage = Usage()
+    with suppress(psutil.Error):
+        top = psutil.Process(root)
+        for process in [top, *top.children(recursive=True)]:
+            with suppress(psutil.Error), process.oneshot():
+                usage.seconds += sum(process.cpu_times()[:4])
+                usage.memory += process.memory_info().rss
+                usage.threads += process.num_threads()
+                usage.pids.append(process.pid)
+    return usage

@@ -1,0 +1,104 @@
+"""Holds a child's group to its limits while an answer is awaited."""
+
+import time
+from typing import Literal
+
+from exerscope_core.runs.keeper.group import MOST_PROCESSES
+from exerscope_core.runs.usage import Usage, exact_memory, measure, scratch_used
+
+MOST_THREADS = 1024
+MOST_SCRATCH_MB = 256
+MOST_SCRATCH_FILES = 20_000
+
+_LONGEST_STEP = 0.25
+"""If we were not run for longer than this, we do not know what the child did meanwhile."""
+_PATIENCE = 30
+"""How many times its limit a program may take by the clock, however busy the machine is."""
+
+Kind = Literal["time", "waiting", "memory", "processes", "scratch", "exit", "cancelled"]
+
+
+class Stopped(Exception):
+    """The child gave no answer, and none of its processes is left."""
+
+    def __init__(
+        self, status: Literal["limit", "crashed", "undecided"], message: str, kind: Kind
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.message = message
+        self.kind = kind
+        self.exit_status: int | None = None
+        """If the child ended by itself. A signal's number is negative."""
+
+
+def too_slow(seconds: float) -> Stopped:
+    message = f"The program did not end within the time limit of {seconds:g} s."
+    return Stopped("limit", message, "time")
+
+
+def too_many_processes() -> Stopped:
+    message = f"The program started more than the limit of {MOST_PROCESSES} processes."
+    return Stopped("limit", message, "processes")
+
+
+class Watch:
+    """Time and memory count from when it is made."""
+
+    def __init__(self, root: int, scratch: str, seconds: float, memory_mb: int) -> None:
+        self._root = root
+        self._scratch = scratch
+        self._seconds = seconds
+        self._memory_mb = memory_mb
+        self._began = self._checked = time.monotonic()
+        self._last = measure(root)
+        self._memory_before = self._last.memory if len(self._last.pids) < 2 else None
+        """Of several processes it is slow to measure, so that waits for the first check."""
+        self._spent = 0.0
+        self._slept = 0.0
+
+    def check(self) -> Stopped | None:
+        usage, now = measure(self._root), time.monotonic()
+        step = min(now - self._checked, _LONGEST_STEP)
+        spent = max(0.0, usage.seconds - self._last.seconds)
+        self._spent += spent
+        self._slept += 0.0 if usage.is_running else step - spent
+        self._last, self._checked = usage, now
+        if len(usage.pids) > MOST_PROCESSES:
+            return too_many_processes()
+        if usage.threads > MOST_THREADS:
+            message = f"The program started more than the limit of {MOST_THREADS} threads."
+            return Stopped("limit", message, "processes")
+        return self._check_memory(usage) or self._check_scratch(usage) or self._check_time(now)
+
+    def _check_time(self, now: float) -> Stopped | None:
+        if self._spent > self._seconds:
+            return too_slow(self._seconds)
+        if self._slept > self._seconds or now - self._began > _PATIENCE * (self._seconds + 1):
+            message = f"The program was still waiting at the time limit of {self._seconds:g} s."
+            return Stopped("limit", message, "waiting")
+        return None
+
+    def _check_memory(self, usage: Usage) -> Stopped | None:
+        if self._memory_before is None:
+            self._memory_before = exact_memory(usage)
+        most = self._memory_before + self._memory_mb * 2**20
+        if usage.memory > most and exact_memory(usage) > most:
+            message = f"The program needed more than the memory limit of {self._memory_mb} MB."
+            return Stopped("limit", message, "memory")
+        return None
+
+    def _check_scratch(self, usage: Usage) -> Stopped | None:
+        try:
+            size, files = scratch_used(self._scratch, usage.pids, MOST_SCRATCH_FILES)
+        except OSError as error:
+            message = f"The program's scratch folder cannot be measured: {error.strerror}."
+            return Stopped("limit", message, "scratch")
+        if size > MOST_SCRATCH_MB * 2**20:
+            limit = f"{MOST_SCRATCH_MB} MB"
+        elif files > MOST_SCRATCH_FILES:
+            limit = f"{MOST_SCRATCH_FILES:,} files"
+        else:
+            return None
+        message = f"The program filled its scratch folder past the limit of {limit}."
+        return Stopped("limit", message, "scratch")
