@@ -34,6 +34,7 @@ def make_job(
             for file in program.files
         ],
         "call": program.call,
+        "setup": list(program.settings.setup),
         "stdin": None if real_streams else program.stdin,
         "mode": mode,
         "events": limits.events,

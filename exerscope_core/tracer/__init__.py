@@ -1,10 +1,10 @@
-"""The one tracer, for the sandbox and for real runs.
+"""The one tracer, for evaluation and for real runs.
 
-It needs Python 3.11 and the standard library alone, and imports its own modules relatively, so
+It needs Python 3.10 and the standard library alone, and imports its own modules relatively, so
 that any interpreter can load this folder by its path. Jobs and results are JSON data, which
 `exerscope_core.jobs` writes and reads.
 """
 
-from .job import run_job
+from .job import Run, run_job
 
-__all__ = ["run_job"]
+__all__ = ["Run", "run_job"]

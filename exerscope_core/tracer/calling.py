@@ -71,14 +71,16 @@ class Caller:
         return function(*args, **kwargs)
 
     def _text(self, value: object) -> str:
-        digits = sys.get_int_max_str_digits()
-        sys.set_int_max_str_digits(0)
+        digits = getattr(sys, "get_int_max_str_digits", int)()  # It came with Python 3.10.7.
+        if digits:
+            sys.set_int_max_str_digits(0)
         try:
             text = self._world.show(value)
         except Exception:  # The call returned; only its result's `__repr__` is broken.
             text = render(value)[0]
         finally:
-            sys.set_int_max_str_digits(digits)
+            if digits:
+                sys.set_int_max_str_digits(digits)
         return text if type(value) is str else ADDRESS.sub("", text)
 
 

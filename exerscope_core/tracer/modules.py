@@ -1,4 +1,4 @@
-"""Imports the program's files from the text in the job, and never from the disk."""
+"""Imports the program's files from the text in the job, and the workspace's others from disk."""
 
 import ast
 import os
@@ -7,12 +7,14 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
 from .markers import Markers
 from .world import World
+
+SETUP_MODULE, SETUP_PATH = "__setup__", "<setup>"
 
 _COMPILER_RECURSION = 20_000
 
@@ -32,7 +34,7 @@ class Source(NamedTuple):
 
 
 class Modules:
-    """The program's files, and the finder and loader that serve them."""
+    """The program's files, and the finder that serves them."""
 
     def __init__(self, job: dict[str, Any], world: World, *, marked: bool) -> None:
         entry, *others = job["files"]
@@ -43,11 +45,23 @@ class Modules:
         self.packages = {
             name[:end] for name in self.sources for end, dot in enumerate(name) if dot == "."
         }
-        self.names = {*self.sources, "__main__"}
+        self.names = {*self.sources, "__main__", SETUP_MODULE}
+        self.listed = {file["path"] for file in job["files"] if file.get("listed", True)}
+        """The paths of the files whose steps can be recorded."""
+        self.followed: dict[str, frozenset[int] | None] = {}
+        """By path: the lines on which the functions to record begin, or `None` for all."""
         self.markers = Markers()
         self.importing = 0
         self._world = world
         self._marked = marked
+        self._qualified: dict[int, str] = {}
+
+    def follow(self, files: list[dict[str, Any]]) -> None:
+        self.followed = {
+            file["path"]: frozenset(file["shown"]) if "shown" in file else None
+            for file in files
+            if file.get("listed", True)
+        }
 
     @contextmanager
     def installed(self) -> Iterator[None]:
@@ -65,11 +79,23 @@ class Modules:
                 sys.modules.pop(name, None)
             sys.modules.update(hidden)
 
+    def set_up(self, pieces: list[str]) -> dict[str, Any]:
+        """Runs the user's set-up code, and gives the names that it binds."""
+        if not pieces:
+            return {}
+        source = Source(SETUP_PATH, SETUP_MODULE, "\n".join(pieces), SETUP_PATH)
+        self.sources[SETUP_MODULE] = self.paths[SETUP_PATH] = source
+        module = sys.modules[SETUP_MODULE] = ModuleType(SETUP_MODULE)
+        with self.loading():
+            exec(self.compile(source), vars(module))
+        return vars(module)
+
     def import_entry(self) -> dict[str, Any]:
         name = self.entry.module
         if name == "__main__":
             del sys.modules[name]
-        return vars(import_module(name))
+        with self.loading():
+            return vars(import_module(name))
 
     def script(self) -> tuple[CodeType, dict[str, Any]]:
         """The entry file's code, and the namespace of a new `__main__` to run it in."""
@@ -78,42 +104,97 @@ class Modules:
         module.__package__ = source.module.rpartition(".")[0] or None
         module.__file__ = source.path
         self._world.furnish(module, source)
-        return self._compile(source), vars(module)
+        return self.compile(source), vars(module)
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        self.importing += 1
+        try:
+            yield
+        finally:
+            self.importing -= 1
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: object = None
     ) -> ModuleSpec | None:
-        source = self.sources.get(name)
-        if source is None and (name not in self.packages or PathFinder.find_spec(name, path)):
-            return None
-        spec = ModuleSpec(name, self, origin=source and source.path)  # type: ignore[arg-type]
-        if name in self.packages or (source and source.is_package):
-            spec.submodule_search_locations = [os.path.dirname(source.path)] if source else []
+        if source := self.sources.get(name):
+            spec = ModuleSpec(name, _Loader(self, self._world, source), origin=source.path)
+            spec.has_location = True
+            if name in self.packages or source.is_package:
+                spec.submodule_search_locations = [os.path.dirname(source.path)]
+            return spec
+        if name in self.packages and not PathFinder.find_spec(name, path):
+            return ModuleSpec(name, _EmptyPackage(), is_package=True)  # type: ignore[arg-type]
+        return self._on_disk(name, path) if self._world.has_workspace else None
+
+    def _on_disk(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+        """What the other finders find. A file of the workspace becomes part of the program."""
+        finders = [f for f in sys.meta_path[sys.meta_path.index(self) + 1 :] if _finds(f)]
+        spec = next(filter(None, (finder.find_spec(name, path) for finder in finders)), None)
+        is_source = spec and spec.origin and type(spec.loader) is SourceFileLoader
+        if spec and is_source and (source := self._world.workspace_source(name, str(spec.origin))):
+            self.paths.setdefault(source.path, source)
+            self.names.add(name)
+            spec.loader = _Loader(self, self._world, source)
         return spec
 
+    def compile(self, source: Source) -> CodeType:
+        with compiling():
+            tree = ast.parse(source.text, source.path)
+            if self._marked and source.path in self.listed:
+                self.markers.insert(tree, source.file)
+            self._world.adapt(tree, source)
+            code = compile(tree, source.path, "exec", dont_inherit=True)
+            if not hasattr(code, "co_qualname"):
+                self._qualified.update(_qualified_names(code, ""))
+            return code
+
+    def qualified_name(self, code: CodeType) -> str:
+        """Before Python 3.11, a code object does not have it."""
+        return getattr(code, "co_qualname", None) or self._qualified.get(id(code), code.co_name)
+
+
+def _qualified_names(code: CodeType, prefix: str) -> Iterator[tuple[int, str]]:
+    for inner in code.co_consts:
+        if type(inner) is CodeType:
+            name = prefix + inner.co_name
+            yield id(inner), name
+            is_function = inner.co_flags & 0x02  # CO_NEWLOCALS
+            yield from _qualified_names(inner, f"{name}.<locals>." if is_function else f"{name}.")
+
+
+def _finds(finder: object) -> bool:
+    return hasattr(finder, "find_spec")
+
+
+class _Loader(SourceFileLoader):
+    """Python's own loader, which libraries ask for a package's data, with our text and code."""
+
+    def __init__(self, modules: Modules, world: World, source: Source) -> None:
+        super().__init__(source.module, source.path)
+        self._modules = modules
+        self._world = world
+        self._source = source
+
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        """The default is of the same class as `sys`, which the sandbox has changed."""
+        """The default is of the same class as `sys`, which the WebAssembly guest has changed."""
         return ModuleType(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
-        source = self.sources.get(module.__name__)
-        if source:
-            module.__file__ = source.path
+        source, modules = self._source, self._modules
         self._world.furnish(module, source)
-        if source:
-            self.importing += 1
-            try:
-                exec(self._compile(source), vars(module))
-            finally:
-                self.importing -= 1
+        is_as_on_disk = not source.text and source.module not in modules.sources
+        with modules.loading():
+            code = self.get_code(self.name) if is_as_on_disk else None
+            exec(code or modules.compile(source), vars(module))
 
-    def _compile(self, source: Source) -> CodeType:
-        with compiling():
-            tree = ast.parse(source.text, source.path)
-            if self._marked:
-                self.markers.insert(tree, source.file)
-            self._world.adapt(tree, source)
-            return compile(tree, source.path, "exec", dont_inherit=True)
+
+class _EmptyPackage:
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return ModuleType(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        """It has no code."""
 
 
 @contextmanager

@@ -39,6 +39,10 @@ class Observer:
     def follows(self, frame: FrameType) -> bool:
         """Whether the frame runs statements of the call: no lambda, comprehension or import."""
         code = frame.f_code
-        if code.co_filename not in self.modules.paths or self._pauses or self.modules.importing:
+        followed = self.modules.followed
+        if code.co_filename not in followed or self._pauses or self.modules.importing:
             return False
-        return code.co_name[0] != "<" or code.co_name == "<module>"
+        if code.co_name[0] == "<":
+            return code.co_name == "<module>"
+        lines = followed[code.co_filename]
+        return lines is None or code.co_firstlineno in lines

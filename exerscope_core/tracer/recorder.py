@@ -2,7 +2,7 @@
 
 import sys
 from opcode import opname
-from time import monotonic
+from time import process_time
 from types import FrameType
 from typing import Any
 
@@ -15,7 +15,7 @@ from .world import Event, World
 
 _MAX_TEXT = 30_000_000
 _STACK_MARGIN = 100
-_ENDS_ITERATION = ("FOR_ITER", "END_FOR", "SEND", "END_SEND", "CLEANUP_THROW")
+_ENDS_ITERATION = ("FOR_ITER", "END_FOR", "SEND", "END_SEND", "CLEANUP_THROW", "YIELD_FROM")
 
 
 class Recorder(Observer):
@@ -32,7 +32,7 @@ class Recorder(Observer):
         self.text_left = _MAX_TEXT
         self._frames = 0
         self._max_events = events
-        self._deadline = monotonic() + seconds
+        self._deadline = process_time() + seconds
 
     def start(self) -> None:
         sys.settrace(self._enter)
@@ -46,7 +46,7 @@ class Recorder(Observer):
 
     def has_room(self) -> bool:
         count = len(self.events)
-        late = count % 64 == 63 and monotonic() > self._deadline
+        late = count % 64 == 63 and process_time() > self._deadline
         if late or count >= self._max_events or self.text_left < 0:
             self.give_up()
         return self.complete
@@ -79,7 +79,7 @@ class Call:
         self._recorder = recorder
         self._table = recorder.modules.markers.table
         self._number = number
-        self._function = frame.f_code.co_qualname
+        self._function = recorder.modules.qualified_name(frame.f_code)
         self._variables = Variables(frame, recorder.modules.names)
         self._entries = recorder.entries
         self._returning: Event | None = None
@@ -179,7 +179,7 @@ class Call:
     def _leave(self, frame: FrameType, value: object) -> None:
         self._recorder.depth = self.depth
         instruction = _instruction(frame)
-        if instruction in ("YIELD_VALUE", "RESUME") and "raised" not in self.event:
+        if _is_suspending(frame, instruction) and "raised" not in self.event:
             self._entries = -1  # Anything can change while it is suspended.
             return
         if self.statement is None:
@@ -193,3 +193,10 @@ class Call:
 
 def _instruction(frame: FrameType) -> str:
     return opname[frame.f_code.co_code[frame.f_lasti]]
+
+
+def _is_suspending(frame: FrameType, instruction: str) -> bool:
+    """Python 3.10 steps back to the instruction before a `yield from` or an `await`."""
+    following = frame.f_code.co_code[frame.f_lasti + 2 : frame.f_lasti + 3]
+    is_delegating = bool(following) and opname[following[0]] == "YIELD_FROM"
+    return is_delegating or instruction in ("YIELD_VALUE", "RESUME", "YIELD_FROM")

@@ -1,4 +1,4 @@
-"""What surrounds the program. Here that is the real world; the sandbox has a subclass."""
+"""What surrounds the program. Here that is the real world; each engine has a subclass."""
 
 import ast
 from collections.abc import Coroutine
@@ -6,7 +6,7 @@ from types import FrameType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .modules import Source
+    from .modules import Modules, Source
     from .observer import Observer
 
 Event = dict[str, Any]
@@ -16,17 +16,23 @@ Event = dict[str, Any]
 class World:
     halted = False
     """True once nothing that the program does can be relied on."""
+    has_workspace = False
+    """Whether `workspace_source` is to be asked about each module that is found on disk."""
 
-    def attach(self, observer: "Observer") -> None:
+    def attach(self, modules: "Modules") -> None:
         """Called once, before any code of the program runs."""
+
+    def workspace_source(self, module: str, path: str) -> "Source | None":
+        """If the file is the workspace's own. With no text, it is loaded as Python would."""
+        return None
 
     def adapt(self, tree: ast.Module | ast.Expression, source: "Source") -> None:
         """Changes a module's tree, or the call's, before it is compiled."""
 
-    def furnish(self, module: ModuleType, source: "Source | None") -> None:
-        """Prepares a module's namespace. A package with no `__init__.py` has no source."""
+    def furnish(self, module: ModuleType, source: "Source") -> None:
+        """Prepares a module's namespace."""
 
-    def begin_call(self) -> None:
+    def begin_call(self, observer: "Observer") -> None:
         """The modules are loaded, and the call or the script is about to start."""
 
     def begun(self, event: Event) -> None:
@@ -34,6 +40,9 @@ class World:
 
     def settle(self, frame: FrameType, event: Event) -> None:
         """A statement has run, and its variables are about to be read."""
+
+    def end_script(self) -> None:
+        """A script has reached its end, where Python would wait for threads and exit handlers."""
 
     def wait_for(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
         import asyncio
@@ -43,3 +52,10 @@ class World:
     def show(self, value: object) -> str:
         """The text of the call's result."""
         return repr(value)
+
+    def describe(self, error: BaseException) -> str:
+        """The text of the exception that ended the program."""
+        try:
+            return str(error)
+        except Exception:
+            return ""

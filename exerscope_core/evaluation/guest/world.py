@@ -51,9 +51,8 @@ class SandboxWorld(World):
     def halted(self) -> bool:  # type: ignore[override]
         return scene.stop is not None
 
-    def attach(self, observer: Observer) -> None:
-        scene.modules = observer.modules
-        self._following.recorder = observer if isinstance(observer, Recorder) else None
+    def attach(self, modules: Any) -> None:
+        scene.modules = modules
         vars(builtins)[HOOKS] = Hooks(self._outside, self._answers, self._following, self._ledger)
         vars(builtins)["__import__"] = Importer(
             builtins.__import__, self._answers.missing_module, windows=self._job["windows"]
@@ -91,7 +90,8 @@ class SandboxWorld(World):
         if source and "__file__" in source.text:
             vars(module)["__file__"] = named("__file__")
 
-    def begin_call(self) -> None:
+    def begin_call(self, observer: Observer) -> None:
+        self._following.recorder = observer if isinstance(observer, Recorder) else None
         if self._job["call"] is not None and not self._job["stdin"]:
             vars(sys).update(stdin=_NoInput(), __stdin__=_NoInput())
 
@@ -112,6 +112,9 @@ class SandboxWorld(World):
         if _ADDRESS.search(text) and _has_address_in_text(value):
             scene.halt("The result has an object's address in it, which differs between runs.")
         return text
+
+    def describe(self, error: BaseException) -> str:
+        return ""
 
     def conclude(self, result: dict[str, Any]) -> dict[str, Any]:
         """Withdraws a result that rests on something unknown, and says what the rest rests on."""
