@@ -76,6 +76,8 @@ class Program:
     settings: EngineSettings = EngineSettings()
     project: ProjectFiles | None = field(default=None, compare=False, repr=False)
     """`None` for code that lies in no folder."""
+    standing: frozenset[str] = frozenset()
+    """The keys of `assume` that the project's settings give to every call, needed or not."""
 
     @classmethod
     def from_code(cls, code: str, call: str | None = None, *, stdin: str = "") -> "Program":
@@ -85,6 +87,11 @@ class Program:
     @property
     def files(self) -> tuple[SourceFile, ...]:
         return (self.entry, *self.others)
+
+    @property
+    def assumed_for_call(self) -> dict[str, str]:
+        """The part of `assume` that was given with this call in mind."""
+        return {key: value for key, value in self.assume.items() if key not in self.standing}
 
     def file(self, name: str | None) -> SourceFile | None:
         """The file that a step or a finding names. `None` names the entry file."""

@@ -3,6 +3,7 @@
 import ast
 import inspect
 from collections import Counter
+from collections.abc import Sequence
 from inspect import Parameter
 
 from exerscope_core.calls.parsing import parse_call, shortened
@@ -25,13 +26,18 @@ _ADD_NO_MEMBERS = {"object", "ABC", "Generic"}
 _MAKE_NAMES = {"globals", "locals", "vars", "exec", "setattr", "__dict__", "global_enum"}
 
 
-def check_call(text: str, call: str, name: str = "the file") -> None:
-    """Raises `InputError` if the call does not parse, names nothing, or fits no signature."""
+def check_call(text: str, call: str, name: str = "the file", setup: Sequence[str] = ()) -> None:
+    """Raises `InputError` if the call does not parse, names nothing, or fits no signature.
+
+    The call may also use the names that the pieces of `setup` bind.
+    """
     expression = parse_call(call)
     _check_form(expression, call)
     module = _Module(parse(normalize(text)), name)
+    prepared = [_Module(parse(normalize(code), "The set-up"), "the set-up") for code in setup]
     for used in free_names(expression):
-        module.check_name(used)
+        if not any(one.may_bind(used) for one in prepared):
+            module.check_name(used)
     if isinstance(expression, ast.Name) and isinstance(module.certain(expression), FunctionNode):
         raise InputError(f"Give {expression.id} its arguments, as in {expression.id}(...).")
     for node in nodes_in_scope([expression]):
@@ -69,8 +75,11 @@ class _Module:
                 if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
                     self._assigned_attributes.add(node.attr)
 
+    def may_bind(self, name: str) -> bool:
+        return name in self._bound or self._makes_names
+
     def check_name(self, name: str) -> None:
-        if name in self._bound or name in PREDEFINED or self._makes_names:
+        if self.may_bind(name) or name in PREDEFINED:
             return
         for function in functions(self._tree):
             if function.name != name:

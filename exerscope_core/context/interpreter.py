@@ -53,6 +53,13 @@ class Interpreter:
     stamp: tuple[int, ...] = field(default=(), repr=False)
     """Differs once the interpreter is replaced, or a package is installed or removed."""
 
+    def has_package(self, name: str) -> bool:
+        return any(
+            os.path.isfile(os.path.join(folder, file))
+            for folder in self.readable
+            for file in (f"{name}/__init__.py", f"{name}.py")
+        )
+
 
 _inspected: dict[tuple[object, ...], tuple[Installation, tuple[int, ...]]] = {}
 

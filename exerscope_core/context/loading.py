@@ -8,6 +8,7 @@ from exerscope_core.calls import check_call, parse_assumption
 from exerscope_core.context.budget import DEFAULT_BUDGET, within_budget
 from exerscope_core.context.excerpts import sliced
 from exerscope_core.context.project import Project
+from exerscope_core.context.settings import read_settings, with_project
 from exerscope_core.context.slicing import Slice
 from exerscope_core.context.unseen import without_unseen_changes
 from exerscope_core.context.workspace import Workspace, real_path, workspace_of
@@ -44,19 +45,24 @@ def load_program(
     text = _entry_text(path, text, buffers or {})
     name = path.name if path else _UNTITLED
     parse(text, name)
+    files, standing = None, {}
+    if path or workspace:
+        files = _open_workspace(path, text, workspace, buffers or {}, settings, for_model=for_model)
+        settings = with_project(settings, files.root, (files.root / files.entry.name).parent)
+        standing = dict(read_settings(files.root).assume)
     if call is not None:
-        check_call(text, call, name)
+        check_call(text, call, name, settings.setup)
         call = call.strip()
-    values = dict(map(parse_assumption, assume))
+    given = dict(map(parse_assumption, assume))
+    values = standing | given
 
-    if path is None and workspace is None:
+    if files is None:
         entry = SourceFile(_UNTITLED, "untitled", text)
         program = Program(entry, call, stdin=stdin, assume=values)
         program = program if whole else slice_program(program)
     else:
-        files = _open_workspace(path, text, workspace, buffers or {}, for_model=for_model)
         program = _gather(Program(files.entry, call, stdin=stdin, assume=values), files, whole)
-    program = replace(program, settings=settings)
+    program = replace(program, settings=settings, standing=frozenset(standing.keys() - given))
     check_compiles(program.entry.text, name)
     _check_values(program)
     return within_budget(program, budget, _reslice) if for_model else program
@@ -69,17 +75,16 @@ def slice_program(program: Program) -> Program:
 
 def import_roots(path: Path, text: str, workspace: Path | None = None) -> list[Path]:
     """The folders in which a file's imports are looked for, in order."""
-    return _open_workspace(path, text, workspace, {}).import_roots
+    return _open_workspace(path, text, workspace, {}, EngineSettings()).import_roots
 
 
 def _check_values(program: Program) -> None:
     """A shell takes the quotes off `MODE="fast"`, which leaves a name that means nothing."""
-    for expression, value in program.assume.items():
+    texts = [*(file.text for file in program.files), *program.settings.setup]
+    for expression, value in program.assumed_for_call.items():
         if not value.isidentifier() or value in {*PREDEFINED, *_CONSTANTS}:
             continue
-        if {value, "*"}.isdisjoint(
-            n for f in program.files for n, _ in bindings(parse(f.text).body)
-        ):
+        if {value, "*"}.isdisjoint(n for text in texts for n, _ in bindings(parse(text).body)):
             raise InputError(
                 f"The value assumed for {expression} is the unknown name {value}: "
                 "write it as in Python, with quotes around text."
@@ -100,6 +105,7 @@ def _open_workspace(
     text: str,
     root: Path | None,
     buffers: Mapping[Path, str],
+    settings: EngineSettings,
     *,
     for_model: bool = False,
 ) -> Workspace:
@@ -111,7 +117,7 @@ def _open_workspace(
         if for_model:
             raise InputError(f"{path} lies outside the workspace, so it is not sent to a model.")
         root = workspace_of(file)
-    files = Workspace(root, file, text, buffers, for_model=for_model)
+    files = Workspace(root, file, text, buffers, settings, for_model=for_model)
     if path and files.is_ignored(file):
         raise InputError(
             f"Git ignores {files.entry.name}, so it is not sent to a model: "

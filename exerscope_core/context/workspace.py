@@ -7,11 +7,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from exerscope_core.context.ignored import GitIgnore
+from exerscope_core.context.interpreter import find_interpreter
 from exerscope_core.context.modules import MAX_MODULES, read_module
 from exerscope_core.context.search_path import added_folders
 from exerscope_core.errors import InputError
 from exerscope_core.names import bindings
-from exerscope_core.program import SourceFile
+from exerscope_core.program import EngineSettings, SourceFile
 from exerscope_core.source import normalize, parse, read_source
 
 _PROJECT_MARKS = (".git", "pyproject.toml", "setup.py", "setup.cfg")
@@ -54,7 +55,14 @@ class Workspace:
     """The modules that one entry file can import. No file outside `root` is ever read."""
 
     def __init__(
-        self, root: Path, path: Path, text: str, buffers: Mapping[Path, str], *, for_model: bool
+        self,
+        root: Path,
+        path: Path,
+        text: str,
+        buffers: Mapping[Path, str],
+        settings: EngineSettings,
+        *,
+        for_model: bool,
     ) -> None:
         self.root = root
         self.left_out: dict[str, str] = {}
@@ -64,6 +72,10 @@ class Workspace:
         self._git = GitIgnore(root) if for_model else None
         home = self._import_root(path, text)
         self.import_roots = self._import_roots(home, path, text)
+        self._packages = [one for one in (path.parent, root) if one not in self.import_roots]
+        """A package's folder is no import root, or its `email.py` would hide the library. Yet a
+        file in it that is run as a script imports its neighbours by their bare names."""
+        self._settings = settings
         self._script_folder = home if home == path.parent else None
         parts = [*path.parent.relative_to(home).parts, path.stem.replace(".", "_")]
         module = ".".join(parts[:-1] if path.stem == "__init__" and parts[:-1] else parts)
@@ -134,9 +146,19 @@ class Workspace:
 
     def _roots_for(self, top: str) -> list[Path]:
         if top not in sys.stdlib_module_names or self.entry.module.startswith(f"{top}."):
-            return self.import_roots
+            return [*self.import_roots, *self._packages_with(top)]
         folder = self._script_folder
         return [folder] if folder and top not in _PRELOADED and not _is_stdlib(folder) else []
+
+    def _packages_with(self, top: str) -> list[Path]:
+        found = [
+            folder
+            for folder in self._packages
+            if self._is_file(folder / f"{top}.py") or os.path.isdir(folder / top)
+        ]
+        return (
+            [] if found and find_interpreter(self.root, self._settings).has_package(top) else found
+        )
 
     def _is_namespace(self, folder: Path, module: str) -> bool:
         """A folder with no Python in it, such as `redis/` with settings, is not that library."""
@@ -181,7 +203,7 @@ class Workspace:
         plain = [folder for folder in above if not self._is_file(folder / "__init__.py")]
         sources = [folder / "src" for folder in above if os.path.isdir(folder / "src")]
         around = [self.root.parent] if self._is_file(self.root / "__init__.py") else []
-        usual = [home, *plain, *sources, *around, path.parent, self.root]
+        usual = [home, *plain, *sources, *around]
         first, last = added_folders(text, above)
         return list(dict.fromkeys([*first, *usual, *last]))
 
