@@ -63,7 +63,7 @@ class Inspector:
         prediction.findings, prediction.repaired = self._open_and_repaired(review)
         if final.execution:
             prediction.add_evaluation(final.execution)
-            prediction.note_unused(self._inquiry.program.assume)
+            prediction.note_unused(self._inquiry.program.assumed_for_call)
         return prediction
 
     def _review(self, attempts: list[Attempt], cancel: threading.Event) -> Review:

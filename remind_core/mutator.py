@@ -79,7 +79,7 @@ def _is_inert(statement: ast.stmt) -> bool:
 def _can_be_called(text: str, program: Program) -> bool:
     try:
         if program.call is not None:
-            check_call(text, program.call)
+            check_call(text, program.call, setup=program.settings.setup)
     except InputError:
         return False
     return True

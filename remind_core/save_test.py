@@ -39,7 +39,10 @@ def as_pytest(
     answer = _answer(prediction, ran)
     case = _script_case(program, answer) if program.call is None else _call_case(program, answer)
     head = [f"def {_new_name(program, existing)}({', '.join(case.fixtures)}):"]
-    assumed = [*program.assume.items(), *((a.expression, a.value) for a in prediction.assumptions)]
+    assumed = [
+        *program.assumed_for_call.items(),
+        *((a.expression, a.value) for a in prediction.assumptions),
+    ]
     outside = [f"Assumes {expression} = {value}" for expression, value in dict.fromkeys(assumed)]
     outside += [f"Would call {effect.call}" for effect in prediction.effects]
     outside += [prediction.reason] if prediction.stopped_at and prediction.reason else []

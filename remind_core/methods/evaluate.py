@@ -31,7 +31,7 @@ def evaluate(program: Program, cancel: threading.Event | None = None) -> Predict
         prediction.stdout = execution.stdout
         prediction.trace = execution.trace()
         prediction.checked_steps = len(execution.events)
-    prediction.note_unused(program.assume)
+    prediction.note_unused(program.assumed_for_call)
     return prediction
 
 
