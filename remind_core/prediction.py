@@ -128,6 +128,15 @@ class Prediction(Answer):
             return None
         return Answer(output=ending[0], raises=ending[1], stdout=ending[2])
 
+    @property
+    def needed(self) -> list[Assumption]:
+        """`needs`, and the same for each other unknown that a value can be given for."""
+        return [
+            Assumption(file=each.file, line=each.line, expression=each.expression, value="")
+            for each in self.unknowns
+            if each.line and each.expression
+        ]
+
     def add_evaluation(self, execution: Execution) -> None:
         """Records what the engine found, beside the method's own answer."""
         self.assumptions = execution.assumptions

@@ -1,10 +1,12 @@
 """Turns a prediction into a pytest case that says where its expected value came from."""
 
 import ast
+import json
 import keyword
 import re
 import textwrap
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from exerscope_core.calls import parse_call
 from exerscope_core.errors import InputError
@@ -12,10 +14,10 @@ from exerscope_core.execution import Execution
 from exerscope_core.functions import FunctionNode, called_function, definition_of
 from exerscope_core.names import PREDEFINED, bindings, free_names, nodes_in_scope
 from exerscope_core.program import Program
-from exerscope_core.source import lines_of, normalize, parse
+from exerscope_core.source import check_compiles, lines_of, normalize, parse
 from remind_core.prediction import Answer, Prediction
 
-__all__ = ["as_pytest"]
+__all__ = ["as_pytest", "check_test_file"]
 
 _DEFAULT_REPR = re.compile(r"<[\w.<>]+ [^<>]*?(?=( at 0x\w+)?>)")
 
@@ -25,6 +27,28 @@ class _Case:
     imports: list[str] = field(default_factory=list)
     fixtures: list[str] = field(default_factory=list)
     body: list[str] = field(default_factory=list)
+    unfinished: str | None = None
+    """What the user has to do before the case can run."""
+
+
+def check_test_file(path: Path, existing: str) -> None:
+    """Raises `InputError` unless a case can be added to this file, which now holds `existing`."""
+    if path.suffix != ".py":
+        raise InputError(f"A test is saved in a .py file, and {path.name} is not one.")
+    if _is_json(existing):  # Most JSON, and so a notebook, also parses as Python.
+        raise InputError(f"No test was added: {path.name} holds JSON.")
+    try:
+        parse(normalize(existing), path.name)
+        check_compiles(normalize(existing), path.name)
+    except InputError as error:
+        raise InputError(f"No test was added: {error}") from None
+
+
+def _is_json(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict | list)
+    except (ValueError, RecursionError):
+        return False
 
 
 def as_pytest(
@@ -38,22 +62,27 @@ def as_pytest(
     ran = ran if ran and ran.decided else None
     answer = _answer(prediction, ran)
     case = _script_case(program, answer) if program.call is None else _call_case(program, answer)
-    head = [f"def {_new_name(program, existing)}({', '.join(case.fixtures)}):"]
+    head = [f"def {_new_name(program, existing)}({', '.join(dict.fromkeys(case.fixtures))}):"]
     assumed = [
         *program.assumed_for_call.items(),
         *((a.expression, a.value) for a in prediction.assumptions),
     ]
     outside = [f"Assumes {expression} = {value}" for expression, value in dict.fromkeys(assumed)]
     outside += [f"Would call {effect.call}" for effect in prediction.effects]
+    supposed = {f"Holds if {each.text}": each.kind for each in prediction.conditions}
+    outside += [text for text, kind in supposed.items() if kind in ("call", "loading")]
     outside += [prediction.reason] if prediction.stopped_at and prediction.reason else []
     present = lines_of(normalize(existing))
     imports = sorted(set(case.imports) - set(present), key=lambda line: (line[0] == "f", line))
     # In a file that has begun, imports stand in the case and not between other cases.
     above, inside = ([], imports) if existing.strip() else (imports, [])
-    if outside and not ran:
-        head.insert(0, '@pytest.mark.skip(reason="patch the outside world first")')
+    if first := "patch the outside world" if outside and not ran else case.unfinished:
+        head.insert(0, f'@pytest.mark.skip(reason="{first} first")')
         above = above if "import pytest" in above + present else ["import pytest", *above]
-    comments = [_provenance(prediction, ran), *([] if ran else outside)]
+    comments = [
+        _provenance(prediction, ran),
+        *([] if ran else dict.fromkeys([*outside, *supposed])),
+    ]
     body = [f"    {line}" for line in (*map(_comment, comments), *inside, *case.body)]
     text = "\n\n\n".join("\n".join(part) for part in (above, head + body) if part) + "\n"
     if not existing.strip():
@@ -73,7 +102,8 @@ def _provenance(prediction: Prediction, ran: Execution | None) -> str:
     if ran:
         return "The expected value is from a real run."
     if prediction.status == "evaluated" or prediction.evaluated:
-        return "Only predicted, not run: the value was evaluated in ReMind's sandbox."
+        python = f", with Python {prediction.python}" if prediction.python else ""
+        return f"Only predicted, not run for real: ReMind evaluated the value{python}."
     return f"Only predicted, not run: a model's answer ({prediction.method}, {prediction.status})."
 
 
@@ -94,8 +124,9 @@ def _new_name(program: Program, existing: str) -> str:
 def _call_case(program: Program, answer: Answer) -> _Case:
     tree, expression = parse(program.entry.text), parse_call(program.call or "")
     own = {name for name, _ in bindings(tree.body)}
-    names = [name for name in free_names(expression) if name in own or name not in PREDEFINED]
     case = _Case()
+    elsewhere = PREDEFINED | _set_up(case, program)
+    names = [name for name in free_names(expression) if name in own or name not in elsewhere]
     _import_names(case, program.entry.module, names)
     if program.stdin:
         case.imports.append("import io")
@@ -114,10 +145,33 @@ def _call_case(program: Program, answer: Answer) -> _Case:
     return case
 
 
+def _set_variables(case: _Case, program: Program) -> None:
+    for name, value in (program.settings.env or {}).items():
+        case.fixtures.append("monkeypatch")
+        case.body.append(f"monkeypatch.setenv({name!r}, {value!r})")
+
+
+def _set_up(case: _Case, program: Program) -> set[str]:
+    """Repeats the evaluation's environment and set-up, and gives the names that those bind."""
+    _set_variables(case, program)
+    statements = [each for code in program.settings.setup for each in parse(code).body]
+    lines = [line for each in statements for line in lines_of(ast.unparse(each))]
+    try:
+        check_compiles("".join(f"{line}\n " for line in ["def case():", *lines, "pass"]))
+    except InputError:  # `from app import *` cannot stand in a function.
+        case.unfinished = "repeat the set-up"
+        lines = [_comment(f"Set-up: {line}") for line in lines]
+    case.body += lines
+    return {name for name, _ in bindings(statements)}
+
+
 def _import_names(case: _Case, module: str, names: list[str]) -> None:
     if all(part.isidentifier() and not keyword.iskeyword(part) for part in module.split(".")):
         # Pytest would collect an imported `test_x` or `TestX`, so those stay inside the case.
-        inside = any(name.lower().startswith("test") or name == "result" for name in names)
+        # A set-up comes before the import, too.
+        inside = bool(case.body) or any(
+            name.lower().startswith("test") or name == "result" for name in names
+        )
         for name in names:
             (case.body if inside else case.imports).append(f"from {module} import {name}")
     else:
@@ -198,9 +252,17 @@ def _is_number(value: object) -> bool:
 
 
 def _script_case(program: Program, answer: Answer) -> _Case:
-    body = [
+    module, settings = program.entry.module, program.settings
+    command = f'"-m", {module!r}'
+    if settings.setup:
+        start = f"import runpy; runpy.run_module({module!r}, run_name='__main__')"
+        code = "\n".join([*settings.setup, start])
+        command = f'"-c", {code!r}'
+    case = _Case(["import os", "import subprocess", "import sys"])
+    _set_variables(case, program)
+    case.body += [
         "result = subprocess.run(",
-        f'    [sys.executable, "-m", {program.entry.module!r}],',
+        f"    [sys.executable, {command}],",
         f"    input={program.stdin!r},",
         '    env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "PYTHONUTF8": "1"},',
         "    capture_output=True,",
@@ -209,5 +271,5 @@ def _script_case(program: Program, answer: Answer) -> _Case:
         f"assert result.stdout == {answer.stdout or ''!r}",
     ]
     if answer.raises and answer.raises != "SystemExit":
-        body.append(f"assert {answer.raises!r} in result.stderr")
-    return _Case(["import os", "import subprocess", "import sys"], body=body)
+        case.body.append(f"assert {answer.raises!r} in result.stderr")
+    return case

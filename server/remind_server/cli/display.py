@@ -14,13 +14,24 @@ from remind_core.findings import Finding
 from remind_core.prediction import Answer, Prediction, Status
 from remind_server.cli.folding import shown_steps
 from remind_server.cli.terminal import Style, plain, style, table
+from remind_server.wording import (
+    clipped,
+    counted,
+    dissent,
+    engine_sentence,
+    meaning,
+    proviso,
+    python_in_words,
+    raising,
+    steps_checked,
+)
 
 if TYPE_CHECKING:
     from remind_core.doctests import DoctestResult
 
 __all__ = ["show_doctests", "show_findings", "show_prediction", "show_trace"]
 
-_CODE_WIDTH, _VALUES_WIDTH, _SOURCE_WIDTH = 44, 44, 160
+_CODE_WIDTH, _VALUES_WIDTH, _SOURCE_WIDTH, _MESSAGE_WIDTH = 44, 44, 160, 400
 _READS_INPUT = re.compile(r"(?<![\w.])(input\(|sys\.stdin\b|open\(0\b)")
 _STYLES: dict[Status, Style] = {
     "evaluated": "green",
@@ -38,7 +49,9 @@ _lines = lru_cache(maxsize=32)(lines_of)
 def show_prediction(program: Program, prediction: Prediction) -> None:
     """The answer, how far it can be trusted and why, and then the trace."""
     _show_answer(program, prediction)
-    print(f"{style(prediction.status, _STYLES[prediction.status])}: {plain(_meaning(prediction))}")
+    has_answer = prediction.status not in ("undecided", "failed")
+    said = meaning(prediction) if has_answer else prediction.reason or ""
+    print(f"{style(prediction.status, _STYLES[prediction.status])}: {plain(said)}")
     if prediction.status == "undecided":
         _show_way_on(program, prediction)
     elif prediction.usage.calls:
@@ -79,7 +92,9 @@ def show_trace(program: Program, trace: Trace, findings: Sequence[Finding] = ())
     rows, following = [], 0
     for index in shown_steps(program, trace.steps, marks):
         if index > following:
-            rows.append(["", "", style(f"… {_count(index - following, 'step')} folded", "dim"), ""])
+            rows.append(
+                ["", "", style(f"… {counted(index - following, 'step')} folded", "dim"), ""]
+            )
         rows.append(_row(program, index, trace.steps[index], marks.get(index)))
         following = index + 1
     print(table(["step", "line", "code", "values"], rows))
@@ -88,87 +103,91 @@ def show_trace(program: Program, trace: Trace, findings: Sequence[Finding] = ())
 def show_doctests(results: "Sequence[DoctestResult]") -> None:
     """A row for each example, marked where the answer is not the docstring's."""
     verdicts = {True: style("agrees", "green"), False: style("DIFFERS", "red"), None: "unknown"}
-    rows, reasons = [], []
+    rows, remarks = [], []
     for result in results:
         example, prediction = result.example, result.prediction
         answer = (prediction.evaluated or prediction).in_words()
+        status: str = prediction.status
         if prediction.status in ("undecided", "failed"):
             answer = ""
-            reasons.append(f"Line {example.line}: {prediction.reason}")
+            remarks.append(f"Line {example.line}: {prediction.reason}")
+        elif prediction.status == "consistent":
+            status += f" ({steps_checked(prediction)})"
+        if prediction.message:
+            answer += f": {prediction.message}"
         expected = f"raises {example.raises}" if example.raises else example.expected
-        texts = (_clipped(_one_line(t), _CODE_WIDTH) for t in (example.call, expected, answer))
-        rows.append([str(example.line), *texts, prediction.status, verdicts[result.agrees]])
+        texts = [clipped(_one_line(t), _CODE_WIDTH) for t in (example.call, expected, answer)]
+        if prediction.evaluated:
+            texts[-1] += _one_line(proviso(prediction.conditions))
+            remarks += [
+                f"Line {example.line} also needs that {c.text}." for c in prediction.conditions[1:]
+            ]
+        rows.append([str(example.line), *texts, status, verdicts[result.agrees]])
     print(table(["line", "call", "docstring", "prediction", "status", ""], rows))
     agreeing = sum(result.agrees is True for result in results)
-    print(f"\nAgreeing with the docstring: {agreeing} of {_count(len(results), 'example')}.")
-    for reason in reasons:
-        print(_one_line(reason))
+    print(f"\nAgreeing with the docstring: {agreeing} of {counted(len(results), 'example')}.")
+    for prediction in (result.prediction for result in results):
+        if prediction.engine:
+            used = python_in_words(prediction.engine, prediction.python)
+            remarks += [f"Evaluation used {used}.", *prediction.notes]
+    for remark in dict.fromkeys(remarks):
+        print(_one_line(remark))
 
 
 def _show_answer(program: Program, prediction: Prediction) -> None:
     subject = _one_line(program.call or program.entry.name)
     if prediction.status in ("undecided", "failed"):
-        print(style(f"{subject}: no answer", "bold"))
+        would = f", but it would return {prediction.returns}" if prediction.returns else ""
+        print(style(f"{subject}: no answer{_one_line(would)}", "bold"))
         return
-    evaluated = prediction.evaluated
-    differs = evaluated is not None and not evaluated.agrees_with(prediction)
-    answer = evaluated if evaluated and differs else prediction
+    answer, models = prediction.evaluated or prediction, dissent(prediction)
     source = ""
-    if differs:
+    if models:
         source = "  (evaluated, with assumptions)" if prediction.assumptions else "  (evaluated)"
-    print(style(f"{subject} {_ending(answer)}", "bold") + source)
-    if printed := answer.stdout or (evaluated and evaluated.stdout):
+    print(style(f"{subject} {_one_line(_ending(answer, prediction))}", "bold") + source)
+    if place := prediction.raised_at:
+        print(_one_line(f"Raised at {place.file or program.entry.name}:{place.line}."))
+        _show_line(program, place.file, place.line)
+    if answer.stdout:
         if answer.output or answer.raises:
             print("and prints:")
-        print(textwrap.indent(plain(printed).removesuffix("\n"), "  "))
+        print(textwrap.indent(plain(answer.stdout).removesuffix("\n"), "  "))
     elif program.call is None and not answer.raises:
         print("It was taken as a script. To predict a function, add a call, such as 'f(1)'.")
     if program.call is None and not program.stdin and _READS_INPUT.search(program.entry.text):
         print("Its standard input was empty. To give it some, add --stdin FILE.")
-    if differs:
-        print(f"By the model's trace it {_one_line(prediction.in_words())}.")
+    if models:
+        print(f"By the model's trace it {_one_line(models.in_words())}.")
 
 
-def _ending(answer: Answer) -> str:
+def _ending(answer: Answer, prediction: Prediction) -> str:
+    supposing = proviso(prediction.conditions) if prediction.evaluated else ""
     if answer.raises:
-        return f"raises {_one_line(answer.raises)}"
+        message = prediction.message and clipped(prediction.message, _MESSAGE_WIDTH)
+        return raising(answer.raises, message) + ("," if message and supposing else "") + supposing
     if answer.output is not None:
-        return f"→ {_one_line(answer.output)}"
-    return "prints:" if answer.stdout else "prints nothing"
-
-
-def _meaning(prediction: Prediction) -> str:
-    match prediction.status:
-        case "evaluated":
-            given = ", from the values that you gave" if prediction.assumptions else ""
-            return f"the sandbox evaluated the code{given}. No model was asked."
-        case "conditional":
-            return "if " + " and ".join(condition.text for condition in prediction.conditions)
-        case "unchecked":
-            return "nothing of the model's answer was checked."
-        case "confirmed":
-            after = ", after feedback" if prediction.repaired else ""
-            return f"the sandbox reached the model's answer{after}."
-        case "consistent" if prediction.assumptions:
-            return "no error was found, but the answer rests on the assumptions below."
-        case "consistent":
-            return "no error was found, but the answer is not proven."
-        case "disputed" if any(finding.severity == "error" for finding in prediction.findings):
-            return "the model's trace still has an error."
-        case "disputed":
-            return "the traces of the code and of its variants still disagree."
-    return prediction.reason or ""
+        return f"→ {answer.output}{supposing}"
+    if answer.stdout:
+        return f"prints{supposing and ','}{supposing}:"
+    return f"prints nothing{supposing}"
 
 
 def _show_way_on(program: Program, prediction: Prediction) -> None:
     stop = prediction.stopped_at
     if stop and stop.line:
-        _show_source(stop.line, _source(program, stop.file, stop.line))
-    if prediction.needs:
-        if _READS_INPUT.match(prediction.needs.expression):
-            print("To give it standard input, add --stdin FILE.")
-        fixed = _for_a_shell(f"{prediction.needs.expression}=VALUE")
-        print(f"To give the value yourself, add --assume {_one_line(fixed)}.")
+        _show_line(program, stop.file, stop.line)
+    unknowns = {each.expression: each for each in prediction.unknowns if each.expression}
+    if len(unknowns) > 1:
+        print("These values are unknown:")
+        for expression, unknown in unknowns.items():
+            print(f"  {_one_line(_placed(program, unknown.file, unknown.line, expression))}")
+    if any(map(_READS_INPUT.match, unknowns)):
+        print("To give it standard input, add --stdin FILE.")
+    options = " ".join(f"--assume {_for_a_shell(f'{each}=VALUE')}" for each in unknowns)
+    if len(unknowns) > 1:
+        print(f"To give the values yourself, add:\n  {_one_line(options)}")
+    elif unknowns:
+        print(f"To give the value yourself, add {_one_line(options)}.")
     print("To have a model reason about it, add --model NAME or set REMIND_MODEL.")
 
 
@@ -180,34 +199,33 @@ def _for_a_shell(word: str) -> str:
 def _effort(prediction: Prediction) -> str:
     usage = prediction.usage
     cached = f" ({usage.cached_calls} from the cache)" if usage.cached_calls else ""
-    parts = [prediction.method, _count(usage.calls, "model call") + cached]
+    parts = [prediction.method, counted(usage.calls, "model call") + cached]
     if tokens := usage.prompt_tokens + usage.completion_tokens:
-        parts.append(_count(tokens, "token"))
-    if prediction.trace:
-        steps = _count(sum(not step.skip for step in prediction.trace.steps), "step")
-        parts.insert(0, f"{prediction.checked_steps} of {steps} checked by evaluation")
-    return " · ".join(parts)
+        parts.append(counted(tokens, "token"))
+    return " · ".join(filter(None, [steps_checked(prediction), *parts]))
+
+
+def _placed(program: Program, file: str | None, line: int | None, text: str) -> str:
+    return f"{file or program.entry.name}:{line}: {text}" if line else text
 
 
 def _show_details(program: Program, prediction: Prediction) -> None:
-    def place(file: str | None, line: int) -> str:
-        return f"{file or program.entry.name}:{line}"
-
-    unproven = prediction.reason if prediction.status in ("consistent", "disputed") else None
+    unproven = None if prediction.status in ("undecided", "failed") else prediction.reason
     sections = {
+        "Conditions": [_placed(program, c.file, c.line, c.text) for c in prediction.conditions],
         "Assumptions": [
-            f"{place(a.file, a.line)}: {a.expression} = {a.value}"
-            f"  ({'given by you' if a.source == 'user' else 'supposed by the model'})"
+            _placed(program, a.file, a.line, f"{a.expression} = {a.value}")
+            + f"  ({'given by you' if a.source == 'user' else 'supposed by the model'})"
             for a in prediction.assumptions
         ],
         "Calls that were not made": [
-            f"{place(effect.file, effect.line)}: {effect.call}" for effect in prediction.effects
+            _placed(program, effect.file, effect.line, effect.call) for effect in prediction.effects
         ],
         "Arguments that the call changes": [
             f"{name} = {value}" for name, value in prediction.mutated.items()
         ],
         "Variants": [f"{variant.kind}: {variant.in_words()}" for variant in prediction.variants],
-        "Notes": [*filter(None, [unproven]), *prediction.notes],
+        "Notes": [*filter(None, [unproven, engine_sentence(prediction)]), *prediction.notes],
     }
     for title, lines in sections.items():
         if lines:
@@ -221,23 +239,30 @@ def _row(program: Program, index: int, step: Step, finding: Finding | None) -> l
     values = [f"{name} = {value}" for name, value in step.set.items()]
     if step.branch is not None and not (step.branch and values):
         values.insert(0, str(step.branch).lower())
-    shown = _clipped(_one_line(", ".join(values)), _VALUES_WIDTH)
+    shown = clipped(_one_line(", ".join(values)), _VALUES_WIDTH)
     if finding:
         colour: Style = "red" if finding.severity == "error" else "yellow"
         shown = f"{shown}  {style(f'← {finding.kind}', colour)}".lstrip()
     line = f"{_one_line(step.file)}:{step.line}" if step.file else str(step.line)
-    code = _clipped(_one_line(_source(program, step.file, step.line).strip()), _CODE_WIDTH)
+    code = clipped(_one_line(_source(program, step.file, step.line).strip()), _CODE_WIDTH)
     return [str(index), line, code, shown]
 
 
 def _source(program: Program, name: str | None, line: int) -> str:
-    file = program.file(name)
-    lines = _lines(file.text) if file else []
+    """A line of a module that was loaded, also one that the call's slice leaves out."""
+    imported = program.project.imported if program.project else ()
+    file = program.file(name) or next((each for each in imported if each.name == name), None)
+    lines = _lines(file.whole or file.text) if file else []
     return lines[line - 1] if 0 < line <= len(lines) else ""
 
 
+def _show_line(program: Program, name: str | None, line: int) -> None:
+    if source := _source(program, name, line):
+        _show_source(line, source)
+
+
 def _show_source(line: int, source: str) -> None:
-    print(f"{line:>6} | {_clipped(_as_shown(source), _SOURCE_WIDTH)}")
+    print(f"{line:>6} | {clipped(_as_shown(source), _SOURCE_WIDTH)}")
 
 
 def _as_shown(source: str) -> str:
@@ -247,11 +272,3 @@ def _as_shown(source: str) -> str:
 def _one_line(text: str) -> str:
     """Foreign text cannot pose as a line of ours."""
     return plain(text).replace("\n", "\\n").replace("\t", " ")
-
-
-def _clipped(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1] + "…"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

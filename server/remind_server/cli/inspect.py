@@ -12,14 +12,13 @@ from exerscope_core.errors import InputError
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.textfiles import BadRow, json_lines, open_text, read_json, read_text
 from exerscope_core.trace import Trace
-from exerscope_core.trace_format import read_trace
-from remind_core.checks import Verdict, check, check_structure
-from remind_core.findings import Finding
+from exerscope_core.trace_format import read_trace, unread_fields
+from remind_core.checks import check, check_structure
+from remind_core.unsettled import with_unsettled_answer
 from remind_server.cli import terminal
-from remind_server.cli.display import show_findings, show_trace
 from remind_server.cli.engine_options import add_engine_options, engine_settings
+from remind_server.cli.inspection import Inspection
 from remind_server.cli.status import Exit
-from remind_server.cli.terminal import plain, style
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -61,36 +60,38 @@ def run(arguments: argparse.Namespace) -> int:
         assume=arguments.assume,
         settings=settings,
     )
-    trace = _trace_in(arguments.trace)
-    findings, verdict = _inspect(program, trace, arguments)
+    data = _trace_in(arguments.trace)
+    try:
+        trace = read_trace(data)
+    except InputError as error:
+        raise InputError(f"{arguments.trace}: {error}") from None
+    inspection = _inspect(program, trace, unread_fields(data), arguments)
     if arguments.json:
-        terminal.print_json({"version": 1, **_as_json(findings, verdict)})
+        terminal.print_json({"version": 1, **inspection.as_json()})
     else:
-        _show(program, trace, findings, verdict)
-    return _status(findings)
+        inspection.show()
+    return _status(inspection)
 
 
-def _trace_in(path: Path) -> Trace:
+def _trace_in(path: Path) -> Any:
     """The file holds a trace, or a result of `predict --json` or `run --json` with one in it."""
     data = read_json(path)
     if isinstance(data, dict) and "steps" not in data and data.get("trace"):
-        data = data["trace"]
-    try:
-        return read_trace(data)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        return data["trace"]
+    return data
 
 
 def _inspect(
-    program: Program, trace: Trace, arguments: argparse.Namespace
-) -> tuple[list[Finding], Verdict | None]:
+    program: Program, trace: Trace, unread: list[str], arguments: argparse.Namespace
+) -> Inspection:
     if program.call is None and trace.output not in (None, "None"):
         raise InputError("The trace has an `output`, so give the call that it is a trace of.")
     if arguments.structure_only:
-        return check_structure(program, trace), None
+        return Inspection(program, trace, check_structure(program, trace), None, unread)
     terminal.prepare_sandbox()
     verdict = check(program, trace)
-    return verdict.findings, verdict
+    findings = with_unsettled_answer(program, trace, verdict)
+    return Inspection(program, trace, findings, verdict, unread)
 
 
 def _run_batch(arguments: argparse.Namespace, settings: EngineSettings) -> Exit:
@@ -99,14 +100,14 @@ def _run_batch(arguments: argparse.Namespace, settings: EngineSettings) -> Exit:
         rows += 1
         result = {"id": row.get("id") if isinstance(row, dict) else None}
         try:
-            findings, verdict = _inspect(*_read_row(row, arguments.assume, settings), arguments)
+            inspection = _inspect(*_read_row(row, arguments.assume, settings), arguments)
         except InputError as error:
             result["error"] = f"{arguments.batch}, {place}: {error}"
             terminal.notice(f"remind: {result['error']}")
             status = Exit.BAD_INPUT
         else:
-            result |= _as_json(findings, verdict)
-            status = max(status, _status(findings))
+            result |= inspection.as_json()
+            status = max(status, _status(inspection))
         print(json.dumps(result), flush=True)
     if not rows:
         raise InputError(f"{arguments.batch} has no rows.")
@@ -126,7 +127,9 @@ def _rows(path: Path) -> Iterator[tuple[str, object]]:
     return ((f"line {number}", row) for number, row in json_lines(path))
 
 
-def _read_row(row: object, assume: list[str], settings: EngineSettings) -> tuple[Program, Trace]:
+def _read_row(
+    row: object, assume: list[str], settings: EngineSettings
+) -> tuple[Program, Trace, list[str]]:
     if isinstance(row, BadRow):
         raise InputError(f"{row.message}.")
     if not isinstance(row, dict):
@@ -149,68 +152,8 @@ def _read_row(row: object, assume: list[str], settings: EngineSettings) -> tuple
     if isinstance(trace, str):  # A table's export keeps nested JSON as text.
         with suppress(ValueError, RecursionError):
             trace = json.loads(trace)
-    return program, read_trace(trace)
+    return program, read_trace(trace), unread_fields(trace)
 
 
-def _status(findings: list[Finding]) -> Exit:
-    return Exit.CHECK_FAILED if any(f.severity == "error" for f in findings) else Exit.OK
-
-
-def _as_json(findings: list[Finding], verdict: Verdict | None) -> dict[str, Any]:
-    data: dict[str, Any] = {"findings": [f.model_dump(mode="json") for f in findings]}
-    if verdict is None:
-        return data
-    execution = verdict.execution
-    return data | {
-        "confirmed": verdict.confirmed,
-        "checked_steps": verdict.checked_steps,
-        "evaluated_output": execution.output,
-        "evaluated_raises": execution.raises,
-        "assumptions": [assumption.model_dump() for assumption in verdict.assumptions],
-        "reason": execution.reason and execution.reason.model_dump(),
-        "engine": execution.engine,
-        "python": execution.python,
-        "conditions": [condition.model_dump() for condition in execution.conditions],
-        "message": execution.message,
-        "raised_at": execution.raised_at and execution.raised_at.model_dump(),
-        "returns": execution.returns,
-        "unknowns": [unknown.model_dump() for unknown in execution.unknowns],
-        "notes": execution.notes,
-    }
-
-
-def _show(program: Program, trace: Trace, findings: list[Finding], verdict: Verdict | None) -> None:
-    if _status(findings) is Exit.CHECK_FAILED:
-        print(style("The trace is wrong.", "red"))
-    elif verdict and verdict.confirmed:
-        print(style("The trace is confirmed.", "green"))
-    else:
-        print(style("No error was found, but the trace's answer is not proven.", "yellow"))
-    for sentence in _basis(program, trace, verdict):
-        print(plain(sentence).replace("\n", "\\n"))
-    if findings:
-        print()
-        show_findings(program, findings)
-    if trace.steps:
-        print()
-        show_trace(program, trace, findings)
-
-
-def _basis(program: Program, trace: Trace, verdict: Verdict | None) -> list[str]:
-    """What the verdict rests on."""
-    if verdict is None:
-        return ["It was checked against the control-flow graph alone. Nothing was evaluated."]
-    execution = verdict.execution
-    listed = sum(not step.skip for step in trace.steps)
-    sentences = [f"Steps checked against an evaluation: {verdict.checked_steps} of {listed}."]
-    if execution.raises or execution.output:
-        ending = f"raises {execution.raises}" if execution.raises else f"returns {execution.output}"
-        sentences.append(f"Evaluated, the code {ending}.")
-    elif reason := execution.reason:
-        where = f" at {reason.file or program.entry.name}:{reason.line}" if reason.line else ""
-        sentences.append(f"Evaluation stopped{where}. {reason.message}")
-    for a in verdict.assumptions:
-        origin = "your value" if a.source == "user" else "from the trace"
-        where = f"{a.file or program.entry.name}:{a.line}"
-        sentences.append(f"Assumed at {where}: {a.expression} = {a.value} ({origin})")
-    return sentences
+def _status(inspection: Inspection) -> Exit:
+    return Exit.CHECK_FAILED if inspection.is_wrong else Exit.OK

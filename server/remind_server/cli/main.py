@@ -15,7 +15,7 @@ from remind_server.cli.status import Exit
 
 # Each is a module beside this one, with `configure(parser)` and `run(arguments) -> int`.
 COMMANDS = {
-    "predict": "Predict what a call returns, without running it on this machine.",
+    "predict": "Predict what a call returns, without its side effects.",
     "inspect": "Check a trace against the code.",
     "run": "Run a call for real, in a child process, and show its trace.",
     "cfg": "Print the control-flow graph of a function.",

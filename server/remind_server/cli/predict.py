@@ -56,6 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
     _check_numbers(arguments)
     if arguments.save_test and is_notebook(arguments.file):
         raise InputError("A test cannot import from a notebook: move the code to a .py file first.")
+    if arguments.save_test:
+        _test_file_text(arguments.save_test)  # A refusal comes before a model is paid for.
     has_model = bool(arguments.model or os.environ.get("REMIND_MODEL") or arguments.show_context)
     method = choose_method(arguments.method, has_model=has_model)
     if arguments.doctests is not None:
@@ -210,8 +212,15 @@ def _run_doctests(arguments: argparse.Namespace, method: Method) -> int:
         show_doctests(results)
     if any(result.agrees is False for result in results):
         return Exit.CHECK_FAILED
-    unanswered = any(result.prediction.status in ("undecided", "failed") for result in results)
-    return Exit.NO_ANSWER if unanswered else Exit.OK
+    return Exit.OK if all(result.agrees for result in results) else Exit.NO_ANSWER
+
+
+def _test_file_text(path: Path) -> str:
+    from remind_core.save_test import check_test_file
+
+    existing = read_source(path) if path.suffix == ".py" and os.path.exists(path) else ""
+    check_test_file(path, existing)
+    return existing
 
 
 def _save_test(path: Path, program: Program, prediction: Prediction) -> None:
@@ -222,7 +231,7 @@ def _save_test(path: Path, program: Program, prediction: Prediction) -> None:
     from remind_core.save_test import as_pytest
 
     try:
-        existing = read_source(path) if path.exists() else ""
+        existing = _test_file_text(path)
         saved = path.read_bytes() if existing else b""
         encoding = tokenize.detect_encoding(io.BytesIO(saved).readline)[0].removesuffix("-sig")
         case = as_pytest(program, prediction, None, existing=existing)

@@ -77,7 +77,7 @@ def _fixes(server: ReMindServer, document: Document, span: types.Range) -> Itera
     asks = server.settings.ui_commands
     for result in server.results.in_document(document.key):
         prediction, placement = result.prediction, result.watch.placement
-        unknowns = [*filter(None, [prediction.needs]), *prediction.assumptions]
+        unknowns = [*prediction.needed, *prediction.assumptions]
         here = {
             placement.line_at(document.key, line)
             for line in range(span.start.line, min(span.end.line, len(document.lines)) + 1)

@@ -15,6 +15,7 @@ from remind_server.lsp.placement import location_of
 from remind_server.lsp.positions import Columns
 from remind_server.lsp.results import Change, DoctestResult, Result, Shown
 from remind_server.lsp.server import ReMindServer
+from remind_server.wording import proviso, raising
 
 _Severity = types.DiagnosticSeverity
 
@@ -109,13 +110,27 @@ def _remarks(shown: Shown) -> Iterator[tuple[str | None, int, str, _Severity, st
         who = "You fixed" if assumed.source == "user" else "The model assumed"
         message = f"{who} {assumed.expression} = {wording.one_line(assumed.value, 200)}."
         yield assumed.file, assumed.line, "assumption", _Severity.Information, message
+    for condition in prediction.conditions:
+        if condition.line and prediction.evaluated:
+            message = f"The answer holds if {wording.one_line(condition.text, 400)}."
+            yield condition.file, condition.line, "condition", _Severity.Information, message
     for effect in prediction.effects:
         message = f"This would call {wording.one_line(effect.call, 200)}. The call was not made."
         yield effect.file, effect.line, "effect", _Severity.Hint, message
+    if (raised := prediction.raised_at) and prediction.evaluated_raises:
+        call = shown.watch.query.call or "The script"
+        ending = raising(prediction.evaluated_raises, prediction.message)
+        message = f"{wording.one_line(call, 50)} {wording.one_line(ending, 400)}"
+        message += wording.one_line(proviso(prediction.conditions), 400)
+        yield raised.file, raised.line, "raises", _Severity.Information, message
     stop = prediction.stopped_at
     if prediction.status == "undecided" and stop and stop.line:
         message = f"Evaluation stopped here: {shown.watch.placement.renumbered(stop.message)}"
         yield stop.file, stop.line, "undecided", _Severity.Information, message
+        for unknown in prediction.unknowns[1:]:
+            if unknown.line and unknown.expression:
+                message = f"This needs a value too: {wording.one_line(unknown.expression, 200)}"
+                yield unknown.file, unknown.line, "undecided", _Severity.Information, message
 
 
 def _diagnostic(

@@ -16,6 +16,7 @@ from remind_server.lsp.progress import progress
 from remind_server.lsp.results import DoctestResult, Watch
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.snapshot import Query, Snapshot
+from remind_server.wording import counted, proviso
 
 
 class _Doctests(AtFunction):
@@ -86,13 +87,17 @@ def _mismatch(result: doctests.DoctestResult) -> str:
     prediction = result.prediction
     shown = wording.one_line(_expected(result.example), 200) or "nothing"
     predicted = wording.headline(prediction, 200).removeprefix("→ ")
-    return f"The docstring shows {shown}, but the prediction is {predicted} ({prediction.status})."
+    status = wording.status(prediction)
+    return f"The docstring shows {shown}, but the prediction is {predicted} ({status})."
 
 
 def _summary(results: list[doctests.DoctestResult]) -> str:
     counts = Counter(result.agrees for result in results)
     labels = {True: "agreeing", False: "disagreeing", None: "with no verdict"}
     tally = ", ".join(f"{counts[kind]} {label}" for kind, label in labels.items() if counts[kind])
+    supposed = (each.prediction.conditions for each in results if each.agrees is not None)
+    conditions = {condition.text: condition for some in supposed for condition in some}
+    tally += wording.one_line(proviso([*conditions.values()]), 400)
     reasons = (result.prediction.reason for result in results if result.agrees is None)
     first_reason = next(filter(None, reasons), "")
-    return f"{wording.counted(len(results), 'doctest')}: {tally}. {first_reason}".rstrip()
+    return f"{counted(len(results), 'doctest')}: {tally}. {first_reason}".rstrip()

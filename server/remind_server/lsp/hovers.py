@@ -11,6 +11,7 @@ from remind_server.lsp.documents import Document
 from remind_server.lsp.results import Result
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.timeline import Visit
+from remind_server.wording import proviso
 
 _DOTTED_NAME = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 _FIRST_VALUES, _LAST_VALUES = 15, 5
@@ -86,7 +87,10 @@ def _summary(result: Result) -> str:
 
 
 def _values(result: Result, name: str, history: list[Visit]) -> str:
-    origin = "evaluated" if result.prediction.method == "evaluate" else "the model traced it"
+    origin = f"evaluated{proviso(result.prediction.conditions)}"
+    origin = (
+        markdown.text(origin) if result.prediction.method == "evaluate" else "the model traced it"
+    )
     left_out = len(history) - _FIRST_VALUES - _LAST_VALUES
     shown = history if left_out <= 0 else history[:_FIRST_VALUES] + history[-_LAST_VALUES:]
     rows = [f"- {_when(result, visit)}: {markdown.code(visit.step.set[name])}" for visit in shown]

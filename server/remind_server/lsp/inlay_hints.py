@@ -5,7 +5,8 @@ from lsprotocol import types
 from remind_server.lsp.results import Result
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.timeline import Visit
-from remind_server.lsp.wording import counted, one_line
+from remind_server.lsp.wording import one_line, status
+from remind_server.wording import counted, proviso
 
 _VALUES, _VALUE_WIDTH, _LABEL_WIDTH = 4, 24, 80
 
@@ -58,7 +59,8 @@ def _series(values: list[str]) -> str:
 
 def _tooltip(result: Result, visits: list[Visit]) -> str:
     call = one_line(result.watch.query.call or "the script", 200)
+    standing = status(result.prediction) + one_line(proviso(result.prediction.conditions), 400)
     return (
-        f"{counted(len(visits), 'visit')} in the trace of {call} ({result.prediction.status}). "
+        f"{counted(len(visits), 'visit')} in the trace of {call} ({standing}). "
         "Hover over a variable for its values."
     )

@@ -8,7 +8,7 @@ from pygls.exceptions import JsonRpcException
 
 from exerscope_core.errors import InputError
 from exerscope_core.source import read_source
-from remind_core.save_test import as_pytest
+from remind_core.save_test import as_pytest, check_test_file
 from remind_server.lsp import dialogs
 from remind_server.lsp.commands import AtResult, command
 from remind_server.lsp.results import Result
@@ -28,6 +28,7 @@ async def _save(server: ReMindServer, asked: AtResult) -> dict[str, Any]:
     opened = server.documents.find(path.as_uri())
     uri = opened.uri if opened else path.as_uri()
     existing = "\n".join(opened.lines) if opened else await server.analyse(_read, path)
+    await server.analyse(check_test_file, path, existing or "")
     if not _can_write(server, is_new=existing is None):
         return await _shown_instead(server, result)
     code = await _case(server, result, existing or "")

@@ -53,7 +53,7 @@ class _View:
             "call": result.watch.query.call,
             "title": wording.title(result),
             "answer": wording.headline(prediction, 4000),
-            "explanation": wording.explanation(result),
+            "explanation": wording.explanation(result, with_lists=False),
             "prediction": as_json(result, whole=False),
             "nodes": self._nodes({mark["node"]: mark["state"] for mark in reversed(marks)}),
             "edges": self._edges(),
@@ -68,6 +68,14 @@ class _View:
             "assumptions": [
                 each.model_dump(exclude={"file"}) | self._where(each.file, each.line)
                 for each in prediction.assumptions
+            ],
+            "conditions": [
+                {"text": each.text} | self._where(each.file, each.line)
+                for each in prediction.conditions
+            ],
+            "unknowns": [
+                {"expression": each.expression} | self._where(each.file, each.line)
+                for each in prediction.needed
             ],
             "effects": [
                 {"call": each.call} | self._where(each.file, each.line)
@@ -142,6 +150,10 @@ def _as_text(view: _Json) -> str:
     sections = {
         view["title"]: [view["answer"], *view["explanation"]],
         "Divergences": [f"line {d['line']}: {d['message']}" for d in view["divergences"]],
+        "Conditions": [
+            f"line {c['line']}: {c['text']}" if c["line"] else c["text"] for c in view["conditions"]
+        ],
+        "Unknown values": [f"line {u['line']}: {u['expression']}" for u in view["unknowns"]],
         "Assumptions": [
             f"line {a['line']}: {a['expression']} = {a['value']}" for a in view["assumptions"]
         ],

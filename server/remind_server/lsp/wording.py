@@ -4,28 +4,23 @@ import re
 
 from remind_core.prediction import Answer, Prediction
 from remind_server.lsp.results import Result
+from remind_server.wording import (
+    counted,
+    dissent,
+    engine_sentence,
+    meaning,
+    proviso,
+    raising,
+    steps_checked,
+)
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_STATUS = {
-    "evaluated": "The sandbox evaluated the code. No model was asked.",
-    "conditional": "Computed, if its conditions hold.",
-    "unchecked": "Nothing of the model's answer was checked.",
-    "confirmed": "The sandbox reached the model's answer, with no assumption.",
-    "consistent": "No error was found in the model's reasoning, but its answer is not proven.",
-    "disputed": "An error or a disagreement in the model's reasoning is still open.",
-    "undecided": "The sandbox cannot know the answer.",
-    "failed": "The model gave no usable answer.",
-}
 
 
 def one_line(text: str, width: int) -> str:
     """Text that fits in a lens or a hint, with control characters made visible."""
     text = _CONTROL.sub(lambda found: repr(found[0])[1:-1], text[: width + 1])
     return text if len(text) <= width else f"{text[: width - 1]}…"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def answer(given: Answer) -> str:
@@ -39,17 +34,33 @@ def answer(given: Answer) -> str:
 
 
 def headline(prediction: Prediction, width: int = 60) -> str:
-    """The answer. The sandbox's comes first where it is not the model's."""
-    own, evaluated = one_line(answer(prediction), width), prediction.evaluated
-    if evaluated is None or (own and evaluated.agrees_with(prediction) is not False):
-        return own
-    return f"{one_line(answer(evaluated), width)} (evaluated; model {own or 'gave no answer'})"
+    """The answer with its condition. An evaluated one comes before the model's."""
+    evaluated = prediction.evaluated
+    if evaluated is None:
+        would = f"would return {prediction.returns}" if prediction.returns else ""
+        return one_line(answer(prediction) or would, width)
+    text = raising(evaluated.raises, prediction.message) if evaluated.raises else answer(evaluated)
+    text = one_line(text, width) + one_line(proviso(prediction.conditions), 400)
+    if models := dissent(prediction):
+        return f"{text} (evaluated; model {one_line(answer(models), width) or 'gave no answer'})"
+    return text
+
+
+def status(prediction: Prediction) -> str:
+    """The status and, for `consistent`, how much it rests on."""
+    if prediction.status != "consistent":
+        return prediction.status
+    return f"consistent · {steps_checked(prediction).removesuffix(' by evaluation')}"
 
 
 def title(result: Result) -> str:
     prediction = result.prediction
     call = one_line(result.watch.query.call or "script", 50)
-    parts = [f"{call} {headline(prediction)}".rstrip(), prediction.status]
+    parts = [f"{call} {headline(prediction)}".rstrip(), status(prediction)]
+    if raised := prediction.raised_at:
+        parts.append(place(result, raised.file, raised.line))
+    if len(prediction.needed) > 1:
+        parts.append(counted(len(prediction.needed), "unknown value"))
     if prediction.repaired:
         parts.append(f"{len(prediction.repaired)} repaired")
     if prediction.assumptions:
@@ -66,8 +77,27 @@ def reason(result: Result) -> str | None:
     return prediction.reason and result.watch.placement.renumbered(prediction.reason, file)
 
 
-def explanation(result: Result) -> list[str]:
+def place(result: Result, file: str | None, line: int) -> str:
+    """`line 4` or `line 4 of app/models.py`, by the number that the line has now."""
+    words = result.watch.placement.renumbered(f"line {line}", file)
+    return f"{words} of {one_line(file, 200)}" if file else words
+
+
+def explanation(result: Result, *, with_lists: bool = True) -> list[str]:
+    """The status in words, and what else is known. The lists are of conditions and unknowns."""
     prediction = result.prediction
-    sentences = [_STATUS[prediction.status], reason(result)]
+
+    def at(file: str | None, line: int | None) -> str:
+        return f" on {place(result, file, line)}" if line else ""
+
+    said, steps = meaning(prediction), steps_checked(prediction)
+    sentences = [said[0].upper() + said[1:], reason(result), engine_sentence(prediction)]
+    if steps and prediction.method != "evaluate":
+        sentences.append(f"{steps}.")
+    if raised := prediction.raised_at:
+        sentences.append(f"The exception is raised{at(raised.file, raised.line)}.")
+    if with_lists:
+        sentences += [f"Condition{at(c.file, c.line)}: {c.text}." for c in prediction.conditions]
+        sentences += [f"Unknown{at(u.file, u.line)}: `{u.expression}`." for u in prediction.needed]
     sentences += [f"The call leaves {name} as {v}." for name, v in prediction.mutated.items()]
     return [sentence for sentence in (*sentences, *prediction.notes) if sentence]

@@ -26,7 +26,7 @@ async def test_a_models_assumption_is_listed_on_its_line_and_can_be_fixed(ide):
         ide.configure(model="m", baseUrl=model.url)
         uri = ide.open(CODE)
         result = await ide.predict(uri, "price(10)")
-    assert result["title"] == "price(10) → 20 · consistent · 1 assumption"
+    assert result["title"] == "price(10) → 20 · consistent · 1 of 2 steps checked · 1 assumption"
     [listed] = [each for each in await ide.diagnostics(uri) if each.code == "assumption"]
     assert listed.range.start.line == 2
     assert listed.message.startswith("The model assumed fetch_rate(")
