@@ -12,14 +12,13 @@ from typing import Any
 from .modules import Modules, Source, compiling
 from .observer import Observer
 from .rendering import ADDRESS, render
-from .variables import Texts, described
+from .variables import Arguments
 from .world import World
 
 CALL_PATH = "<call>"
 MAX_YIELDED = 10_000
 
 _WATCH = "__watch__"
-_ARGUMENT_ITEMS = 10_000
 _SHOWN_OF_ENDLESS = 20
 
 
@@ -27,7 +26,7 @@ class Caller:
     def __init__(self, text: str, modules: Modules, world: World) -> None:
         self._modules = modules
         self._world = world
-        self._watched: list[tuple[str, object, Texts]] = []
+        self._arguments = Arguments(modules.names)
         self._code = self._compile(text.strip())
 
     def _compile(self, text: str) -> CodeType:
@@ -58,16 +57,11 @@ class Caller:
         return f"{text[:-1]}, ...]" if endless else text
 
     def mutated(self) -> dict[str, str]:
-        changed: dict[str, str] = {}
-        for name, value, before in self._watched:
-            after = described(name, value, self._modules.names, _ARGUMENT_ITEMS)
-            changed |= {key: text[0] for key, text in after.items() if before.get(key) != text}
-        return changed
+        return self._arguments.changed()
 
     def _invoke(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         for name, value in [*_positional(function, args), *kwargs.items()]:
-            before = described(name, value, self._modules.names, _ARGUMENT_ITEMS)
-            self._watched.append((name, value, before))
+            self._arguments.watch(name, value)
         return function(*args, **kwargs)
 
     def _text(self, value: object) -> str:

@@ -33,12 +33,15 @@ class Statement:
         self.is_return = isinstance(node, ast.Return)
         self.is_augmented = isinstance(node, ast.AugAssign)
         self.binds: set[str] = set()
+        self.names: set[str] = set()
+        """All the variables that it mentions."""
         self.may_mutate = False
         for part in _header(node):
             self._note(part)
 
     def _note(self, part: ast.AST) -> None:
         if isinstance(part, ast.Name):
+            self.names.add(part.id)
             if type(part.ctx) is ast.Store:
                 self.binds.add(part.id)
         elif isinstance(part, ast.Attribute | ast.Subscript):

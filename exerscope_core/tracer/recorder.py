@@ -10,7 +10,7 @@ from .markers import FIRST_MARKER, Marker, Statement
 from .modules import Modules
 from .observer import Observer, TraceFunction
 from .rendering import render
-from .variables import Texts, Variables
+from .variables import Texts, Variables, Viewer
 from .world import Event, World
 
 _MAX_TEXT = 30_000_000
@@ -24,6 +24,7 @@ class Recorder(Observer):
     def __init__(self, modules: Modules, world: World, events: int, seconds: float) -> None:
         super().__init__(modules)
         self.world = world
+        self.viewer = Viewer(modules.names)
         self.events: list[Event] = []
         self.complete = True
         self.depth = 0
@@ -80,7 +81,7 @@ class Call:
         self._table = recorder.modules.markers.table
         self._number = number
         self._function = recorder.modules.qualified_name(frame.f_code)
-        self._variables = Variables(frame, recorder.modules.names)
+        self._variables = Variables(frame, recorder.viewer)
         self._entries = recorder.entries
         self._returning: Event | None = None
 

@@ -1,12 +1,15 @@
-"""Finds what a statement changed, by comparing the text of a frame's variables."""
+"""Finds what a statement or a call changed, by comparing variables before and after it."""
 
 from collections.abc import Container, Iterator
 from operator import is_
 from types import BuiltinFunctionType, FrameType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
+from . import arrays
+from .fingerprints import Allowance
 from .markers import Statement
-from .rendering import ATOMS, MAX_ITEMS, attributes, render
+from .objects import are_atoms, attributes, class_of, is_atom, state
+from .rendering import MAX_ITEMS, is_simple_value, render
 
 Texts = dict[str, tuple[str, bool]]
 """The text of each name, and whether that text is exact."""
@@ -14,18 +17,115 @@ Texts = dict[str, tuple[str, bool]]
 _DEFINITIONS = (FunctionType, BuiltinFunctionType, ModuleType, type)
 _ATTRIBUTE_DEPTH = 2
 _MAX_ATTRIBUTES = 50
+_ARGUMENT_ITEMS = 10_000
+_ARGUMENT_UNITS = 500_000
 _UNSET = object()
 
 
-def described(name: str, value: object, modules: Container[str], items: int = MAX_ITEMS) -> Texts:
-    """A variable and, for an instance of a class from `modules`, its attributes: `self.count`."""
-    texts = {name: render(value, items)}
-    if type(value).__module__ in modules and name.count(".") < _ATTRIBUTE_DEPTH:
-        held = {} if issubclass(type(value), type) else attributes(value)
-        if len(held) <= _MAX_ATTRIBUTES and "_value_" not in held:
-            for key, part in held.items():
-                texts.update(described(f"{name}.{key}", part, modules, items))
-    return texts
+class _Look(NamedTuple):
+    text: str
+    exact: bool
+    fingerprint: int | None = None
+    """Where the text does not tell all, and the value is not too large to read."""
+
+    def differs(self, before: "_Look | None") -> bool:
+        if before is None or (self.text, self.exact) != (before.text, before.exact):
+            return True
+        fingerprints = (self.fingerprint, before.fingerprint)
+        return None not in fingerprints and self.fingerprint != before.fingerprint
+
+
+_Looks = dict[str, _Look]
+"""Of a variable and, for an instance of the program's own class, its attributes: `self.count`."""
+
+
+class Viewer:
+    """Looks at the values of one run. `modules` are the names of those that are traced."""
+
+    def __init__(
+        self, modules: Container[str], items: int = MAX_ITEMS, allowance: Allowance | None = None
+    ) -> None:
+        self.has_untraced_code = False
+        """It has listed the attributes of an object whose class may change them unseen."""
+        self._modules = modules
+        self._items = items
+        self._allowance = allowance or Allowance()
+
+    def looks(
+        self, name: str, value: object, before: _Looks, binds: Container[str], *, is_named: bool
+    ) -> _Looks:
+        held = self._listed(value) if name.count(".") < _ATTRIBUTE_DEPTH else None
+        last = None if name in binds else before.get(name)
+        if held is None:
+            return {name: self._look(value, last, is_named)}
+        parts: _Looks = {}
+        for key, part in held.items():
+            parts |= self.looks(f"{name}.{key}", part, before, binds, is_named=is_named)
+        of_class = class_of(value)
+        if of_class.built_in:
+            return {name: self._look(value, last, is_named), **parts}
+        # Its attributes tell of any change, so a sketch of the whole is made only once.
+        if last and not last.exact and last.text.startswith(f"{of_class.name}("):
+            return {name: last, **parts}
+        return {name: _Look(*render(value, self._items)), **parts}
+
+    def _listed(self, value: object) -> dict[str, Any] | None:
+        of_class = class_of(value)
+        is_traced = of_class.module in self._modules
+        if not (is_traced or of_class.is_own) or of_class.is_code or is_simple_value(of_class):
+            return None
+        if arrays.is_array(of_class) or arrays.is_labelled(of_class):
+            return None
+        held = state(value) if of_class.is_own else attributes(value)
+        self.has_untraced_code |= of_class.extends_library or not is_traced
+        return held if len(held) <= _MAX_ATTRIBUTES else None
+
+    def _look(self, value: object, last: _Look | None, is_named: bool) -> _Look:
+        if is_atom(value):
+            text, exact = render(value)
+            return _Look(text, exact, None if exact else hash(value))
+        fingerprint = None
+        if last and last.fingerprint is not None:
+            fingerprint = self._allowance.fingerprint(value, is_named=is_named)
+            if fingerprint == last.fingerprint and not _is_plain(last):
+                return last
+        text, exact = render(value, self._items)
+        look = _Look(text, exact)
+        if _is_plain(look):
+            return look
+        if not (last and last.fingerprint is not None):
+            fingerprint = self._allowance.fingerprint(value, is_named=is_named)
+        elif fingerprint is None and text == last.text:
+            return last  # A change that is not seen now can still be seen at a later step.
+        return _Look(text, exact, fingerprint)
+
+
+def _is_plain(look: _Look) -> bool:
+    """Whether the text tells all. That of an array or a table has its numbers rounded."""
+    return look.exact and not any(name in look.text for name in arrays.ROUNDED)
+
+
+class Arguments:
+    """The arguments of a call as they were before it, to tell which of them it changed."""
+
+    def __init__(self, modules: Container[str]) -> None:
+        self._modules = modules
+        self._watched: list[tuple[str, object, _Looks]] = []
+
+    def watch(self, name: str, value: object) -> None:
+        self._watched.append((name, value, self._looks(name, value, {})))
+
+    def changed(self) -> dict[str, str]:
+        return {
+            key: look.text
+            for name, value, before in self._watched
+            for key, look in self._looks(name, value, before).items()
+            if look.differs(before.get(key))
+        }
+
+    def _looks(self, name: str, value: object, before: _Looks) -> _Looks:
+        viewer = Viewer(self._modules, _ARGUMENT_ITEMS, Allowance(_ARGUMENT_UNITS))
+        return viewer.looks(name, value, before, (), is_named=True)
 
 
 class Variables:
@@ -34,9 +134,9 @@ class Variables:
     It holds no reference to the program's objects, so they die when they would untraced.
     """
 
-    def __init__(self, frame: FrameType, modules: Container[str]) -> None:
-        self._modules = modules
-        self._texts: dict[str, Texts] = {}
+    def __init__(self, frame: FrameType, viewer: Viewer) -> None:
+        self._viewer = viewer
+        self._looks: dict[str, _Looks] = {}
         self._atoms: dict[str, object] = {}
         self._flat_lists: dict[str, list[object]] = {}
         self._grows_on_reading = False
@@ -57,18 +157,23 @@ class Variables:
             if name not in binds:
                 if self._atoms.get(name, _UNSET) is value:
                     continue
-                if name in self._texts and not (thorough or type(value) in ATOMS):
+                if name in self._looks and not (thorough or is_atom(value)):
                     continue
                 if self._is_same_list(name, value):
                     continue
-            before = self._texts.get(name, {})
-            for key, text in self._look(name, value).items():
-                if key in binds or before.get(key) != text:
-                    changed[key] = text
+            before = self._looks.get(name, {})
+            after = self._look(name, value, statement)
+            for key, look in after.items():
+                if key in binds or look.differs(before.get(key)):
+                    changed[key] = look.text, look.exact
+            if len(before) > 1:  # An attribute that is gone, or has expired, has no known value.
+                changed |= {key: ("<unset>", False) for key in before if key not in after}
         return changed
 
     def _may_have_mutated(self, statement: Statement | None) -> bool:
         if statement is None or statement.may_mutate or self._grows_on_reading:
+            return True
+        if self._viewer.has_untraced_code and not statement.names <= self._atoms.keys():
             return True
         return statement.is_augmented and not statement.binds <= self._atoms.keys()
 
@@ -86,17 +191,22 @@ class Variables:
             return False
         return len(before) == len(value) and all(map(is_, before, value))
 
-    def _look(self, name: str, value: Any) -> Texts:
+    def _look(self, name: str, value: Any, statement: Statement | None) -> _Looks:
         self._atoms.pop(name, None)
         self._flat_lists.pop(name, None)
-        kind = type(value)
-        if kind in ATOMS:
+        if is_atom(value):
             self._atoms[name] = value
-            texts = {name: render(value)}
+            looks = {name: _Look(*render(value))}
         else:
-            if kind is list and len(value) <= MAX_ITEMS and ATOMS.issuperset(map(type, value)):
+            if type(value) is list and len(value) <= MAX_ITEMS and are_atoms(value):
                 self._flat_lists[name] = value.copy()
-            texts = described(name, value, self._modules)
-            self._grows_on_reading |= any("defaultdict(" in text for text, _ in texts.values())
-        self._texts[name] = texts
-        return texts
+            looks = self._viewer.looks(
+                name,
+                value,
+                self._looks.get(name, {}),
+                statement.binds if statement else (),
+                is_named=statement is None or name in statement.names,
+            )
+            self._grows_on_reading |= any("defaultdict(" in look.text for look in looks.values())
+        self._looks[name] = looks
+        return looks
