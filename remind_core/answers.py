@@ -12,7 +12,7 @@ from exerscope_core.source import normalize, parse_expression, parse_module
 from exerscope_core.values import Opaque, parse_value
 from remind_core.prediction import Answer
 
-__all__ = ["fenced_code", "last_answer", "last_json", "without_thinking"]
+__all__ = ["fenced_code", "last_answer", "last_json", "unclosed_thinking", "without_thinking"]
 
 _MAX_BROKEN_OBJECTS = 200
 _THINKING_START = re.compile(r"\s*<think(?:ing)?>", re.I)
@@ -38,6 +38,15 @@ def without_thinking(reply: str) -> str:
     if end := (_THINKING_END if opened else _LONE_THINKING_END).search(reply):
         return reply[end.end() :].strip()
     return "" if opened else reply.strip()
+
+
+def unclosed_thinking(reply: str) -> str | None:
+    """All that follows an opening tag that nothing closes, or `None` if there is no such tag.
+
+    If the model finished its reply, it forgot to close the tag, and its answer is in here.
+    """
+    opened = _THINKING_START.match(reply)
+    return reply[opened.end() :] if opened and not _THINKING_END.search(reply) else None
 
 
 def fenced_code(reply: str) -> str:

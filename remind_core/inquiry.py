@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from exerscope_core.program import Program
+from remind_core.answers import unclosed_thinking
 from remind_core.models.cache import CachedModel
 from remind_core.models.protocol import ChatModel, ContextOverflowError, ModelError, Request
 from remind_core.prediction import Answer, Prediction, Status, Usage
@@ -40,6 +41,7 @@ class Inquiry:
     notes: list[str] = field(default_factory=list)
     _answered: list[tuple[object, Request]] = field(default_factory=list, init=False)
     """What was read from each reply, with the request that it answered."""
+    _activity: str = field(default="Asking the model", init=False)
 
     async def carry_out(self, method: "Callable[[Inquiry], Awaitable[Prediction]]") -> Prediction:
         try:
@@ -56,6 +58,11 @@ class Inquiry:
     def announce(self, activity: str) -> None:
         if self.progress:
             self.progress(activity)
+        self._activity = activity
+
+    def _relay(self, state: str) -> None:
+        if self.progress:
+            self.progress(f"{self._activity} ({state})")
 
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:
@@ -64,20 +71,26 @@ class Inquiry:
     async def ask(self, request: Request, read: Callable[[str], T]) -> T:
         """What `read` makes of the reply. Raises `UnusableReplyError` or `ModelError`."""
         assert self.model is not None
-        reply = await self.model.complete(replace(request, usable=lambda text: _reads(read, text)))
+        watched = replace(request, usable=lambda text: _reads(read, text), progress=self._relay)
+        reply = await self.model.complete(watched)
         self.usage.calls += 1
         self.usage.cached_calls += reply.cached
         self.usage.prompt_tokens += reply.prompt_tokens
         self.usage.completion_tokens += reply.completion_tokens
-        if not reply.text.strip():
+        thinking = None if reply.cut_off else unclosed_thinking(reply.text)
+        if not reply.text.strip() and not reply.endless:
             if reply.cut_off:
                 raise NoRoomError("did not begin, because the context or the token limit ran out")
             raise UnusableReplyError("was empty")
         try:
-            found = await asyncio.to_thread(read, reply.text)
-        except UnusableReplyError:
+            found = await asyncio.to_thread(read, thinking or reply.text)
+        except UnusableReplyError as problem:
+            if reply.endless:
+                raise CutOffError("repeated itself without end, and was stopped") from None
             if reply.cut_off:
                 raise CutOffError("was cut off at the model's token limit") from None
+            if thinking:
+                raise UnusableReplyError(f"ended inside its thinking, and {problem}") from None
             raise
         self._answered.append((found, request))
         return found
@@ -116,7 +129,7 @@ class Inquiry:
 
 def _reads(read: Callable[[str], object], text: str) -> bool:
     try:
-        read(text)
+        read(unclosed_thinking(text) or text)
     except UnusableReplyError:
         return False
     return True

@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 
 # The compiled sandbox is shared by all tests, and kept between runs.
 os.environ.setdefault("REMIND_SANDBOX_DIR", str(ROOT / "build" / "sandbox"))
-for name in ("REMIND_MODEL", "REMIND_RISK_PROFILE", "OPENAI_BASE_URL", "OPENAI_API_KEY"):
+for name in ("REMIND_MODEL", "REMIND_RISK_PROFILE", *(n for n in os.environ if "OPENAI_" in n)):
     os.environ.pop(name, None)
 
 

@@ -54,7 +54,7 @@ def callers(*builtins):
         ("remind_core", ("server/", "remind_core/")),
         ("pygls", ("server/remind_server/lsp/",)),
         ("lsprotocol", ("server/remind_server/lsp/",)),
-        ("openai", ("remind_core/models/openai_client.py",)),
+        ("httpx2", ("remind_core/models/connection.py", "remind_core/study/benchmarks/")),
     ],
 )
 def test_only_its_own_layer_imports(library, allowed):
@@ -92,4 +92,4 @@ def test_one_module_calls_the_parser():
 def test_heavy_libraries_load_on_first_use(command):
     code = f"import sys, remind_server.cli.{command}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"openai", "scipy", "matplotlib", "networkx"} & set(loaded)
+    assert not {"httpx2", "scipy", "matplotlib", "networkx"} & set(loaded)

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from exerscope_core.folders import cache_folder
 from remind_core.models.dialect import encodable
-from remind_core.models.protocol import ChatModel, Reply, Request
+from remind_core.models.protocol import ChatModel, Reply, Request, context_of
+from remind_core.models.truncation import was_truncated
 
 __all__ = ["CachedModel"]
 
@@ -52,6 +53,9 @@ class CachedModel:
         """Drops the reply to a request, for a caller that found out later that it is of no use."""
         with suppress(sqlite3.Error, OSError), self._open() as database:
             database.execute("DELETE FROM replies WHERE key = ?", [self._key(request)])
+
+    async def context_tokens(self) -> int | None:
+        return await context_of(self._model)
 
     def _look_up(self, request: Request) -> Reply | None:
         with suppress(sqlite3.Error, OSError), self._open() as database:
@@ -97,6 +101,6 @@ class CachedModel:
 
 
 def _worth_keeping(request: Request, reply: Reply) -> bool:
-    if reply.cut_off or not reply.text.strip():
+    if reply.cut_off or not reply.text.strip() or was_truncated(request, reply.prompt_tokens):
         return False
     return request.usable is None or request.usable(reply.text)

@@ -1,7 +1,7 @@
 """What one server accepts. OpenAI-compatible servers differ, and say so only by refusing."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
@@ -12,6 +12,9 @@ _OTHER_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "
 _SAMPLING = ("temperature", "top_p", "presence_penalty", "frequency_penalty", "seed")
 _NO_SYSTEM_ROLE = re.compile(r"system.{0,20}(role|message)|role.{0,60}system|roles must alternate")
 _REFUSAL = re.compile(r"support|unknown|unrecogni|not (allowed|permitted)|deprecated|extra")
+_ABOUT_USAGE = re.compile(r"stream_options|include_usage")
+_ABOUT_STREAM = re.compile(r"\bstream(ing)?\b")
+_ABOUT_FORMAT = re.compile(r"response.format|schema|grammar|json.(mode|object)|structured output")
 
 
 class Format(IntEnum):
@@ -28,6 +31,8 @@ class Dialect:
     format: Format = Format.SCHEMA
     system_role: bool = True
     limit_renamed: bool = False
+    stream: bool = True
+    stream_usage: bool = True
 
     def body(self, model: str, request: Request) -> dict[str, Any]:
         messages = [{"role": m.role, "content": encodable(m.content)} for m in request.messages]
@@ -35,6 +40,11 @@ class Dialect:
             instructions = messages.pop(0)["content"]
             messages[0]["content"] = f"{instructions}\n\n{messages[0]['content']}"
         body = {**self.parameters, "model": model, "messages": messages}
+        body.pop("stream_options", None)
+        if self.stream:
+            body["stream"] = True
+            if self.stream_usage:
+                body["stream_options"] = {"include_usage": True}
         if request.schema is not None and self.format is Format.SCHEMA:
             schema = {"name": "reply", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -45,8 +55,10 @@ class Dialect:
         return body
 
     def after_refusal(self, complaint: str, request: Request) -> "Dialect | None":
-        """The next thing to try, or `None` if there is nothing left to give up."""
+        """This dialect without what the complaint names, or `None` if it names nothing of it."""
         complaint = complaint.lower()
+        if self.stream and self.stream_usage and _ABOUT_USAGE.search(complaint):
+            return replace(self, stream_usage=False)
         if _REFUSAL.search(complaint):
             for name in self.parameters:
                 if name in _SAMPLING and name in complaint:
@@ -56,7 +68,31 @@ class Dialect:
                     return replace(self, parameters=renamed, limit_renamed=True)
         if self.system_role and _NO_SYSTEM_ROLE.search(complaint):
             return replace(self, system_role=False)
-        return self.looser(request)
+        if self.stream and _ABOUT_STREAM.search(complaint):
+            return replace(self, stream=False)
+        return self.looser(request) if _ABOUT_FORMAT.search(complaint) else None
+
+    def guesses(self, request: Request, *, stream: bool, format: bool) -> Iterator["Dialect"]:
+        """What to try after a refusal that names nothing, if `stream` or `format` may be at fault.
+
+        This dialect comes first, so that nothing is given up for a refusal that does not recur.
+        """
+        dialects = [self]
+        while format and (looser := dialects[-1].looser(request)):
+            dialects.append(looser)
+        if stream and self.stream:
+            dialects += [replace(dialect, stream=False) for dialect in dialects]
+        return iter(dialects if len(dialects) > 1 else [])
+
+    def fallbacks(self, wanted: Mapping[str, Any], request: Request) -> tuple[str, ...]:
+        """What was given up that can change a reply, of the parameters `wanted` and the schema."""
+        lost = [f"without {n}" for n in wanted if n in _SAMPLING and n not in self.parameters]
+        if request.schema is not None and self.format is not Format.SCHEMA:
+            form = "JSON mode" if self.format is Format.JSON else "plain text"
+            lost.append(f"in {form}, without the strict schema")
+        if not self.system_role and request.messages[0].role == "system":
+            lost.append("without a system message")
+        return tuple(lost)
 
     def looser(self, request: Request) -> "Dialect | None":
         if request.schema is None or self.format is Format.TEXT:

@@ -1,71 +1,71 @@
-"""A `ChatModel` for any OpenAI-compatible server. No other module imports the SDK."""
+"""A `ChatModel` for any server that speaks OpenAI's chat completions protocol.
+
+It uses plain HTTP. OpenAI's SDK adds credentials from the environment to every request, whatever
+its address, and does not retry a failure that comes in the body of a response.
+"""
 
 import asyncio
+import hashlib
 import json
-import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from exerscope_core.errors import InputError
-from remind_core.models.dialect import Dialect, encodable
+from remind_core.models.completion import MALFORMED
+from remind_core.models.dialect import Dialect
+from remind_core.models.endpoint import DEFAULT_BASE_URL, Endpoint
+from remind_core.models.failures import RejectedError, key_failure
 from remind_core.models.protocol import ContextOverflowError, ModelError, Reply, Request
+from remind_core.models.truncation import PromptCounts, is_context_size
 
 if TYPE_CHECKING:
-    import openai
+    from remind_core.models.connection import Connection
 
-__all__ = ["DEFAULT_BASE_URL", "DEFAULT_DEADLINE", "OpenAIModel"]
+__all__ = ["DEFAULT_TIMEOUT", "OpenAIModel"]
 
-DEFAULT_BASE_URL = "https://api.openai.com/v1"
-DEFAULT_DEADLINE = 300.0
-_CONNECT_SECONDS = 10.0
-_PLACEHOLDER_KEY = "no-key"  # Local servers need none, but the SDK does not start without one.
-_MAX_COMPLAINT = 200
-_OVERFLOW = re.compile(
-    r"context[ _](length|size|window)|maximum model length|prompt is too long|too many tokens", re.I
+DEFAULT_TIMEOUT = 300.0
+# What vLLM, OpenRouter, Groq, Mistral and llama.cpp call the context in their lists of models.
+_CONTEXT_FIELDS = (
+    "max_model_len",
+    "context_length",
+    "context_window",
+    "max_context_length",
+    "n_ctx",
 )
-_ABOUT_FORMAT = re.compile(r"response_format|json_schema|grammar", re.I)
-_KEY_LIKE = re.compile(r"\bsk-[\w*.-]+|\S*\*{4,}\S*")
-
-
-class _RefusedError(ModelError):
-    """The server did not accept the form of the request. Another dialect may do."""
-
-    def __init__(self, message: str, complaint: str) -> None:
-        super().__init__(message)
-        self.complaint = complaint
 
 
 class OpenAIModel:
-    """`parameters` go into each request's body. `deadline` covers a request with its retries.
+    """`parameters` go into each request's body. `timeout` is the longest silence, in seconds.
 
-    The environment's key and endpoint are never read here: see `settings.open_model`.
+    `base_url` is an `Endpoint`, or a URL that gets no credentials. The environment is never read
+    here: see `endpoint.find_endpoint`.
     """
 
     def __init__(
         self,
         name: str,
         *,
-        base_url: str | None = None,
-        api_key: str | None = None,
+        base_url: Endpoint | str,
         parameters: Mapping[str, Any] | None = None,
-        deadline: float = DEFAULT_DEADLINE,
+        timeout: float = DEFAULT_TIMEOUT,
         retries: int = 3,
     ) -> None:
         self._name = name
-        self._base_url = (base_url or DEFAULT_BASE_URL).strip()
-        self.endpoint = _without_secrets(self._base_url)
-        """The server's address, safe to show."""
-        self._key = (api_key or "").strip()
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError("The API key holds a character that no key has: copy it again.")
+        self._endpoint = Endpoint(base_url) if isinstance(base_url, str) else base_url
         self._parameters = dict(parameters or {})
-        self._dialect = Dialect(self._parameters)
-        self._deadline = deadline
+        self._timeout = timeout
         self._retries = retries
-        self._client: openai.AsyncOpenAI | None = None
+        self._dialect = Dialect(self._parameters)
+        self._has_answered = False
+        self._taken_schemas: list[object] = [None]
+        self._counts = PromptCounts()
+        self._context: int | None = None
+        self._has_listed = False
+        self._connection: Connection | None = None
         self._starting = asyncio.Lock()
+        self._listing = asyncio.Lock()
 
     @property
     def name(self) -> str:
@@ -74,57 +74,57 @@ class OpenAIModel:
     @property
     def identity(self) -> str:
         """All that changes this model's replies, for a cache. It holds no key."""
-        return json.dumps([self.endpoint, self._name, self._parameters], sort_keys=True)
-
-    @property
-    def refused_parameters(self) -> list[str]:
-        """Those that the server would not take, and that are no longer sent under that name."""
-        return [name for name in self._parameters if name not in self._dialect.parameters]
+        place = self._endpoint.address
+        if query := urlsplit(self._endpoint.url).query:
+            place += f"?{hashlib.sha256(query.encode(errors='replace')).hexdigest()}"
+        return json.dumps([place, self._name, self._parameters], sort_keys=True)
 
     async def complete(self, request: Request) -> Reply:
-        if not self._key and self.endpoint == DEFAULT_BASE_URL:
-            raise ModelError(
-                f"{self.endpoint} needs a key: set OPENAI_API_KEY, or name another endpoint."
-            )
-        async with self._starting:
-            if self._client is None:
-                self._client = await asyncio.to_thread(self._new_client)
         try:
-            async with asyncio.timeout(self._deadline):
-                return await self._until_not_blank(self._client, request)
-        except TimeoutError:
-            raise ModelError(
-                f"{self.endpoint} did not answer within {self._deadline:g} s.", transient=True
-            ) from None
+            return await self._until_not_blank(request)
+        except ContextOverflowError as overflow:
+            self._context = overflow.limit or self._context
+            raise
+
+    async def context_tokens(self) -> int | None:
+        """From the latest overflow, or else from the server's list of models, if it has one."""
+        async with self._listing:
+            if not self._has_listed and self._context is None:
+                with suppress(ModelError, *MALFORMED):
+                    listing = await (await self._connect()).models()
+                    self._has_listed = True
+                    self._context = _listed_context(listing, self._name)
+        return self._context
 
     async def aclose(self) -> None:
-        client, self._client = self._client, None
-        if client is not None:
-            await client.close()
+        connection, self._connection = self._connection, None
+        if connection is not None:
+            await connection.aclose()
 
-    def _new_client(self) -> "openai.AsyncOpenAI":
-        import openai
+    async def _connect(self) -> "Connection":
+        endpoint = self._endpoint
+        has_key = endpoint.key or "authorization" in dict(endpoint.extra_headers)
+        if not has_key and endpoint.address == DEFAULT_BASE_URL:
+            raise key_failure(endpoint)
+        async with self._starting:
+            if self._connection is None:
+                self._connection = await asyncio.to_thread(self._new_connection)
+            return self._connection
 
-        try:
-            return openai.AsyncOpenAI(
-                base_url=self._base_url,
-                api_key=self._key or _PLACEHOLDER_KEY,
-                timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
-                max_retries=self._retries,
-            )
-        except Exception as error:  # The SDK reads proxies and certificates from the environment.
-            raise ModelError(
-                f"Cannot set up a connection to {self.endpoint}: {self._quotable(str(error))}."
-            ) from None
+    def _new_connection(self) -> "Connection":
+        """The HTTP library and the certificates are slow to load. A cached reply needs neither."""
+        from remind_core.models.connection import Connection
 
-    async def _until_not_blank(self, client: "openai.AsyncOpenAI", request: Request) -> Reply:
+        return Connection(self._endpoint, self._name, self._timeout, self._retries)
+
+    async def _until_not_blank(self, request: Request) -> Reply:
         """Some servers now and then answer with nothing, above all when held to JSON."""
-        first = await self._negotiate(client, request)
+        first = await self._negotiate(request)
         if first.text.strip() or first.cut_off:
             return first
         try:
-            second = await self._post(client, request, self._dialect.looser(request))
-        except _RefusedError:
+            second = await self._post(request, self._dialect.looser(request) or self._dialect)
+        except RejectedError:
             return first
         return replace(
             second,
@@ -132,120 +132,49 @@ class OpenAIModel:
             completion_tokens=first.completion_tokens + second.completion_tokens,
         )
 
-    async def _negotiate(self, client: "openai.AsyncOpenAI", request: Request) -> Reply:
+    async def _negotiate(self, request: Request) -> Reply:
         """Gives up what the server refuses, one thing at a time, and remembers what worked."""
         known = dialect = self._dialect
+        is_new_schema = request.schema not in self._taken_schemas
+        guesses: Iterator[Dialect] | None = None
         while True:
             try:
-                reply = await self._post(client, request, dialect)
-            except _RefusedError as refusal:
-                if (simpler := dialect.after_refusal(refusal.complaint, request)) is None:
+                reply = await self._post(request, dialect)
+                break
+            except RejectedError as rejection:
+                if named := dialect.after_refusal(rejection.complaint, request):
+                    dialect, guesses = named, None
+                    continue
+                # What the server has taken before is not the cause.
+                guesses = guesses or dialect.guesses(
+                    request, stream=not self._has_answered, format=is_new_schema
+                )
+                if (guess := next(guesses, None)) is None:
                     raise
-                dialect = simpler
-            else:
-                if dialect is not known:
-                    self._dialect = dialect
-                return reply
+                dialect = guess
+        if dialect is not known:
+            self._dialect = dialect
+        self._has_answered = True
+        if request.schema not in self._taken_schemas:
+            self._taken_schemas.append(request.schema)
+        return reply
 
-    async def _post(
-        self, client: "openai.AsyncOpenAI", request: Request, dialect: Dialect | None
-    ) -> Reply:
-        import openai
-
-        body = (dialect or self._dialect).body(self._name, request)
-        try:
-            completion = json.loads(await client.post("/chat/completions", body=body, cast_to=str))
-            if (problem := completion.get("error")) and not completion.get("choices"):
-                # Gateways that have already sent 200 put the real status in the body.
-                status = problem.get("code") if isinstance(problem, dict) else None
-                raise self._failure(status if isinstance(status, int) else 200, _complaint(problem))
-            return _read_reply(completion)
-        except openai.APIStatusError as error:
-            raise self._failure(error.status_code, _complaint(error.body)) from None
-        except openai.OpenAIError:
-            raise ModelError(
-                f"Cannot reach {self.endpoint}: check that the server runs at that address.",
-                transient=True,
-            ) from None
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            raise ModelError(
-                f"{self.endpoint} did not answer with a chat completion: check the address, "
-                "which usually ends in /v1.",
-                transient=True,
-            ) from None
-
-    def _failure(self, status: int, complaint: str) -> ModelError:
-        detail = f"HTTP {status}: {self._quotable(complaint)}".removesuffix(": ")
-        if status == 401 or (status == 403 and "key" in complaint.lower()):
-            problem = "refused the API key" if self._key else "needs an API key"
-            return ModelError(f"{self.endpoint} {problem} (HTTP {status}).")
-        if status == 404:
-            return ModelError(
-                f"{self.endpoint} does not know the model {self._name}, "
-                f"or is the wrong address ({detail})."
+    async def _post(self, request: Request, dialect: Dialect) -> Reply:
+        connection = await self._connect()
+        reply = await connection.complete(dialect.body(self._name, request), request)
+        if self._counts.was_truncated(request, counted := reply.prompt_tokens):
+            raise ContextOverflowError(
+                f"{self._endpoint.address} cut the request to {counted:,} tokens without saying "
+                f"so: raise the context of {self._name} (in Ollama, OLLAMA_CONTEXT_LENGTH).",
+                limit=counted if is_context_size(counted) else None,
             )
-        if status == 429:
-            return ModelError(
-                f"{self.endpoint} is over its rate limit or quota ({detail}).",
-                transient="insufficient_quota" not in complaint,
-            )
-        if status == 413 or _OVERFLOW.search(complaint):
-            return ContextOverflowError(
-                f"The request is too long for the context of {self._name} ({detail})."
-            )
-        if status in (400, 422) or _ABOUT_FORMAT.search(complaint):
-            return _RefusedError(f"{self.endpoint} refused the request ({detail}).", complaint)
-        return ModelError(
-            f"{self.endpoint} failed ({detail}).", transient=status >= 500 or status in (408, 409)
-        )
-
-    def _quotable(self, text: str) -> str:
-        """A server's words as part of one sentence. Servers do echo keys."""
-        address = urlsplit(self._base_url)
-        for secret in filter(None, (self._key, address.password, address.query)):
-            text = text.replace(secret, "[key]")
-        text = " ".join(_KEY_LIKE.sub("[key]", encodable(text[:10_000])).split()).rstrip(".")
-        return text if len(text) <= _MAX_COMPLAINT else text[:_MAX_COMPLAINT] + "…"
+        return replace(reply, fallbacks=dialect.fallbacks(self._parameters, request))
 
 
-def _without_secrets(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid:
-        raise InputError(
-            "The endpoint must be an http or https URL, like http://localhost:8080/v1."
-        )
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
-
-
-def _complaint(body: object) -> str:
-    if isinstance(body, dict) and isinstance(message := body.get("message"), str):
-        code = body.get("code")
-        return f"{message.rstrip('.')} [{code}]" if isinstance(code, str) else message
-    return "" if body is None or str(body).lstrip().startswith("<") else str(body)
-
-
-def _read_reply(completion: Mapping[str, Any]) -> Reply:
-    choice = completion["choices"][0]
-    usage = completion.get("usage") or {}
-    return Reply(
-        encodable(_content(choice["message"])),
-        int(usage.get("prompt_tokens") or 0),
-        int(usage.get("completion_tokens") or 0),
-        cut_off=choice.get("finish_reason") == "length",
-    )
-
-
-def _content(message: Mapping[str, Any]) -> str:
-    content = message.get("content") or ""
-    if isinstance(content, list):
-        content = "".join(part.get("text") or "" for part in content)
-    if content.strip():
-        return str(content)
-    # Thinking is no answer. But a model that is held to JSON never closes its thinking, so some
-    # servers file the whole answer under it.
-    thinking = (message.get("reasoning_content") or message.get("reasoning") or "").strip()
-    return thinking if thinking.startswith("{") and thinking.endswith("}") else ""
+def _listed_context(listing: Any, name: str) -> int | None:
+    entries = listing["data"] if isinstance(listing, dict) else listing
+    # A server with one model, such as llama.cpp, answers to any name.
+    (entry,) = entries if len(entries) == 1 else [e for e in entries if e.get("id") == name]
+    fields = {**(entry.get("meta") or {}), **entry}
+    sizes = [size for field in _CONTEXT_FIELDS if type(size := fields.get(field)) is int]
+    return min((size for size in sizes if size > 0), default=None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Request:
     """A JSON schema for the reply. A model may ignore it, so callers validate what they get."""
     usable: Callable[[str], bool] | None = field(default=None, compare=False, repr=False)
     """Whether the caller can read a reply, so that a cache never keeps one that it cannot."""
+    progress: Callable[[str], None] | None = field(default=None, compare=False, repr=False)
+    """Told now and then how a slow reply is getting on: "thinking, 1,200 characters"."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,10 @@ class Reply:
     completion_tokens: int = 0
     cut_off: bool = False
     cached: bool = False
+    endless: bool = False
+    """It is `cut_off` because we stopped it: it only repeated itself, or outgrew any answer."""
+    fallbacks: tuple[str, ...] = ()
+    """How the request was weakened to get this reply: "without temperature"."""
 
 
 class ModelError(Exception):
@@ -39,7 +45,19 @@ class ModelError(Exception):
 
 
 class ContextOverflowError(ModelError):
-    """The request is longer than the model's context."""
+    """The request is longer than the model's context, which is `limit` tokens if that is known."""
+
+    def __init__(self, message: str, *, transient: bool = False, limit: int | None = None) -> None:
+        super().__init__(message, transient=transient)
+        self.limit = limit
+
+
+class RefusalError(ModelError):
+    """The model, or a filter in front of it, will not answer this request."""
+
+
+class UnavailableError(ModelError):
+    """No request can succeed until the user acts: the key, the credit or the model is gone."""
 
 
 class ChatModel(Protocol):
@@ -48,3 +66,15 @@ class ChatModel(Protocol):
 
     async def complete(self, request: Request) -> Reply:
         """Raises `ModelError`. Cancelling the task cancels the request."""
+
+
+@runtime_checkable
+class KnowsContext(Protocol):
+    """A `ChatModel` may be this too, and is then sent no more code than it has room for."""
+
+    async def context_tokens(self) -> int | None:
+        """`None` if the model does not say."""
+
+
+async def context_of(model: ChatModel) -> int | None:
+    return await model.context_tokens() if isinstance(model, KnowsContext) else None

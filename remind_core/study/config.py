@@ -22,6 +22,7 @@ from pydantic import (
 
 from exerscope_core.errors import InputError
 from exerscope_core.textfiles import read_text
+from remind_core.models.endpoint import KEY_VARIABLE
 from remind_core.study.digest import digest
 
 REFERENCE = "reference"
@@ -57,7 +58,7 @@ class ModelConfig(_Section):
     @field_validator("api_key_env")
     @classmethod
     def _is_a_variable(cls, name: str | None) -> str | None:
-        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+        if name is not None and not KEY_VARIABLE.fullmatch(name):
             raise ValueError("it takes the name of an environment variable, in capitals, not a key")
         return name
 

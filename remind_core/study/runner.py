@@ -1,7 +1,6 @@
 """A study from start to end: generate, validate, reason, report."""
 
 import asyncio
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -14,7 +13,8 @@ from exerscope_core.datasets import Case
 from exerscope_core.errors import InputError
 from remind_core.concurrency import together
 from remind_core.methods import METHODS
-from remind_core.models.openai_client import DEFAULT_BASE_URL, OpenAIModel
+from remind_core.models.endpoint import find_endpoint
+from remind_core.models.openai_client import OpenAIModel
 from remind_core.models.protocol import ChatModel, ModelError, Request
 from remind_core.prediction import Usage
 from remind_core.study.config import ModelConfig, StudyConfig
@@ -74,9 +74,6 @@ def run_study(
     with Store.open(out) as store:
         run = _Run(config, store, {**endpoints, **given}, observer)
         benchmarks = asyncio.run(run.carry_out(plans, endpoints.values()))
-        for name, endpoint in endpoints.items():
-            if refused := ", ".join(endpoint.refused_parameters):
-                observer.notice(f"The server of {name} refused {refused}, and was asked without.")
         observer.progress(_WRITING, 0, 1)
         bad_rows = (str(row) for plan in plans for row in plan.bad_rows)
         summary = summarize(benchmarks, run.reasoners, config.methods, bad_rows)
@@ -122,25 +119,11 @@ async def _stay_awake() -> None:
 def _connect(config: ModelConfig) -> OpenAIModel:
     return OpenAIModel(
         config.model or config.name,
-        base_url=config.endpoint,
-        api_key=_key(config),
+        base_url=find_endpoint(config.base_url, key_variable=config.api_key_env),
         parameters=config.parameters,
-        deadline=config.timeout,
+        timeout=config.timeout,
         retries=config.retries,
     )
-
-
-def _key(config: ModelConfig) -> str | None:
-    if config.api_key_env is None:
-        # OPENAI_API_KEY is for the user's own endpoint, not for any that a shared file names.
-        usual = os.environ.get("OPENAI_BASE_URL") or DEFAULT_BASE_URL
-        is_usual = (config.base_url or usual).rstrip("/") == usual.rstrip("/")
-        return os.environ.get("OPENAI_API_KEY") if is_usual else None
-    if not (key := os.environ.get(config.api_key_env)):
-        raise InputError(
-            f"{config.name} takes its key from {config.api_key_env}, which is not set."
-        )
-    return key
 
 
 class _Run:

@@ -3,13 +3,14 @@
 import json
 import re
 import threading
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from remind_core.prompts import prompt
 
 PROMPT_TOKENS, COMPLETION_TOKENS = 100, 20
+RETRY_AT_ONCE = {"retry-after-ms": "1"}
 HANG = object()
 """A response that never comes. The connection is held until the server closes."""
 
@@ -23,32 +24,70 @@ class Response:
     headers: dict = field(default_factory=dict)
 
 
-def completion(content, finish_reason="stop", **message):
+@dataclass
+class Stream:
+    """Server-sent events, sent as they are made: JSON data, raw text, or `HANG`."""
+
+    events: Iterable
+
+
+DONE = "data: [DONE]\n\n"
+
+
+def chunk(content=None, finish_reason=None, **delta):
+    choice = {"index": 0, "delta": {"content": content, **delta}, "finish_reason": finish_reason}
+    return {"object": "chat.completion.chunk", "choices": [choice]}
+
+
+def _streamed(body, with_usage):
+    """The events in which a server sends this completion."""
+    (choice,) = body["choices"]
+    for name, value in choice["message"].items():
+        parts = [value]
+        if isinstance(value, str) and name != "role":
+            parts = [value[: len(value) // 2], value[len(value) // 2 :]]
+        yield from (chunk(**{name: part}) for part in parts)
+    ending = {name: value for name, value in choice.items() if name != "message"}
+    yield {"choices": [{**ending, "delta": {}}]}
+    if with_usage:
+        yield {"choices": [], "usage": body["usage"]}
+    yield DONE
+
+
+def completion(content, finish_reason="stop", prompt_tokens=PROMPT_TOKENS, **message):
+    """It is streamed if the request asks for that."""
     choice = {
         "index": 0,
         "message": {"role": "assistant", "content": content, **message},
         "finish_reason": finish_reason,
     }
-    usage = {"prompt_tokens": PROMPT_TOKENS, "completion_tokens": COMPLETION_TOKENS}
-    return Response({"object": "chat.completion", "choices": [choice], "usage": usage})
+    usage = {"prompt_tokens": prompt_tokens, "completion_tokens": COMPLETION_TOKENS}
+    body = {"object": "chat.completion", "choices": [choice], "usage": usage}
+    return Response(body, headers=dict(RETRY_AT_ONCE))
 
 
 def error(status, message="Scripted failure", **fields):
     """A failure that the client may retry at once."""
-    return Response({"error": {"message": message, **fields}}, status, {"retry-after-ms": "1"})
+    return Response({"error": {"message": message, **fields}}, status, dict(RETRY_AT_ONCE))
 
 
 class ScriptedServer:
-    """`respond(body)` gives the reply's text, JSON data for that text, a `Response` or `HANG`.
+    """`respond(body)` gives a reply's text, JSON data for it, a `Response`, a `Stream` or `HANG`.
 
-    Each request has a thread of its own. `requests` and `headers` hold them in order of arrival.
+    Each request has a thread of its own. `requests`, `headers` and `paths` hold them in order of
+    arrival. `models` is what the server lists. Without `streams`, it ignores `stream`.
     """
 
-    def __init__(self, respond):
+    def __init__(self, respond, *, streams=True, models=({"id": "scripted"},)):
         self.respond = respond
+        self.streams = streams
+        self.models = models
+        self.paths = []
         self.requests = []
         self.headers = []
         self.closing = threading.Event()
+        self.hung_up = threading.Event()
+        """Set once a connection has broken."""
         self._arrived = threading.Condition()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.script = self
@@ -72,13 +111,14 @@ class ScriptedServer:
         with self._arrived:
             assert self._arrived.wait_for(lambda: len(self.requests) >= count, timeout=120)
 
-    def _answer(self, body, headers):
+    def _answer(self, body, headers, path):
         with self._arrived:
+            self.paths.append(path)
             self.requests.append(body)
             self.headers.append({name.lower(): value for name, value in headers.items()})
             self._arrived.notify_all()
         result = self.respond(body)
-        if result is HANG or isinstance(result, Response):
+        if result is HANG or isinstance(result, Response | Stream):
             return result
         return completion(result if isinstance(result, str) else json.dumps(result))
 
@@ -92,35 +132,67 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
-        with suppress(ConnectionError):
+        try:
             super().handle()
+        except ConnectionError:
+            self.server.script.hung_up.set()
 
     def do_GET(self):
-        self._send(Response({"object": "list", "data": [{"id": "scripted"}]}))
+        self._send(Response({"object": "list", "data": self.server.script.models}))
 
     def do_POST(self):
         length = int(self.headers["Content-Length"])
         if len(data := self.rfile.read(length)) < length:
             raise ConnectionResetError
-        response = self.server.script._answer(json.loads(data), self.headers)
+        script, body = self.server.script, json.loads(data)
+        response = script._answer(body, self.headers, self.path)
         if response is HANG:
-            self.server.script.closing.wait()
-            raise ConnectionAbortedError
-        self._send(response)
+            self._hang()
+        elif isinstance(response, Stream):
+            self._stream(response.events, RETRY_AT_ONCE)
+        elif script.streams and body.get("stream") and _is_completion(response):
+            self._stream(_streamed(response.body, "stream_options" in body), response.headers)
+        else:
+            self._send(response)
+
+    def _hang(self):
+        self.server.script.closing.wait()
+        raise ConnectionAbortedError
+
+    def _stream(self, events, headers):
+        self._begin(200, "text/event-stream", {"Transfer-Encoding": "chunked", **headers})
+        for event in events:
+            if event is HANG:
+                self._hang()
+            data = (event if isinstance(event, str) else f"data: {json.dumps(event)}\n\n").encode()
+            self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
+        self.wfile.write(b"0\r\n\r\n")
 
     def _send(self, response):
         is_text = isinstance(response.body, str)
         payload = (response.body if is_text else json.dumps(response.body)).encode()
-        self.send_response(response.status)
-        self.send_header("Content-Type", "text/html" if is_text else "application/json")
-        self.send_header("Content-Length", str(len(payload)))
-        for name, value in response.headers.items():
-            self.send_header(name, value)
-        self.end_headers()
+        kind = "text/html" if is_text else "application/json"
+        self._begin(response.status, kind, {"Content-Length": len(payload), **response.headers})
         self.wfile.write(payload)
+
+    def _begin(self, status, content_type, headers):
+        self.send_response(status)
+        for name, value in {"Content-Type": content_type, **headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
 
     def log_message(self, *_):
         pass
+
+
+def _is_completion(response):
+    return isinstance(response.body, dict) and response.body.get("object") == "chat.completion"
+
+
+def in_turn(*responses):
+    """A `respond` that gives these, one for each request."""
+    remaining = iter(responses)
+    return lambda body: next(remaining)
 
 
 def agent_of(body):

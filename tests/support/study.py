@@ -138,11 +138,11 @@ class KillDrill:
         return f"<think>{mark(body)}</think>```python\n{code}\n```"
 
     def sent(self, run):
-        """How often each request of one process has arrived, not counting the SDK's retries."""
+        """How often each request of one process has arrived."""
         for headers in self.server.headers[self._counted :]:
             marks = self._by_run[headers["authorization"].removeprefix("Bearer ")]
             name = mark(self.server.requests[self._counted])
-            marks[name] += headers["x-stainless-retry-count"] == "0"
+            marks[name] += 1
             self._counted += 1
         return self._by_run[run]
 

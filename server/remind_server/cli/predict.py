@@ -39,10 +39,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("model").add_argument
     add("--model", metavar="NAME", help="default: REMIND_MODEL; with none, the code is evaluated")
-    add("--base-url", metavar="URL", help="default: OPENAI_BASE_URL; the key is OPENAI_API_KEY")
+    add("--base-url", metavar="URL", help="default: OPENAI_BASE_URL, which gets OPENAI_API_KEY")
+    add("--api-key-env", metavar="NAME", help="the variable that holds the endpoint's key")
     add("--method", metavar="M", help=f"one of {', '.join(METHODS)}")
     add("--rounds", metavar="N", type=int, default=DEFAULT_ROUNDS, help="of refinement; default: 2")
-    add("--timeout", metavar="SECONDS", type=float, help="for each request; default: 300")
+    add("--timeout", metavar="SECONDS", type=float, help="the longest silence; default: 300")
     add("--budget", metavar="TOKENS", type=int, default=DEFAULT_BUDGET, help="for the code sent")
     add("--no-cache", action="store_true", help="neither read nor keep replies")
 
@@ -134,7 +135,6 @@ def _with_model(
 ) -> T:
     import asyncio
 
-    from remind_core.models.openai_client import DEFAULT_DEADLINE
     from remind_core.models.settings import open_model
 
     async def opened() -> T:
@@ -144,7 +144,8 @@ def _with_model(
             arguments.model,
             arguments.base_url,
             cache=not arguments.no_cache,
-            deadline=arguments.timeout or DEFAULT_DEADLINE,
+            api_key_env=arguments.api_key_env,
+            timeout=arguments.timeout,
         ) as model:
             return await work(model)
 

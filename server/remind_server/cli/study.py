@@ -10,6 +10,7 @@ from typing import Any
 
 from exerscope_core.errors import InputError
 from remind_core.methods import METHODS
+from remind_core.models.endpoint import environment_url, origin
 from remind_core.study import (
     Observer,
     StudyConfig,
@@ -51,6 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("whom to ask").add_argument
     add("--model", action="append", metavar="NAME", help="a reasoner (default: $REMIND_MODEL)")
     add("--base-url", metavar="URL", help="the endpoint (default: $OPENAI_BASE_URL)")
+    add("--api-key-env", metavar="NAME", help="the variable that holds that endpoint's key")
     add("--parameter", action="append", metavar="NAME=VALUE", help="for each request: seed=1")
     add("--concurrency", type=int, metavar="N", help="requests at once for each model (default: 4)")
     add("--max-calls", type=int, metavar="N", help="stop this run after N requests")
@@ -118,11 +120,25 @@ def _models(arguments: argparse.Namespace, listed: list[dict[str, Any]]) -> list
     for model in listed:
         if isinstance(own := model.get("parameters", DEFAULT_PARAMETERS), dict):
             model["parameters"] = own | {name: _value(text) for name, text in parameters.items()}
-    flags = _given(base_url=arguments.base_url, concurrency=arguments.concurrency)
-    # The user has named this endpoint, so the usual key goes to it, as in `remind predict`.
-    has_key = arguments.base_url and os.environ.get("OPENAI_API_KEY")
-    defaults = {"api_key_env": "OPENAI_API_KEY"} if has_key else {}
-    return [defaults | model | flags for model in listed]
+    if arguments.base_url:
+        listed = [_moved(model, arguments.base_url) for model in listed]
+    if arguments.api_key_env and len(set(map(_origin, listed))) > 1:
+        raise InputError(
+            "--api-key-env gives one key, and the models are at several endpoints: pick some "
+            "with --model, or set `api_key_env` for each in the file."
+        )
+    flags = _given(api_key_env=arguments.api_key_env, concurrency=arguments.concurrency)
+    return [model | flags for model in listed]
+
+
+def _moved(model: dict[str, Any], base_url: str) -> dict[str, Any]:
+    """The key that the file gives for one server does not follow the model to another."""
+    stays = _origin(model) == origin(base_url)
+    return model | {"base_url": base_url} | ({} if stays else {"api_key_env": None})
+
+
+def _origin(model: dict[str, Any]) -> str:
+    return origin(str(model.get("base_url") or environment_url()))
 
 
 def _benchmarks(

@@ -3,18 +3,19 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from uuid import uuid4
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
 
 from remind_core.models.cache import CachedModel
-from remind_core.models.openai_client import DEFAULT_DEADLINE
+from remind_core.models.endpoint import Endpoint, find_endpoint, origin
+from remind_core.models.openai_client import DEFAULT_TIMEOUT
 from remind_core.models.protocol import ChatModel, ModelError, Reply, Request
 from remind_core.models.settings import open_model as open_endpoint
 from remind_server.lsp.server import ReMindServer
-from remind_server.lsp.settings import Settings, origin
+from remind_server.lsp.settings import Settings
 
 
 class EditorModel:
@@ -26,10 +27,10 @@ class EditorModel:
 
     async def complete(self, request: Request) -> Reply:
         try:
-            async with asyncio.timeout(DEFAULT_DEADLINE):
+            async with asyncio.timeout(DEFAULT_TIMEOUT):
                 reply = await self._ask([asdict(message) for message in request.messages])
         except TimeoutError:
-            message = f"The editor's model gave no reply in {DEFAULT_DEADLINE:g} seconds."
+            message = f"The editor's model gave no reply in {DEFAULT_TIMEOUT:g} seconds."
             raise ModelError(message, transient=True) from None
         except JsonRpcMethodNotFound:
             raise ModelError("This editor has no models of its own: set an endpoint.") from None
@@ -62,7 +63,13 @@ def destination(settings: Settings) -> str:
         return "nowhere, since no model is in use"
     if settings.provider == "vscode":
         return f"{settings.model}, through the editor"
-    return f"{settings.model} at {origin(settings.endpoint()[0])}"
+    return f"{settings.model} at {origin(settings.url)}"
+
+
+def endpoint_for(url: str, key: str | None) -> Endpoint:
+    """`key` is the one that the client gave for this URL, if it gave one."""
+    advice = "give it one with Choose model, or in the setting apiKey"
+    return replace(find_endpoint(url, key=key), key_advice=advice)
 
 
 @asynccontextmanager
@@ -76,9 +83,9 @@ async def open_model(server: ReMindServer) -> AsyncIterator[ChatModel | None]:
         yield CachedModel(model, f"editor {settings.model}") if settings.cache else model
     else:
         # It stays open, to keep its connections and what it has learnt about the endpoint.
-        url, key = settings.endpoint()
-        identity = (settings.model, url, key or "", settings.cache)
+        identity = (settings.model, settings.url, settings.key or "", settings.cache)
         if identity not in server.endpoints:
-            opening = open_endpoint(*identity)
+            endpoint = endpoint_for(settings.url, settings.key)
+            opening = open_endpoint(settings.model, endpoint, cache=settings.cache)
             server.endpoints[identity] = await server.at_shutdown.enter_async_context(opening)
         yield server.endpoints[identity]

@@ -3,12 +3,11 @@
 import os
 from collections.abc import Mapping
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
 from pydantic.alias_generators import to_camel
 
-from remind_core.models.openai_client import DEFAULT_BASE_URL
+from remind_core.models.endpoint import environment_url, origin
 
 
 class Settings(BaseModel):
@@ -39,13 +38,14 @@ class Settings(BaseModel):
             return self.model_name
         return self.model_name or os.environ.get("REMIND_MODEL") or None
 
-    def endpoint(self) -> tuple[str, str | None]:
-        """The base URL and its key. The environment's key stays with the environment's URL."""
-        own = os.environ.get("OPENAI_BASE_URL") or DEFAULT_BASE_URL
-        url = self.base_url or own
-        if self.api_key:
-            return url, self.api_key.get_secret_value()
-        return url, os.environ.get("OPENAI_API_KEY") if origin(url) == origin(own) else None
+    @property
+    def url(self) -> str:
+        return self.base_url or environment_url()
+
+    @property
+    def key(self) -> str | None:
+        """The key that the client gave for `url`."""
+        return self.api_key.get_secret_value() if self.api_key else None
 
     def updated(self, changes: Mapping[str, Any]) -> tuple["Settings", list[str]]:
         """These settings with the client's changes, and the names of those that were refused."""
@@ -55,19 +55,10 @@ class Settings(BaseModel):
         if "trusted" in refused:
             merged["trusted"] = False
         settings = Settings.model_validate(_given(merged))
-        moved = origin(settings.endpoint()[0]) != origin(self.endpoint()[0])
+        moved = origin(settings.url) != origin(self.url)
         if moved and ("apiKey" not in changes or "apiKey" in refused):
             settings = settings.model_copy(update={"api_key": None})
         return settings, refused
-
-
-def origin(url: str) -> str:
-    """The scheme, host and port of a URL, without any password in it."""
-    try:
-        parts = urlsplit(url.strip())
-    except ValueError:
-        return ""
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}".lower()
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -68,7 +68,7 @@ def _job(server: ReMindServer, arguments: StudyArguments) -> dict[str, Any]:
     if needy and settings.model is None:
         raise InputError(f"The method {needy[0]} needs a model: choose one first.")
     in_editor = settings.model is not None and settings.provider == "vscode"
-    base_url, key = (None, None) if in_editor else settings.endpoint()
+    base_url, key = (None, None) if in_editor else (settings.url, settings.key)
     return {
         **arguments.model_dump(),
         "root": str(server.root or Path.cwd()),

@@ -65,7 +65,7 @@ def test_with_no_model_the_answer_comes_first_and_is_called_evaluated():
 def test_evaluating_loads_nothing_heavy():
     status, modules = loaded_by(*EXAMPLE)
     assert (status, "wasmtime" in modules) == (0, True)
-    assert not {"openai", "rich", "networkx", "asyncio", "importlib.metadata"} & modules
+    assert not {"httpx2", "rich", "networkx", "asyncio", "importlib.metadata"} & modules
 
 
 def test_remind_never_starts_the_sandbox():
@@ -155,6 +155,7 @@ def test_replies_are_cached_without_the_key_unless_that_is_turned_off(
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.setenv("REMIND_CACHE_DIR", str(tmp_path))
     with ScriptedServer(answering("3")) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         words = [*EXAMPLE, *using(server), "--method", "cot"]
         predict(*words)
         assert "(1 from the cache)" in predict(*words)[1]
@@ -247,6 +248,7 @@ def test_a_syntax_error_is_one_sentence(predict, source, code):
 )
 def test_trouble_with_the_model_is_one_sentence(predict, monkeypatch, response, options, cause):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    options = [*options, "--api-key-env", "OPENAI_API_KEY"]
     with ScriptedServer(lambda body: response) as server:
         status, out, err = predict(*EXAMPLE, *using(server), "--method", "remind", *options)
     assert (status, out, err.count("\n")) == (3, "", 1)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from remind_server.lsp.models import endpoint_for
 from remind_server.lsp.settings import Settings
 
 OWN, OTHER = "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"
@@ -30,7 +31,9 @@ def after(*changes):
 def test_a_key_stays_with_its_endpoint(monkeypatch, changes, endpoint):
     monkeypatch.setenv("OPENAI_BASE_URL", OWN)
     monkeypatch.setenv("OPENAI_API_KEY", "from-env")
-    assert after(*changes).endpoint() == endpoint
+    settings = after(*changes)
+    found = endpoint_for(settings.url, settings.key)
+    assert (found.url, found.key or None) == endpoint
 
 
 def test_the_environment_names_the_model_unless_the_client_does(monkeypatch):
