@@ -1,6 +1,6 @@
 """The analyzer beside published figures, and how its time grows.
 
-python -m benchmarks.analyzer [accuracy] [samples] [authors] [radon] [scaling]
+python -m benchmarks.analyzer [accuracy] [zeroeval] [samples] [authors] [radon] [scaling]
 """
 
 import sys
@@ -9,9 +9,11 @@ import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks.exerscope_authors import compare_with_authors, compare_with_radon
 from exerscope_core.datasets import Result, read_dataset, read_results, write_plain
+from exerscope_core.datasets.rows import read_rows
 from exerscope_core.grading import grade, pass_at
 from exerscope_core.report import analyze, write_report
 from tests.support.published import ACCURACIES, ARTIFACT
@@ -46,6 +48,28 @@ def accuracy():
         )
     same = sum((right[key], total[key]) == published for key, published in ACCURACIES.items())
     print(f"{same} of {len(ACCURACIES)} reproduced; {changed.total()} verdicts change by value")
+    lenient = Counter(o.reading.spelling for o in by_value if o.reading)
+    print(f"Read leniently: {dict(lenient)}")
+
+
+def zeroeval():
+    """Replies to a prompt that makes models leave the quotes off strings."""
+    path = data("zeroeval/answers.jsonl.gz")
+    dataset, results = read_dataset(data("cruxeval.jsonl")), read_results(path)
+    theirs = Counter(row.get("model") for row in read_rows(path) if row.get("zeroeval_right"))
+    strict, lenient = (
+        Counter(o.model for o in grade(dataset, results, way).outcomes if o.right)
+        for way in ("strict", "value")
+    )
+    percent = 100 / len(dataset.cases)
+    for model, count in theirs.most_common():
+        print(
+            f"{model:32} ZeroEval {count * percent:.1f}, strict {strict[model] * percent:.1f}, "
+            f"by value {lenient[model] * percent:.1f}"
+        )
+    for name, ours in (("strict", strict), ("by value", lenient)):
+        gaps = [abs(ours[model] - count) * percent for model, count in theirs.items()]
+        print(f"Gap to ZeroEval, {name}: {fmean(gaps):.1f} on average, at most {max(gaps):.1f}")
 
 
 def scaling():
@@ -88,6 +112,7 @@ def scaling():
 PARTS = {
     "samples": samples,
     "accuracy": accuracy,
+    "zeroeval": zeroeval,
     "authors": compare_with_authors,
     "radon": compare_with_radon,
     "scaling": scaling,

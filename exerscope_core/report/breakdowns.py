@@ -30,10 +30,13 @@ class Accuracy:
     right: Share
     missing: int
     unanswered: int
+    lenient: int
+    """Right only because the prediction was read leniently."""
     right_only_here: int
     """Verdicts that the other way of comparing changes, as does `wrong_only_here`."""
     wrong_only_here: int
     samples: int
+    lenient_samples: int
     pass_at: dict[int, float]
     """In percent. Empty unless some case has several samples."""
 
@@ -95,9 +98,11 @@ def accuracies(grades: Grades) -> Iterator[Accuracy]:
             Share.of(outcome.right for outcome in outcomes),
             missing=missing[model, dataset],
             unanswered=sum(outcome.unanswered for outcome in outcomes),
+            lenient=sum(outcome.reading is not None for outcome in outcomes),
             right_only_here=sum(outcome.changed and outcome.right for outcome in outcomes),
             wrong_only_here=sum(outcome.changed and not outcome.right for outcome in outcomes),
             samples=samples,
+            lenient_samples=sum(outcome.lenient_samples for outcome in outcomes),
             pass_at={k: 100 * share for k, share in passes.items() if share is not None},
         )
 
@@ -184,10 +189,8 @@ def _points(
 def _type_matches(grades: Grades) -> Iterator[tuple[str, Subject, TypeMatch]]:
     for o in grades.outcomes:
         printed = o.case.printed or o.case.call is None
-        yield (
-            o.model,
-            "outputs",
-            match_types(o.case.expected, o.prediction, o.right, printed=printed),
-        )
+        meant = o.reading.text if o.reading else o.prediction
+        yield o.model, "outputs", match_types(o.case.expected, meant, o.right, printed=printed)
     for v in grades.variables:
-        yield v.model, "variables", match_types(v.variable.expected, v.variable.prediction, v.right)
+        meant = v.reading.text if v.reading else v.variable.prediction
+        yield v.model, "variables", match_types(v.variable.expected, meant, v.right)

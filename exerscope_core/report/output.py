@@ -7,6 +7,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from exerscope_core.errors import InputError
+from exerscope_core.grading import SPELLINGS
 from exerscope_core.report import figures, page
 from exerscope_core.report.analysis import Analysis
 from exerscope_core.report.breakdowns import BINS, grouped
@@ -83,6 +84,7 @@ def sections(analysis: Analysis, folder: Path) -> Markup:
         MAX_SERIES=figures.MAX_SERIES,
         METRICS=METRICS,
         SCORES=SCORES,
+        SPELLINGS=SPELLINGS,
         STATIC_METRICS=STATIC_METRICS,
     )
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from exerscope_core.datasets import Case
 from exerscope_core.execution import Execution
-from exerscope_core.grading import is_right
+from exerscope_core.grading import is_recorded
 from exerscope_core.values import compare, parse_value
 
 _OUR_SURROUNDINGS = ("ImportError", "ModuleNotFoundError", "FileNotFoundError", "PermissionError")
@@ -27,7 +27,7 @@ def check_recorded(case: Case, run: Execution) -> RunCheck:
         return _check_exception(case, run.raises, actual)
     if actual is None:
         return RunCheck("unclear", "a value that cannot be shown")
-    if is_right(case, actual):
+    if is_recorded(case, actual):
         return RunCheck("agrees", actual)
     is_text = case.call is None or (case.printed and isinstance(parse_value(actual), str))
     differs = is_text or compare(actual, case.expected) is False
@@ -37,7 +37,7 @@ def check_recorded(case: Case, run: Execution) -> RunCheck:
 def _check_exception(case: Case, name: str, stdout: str | None) -> RunCheck:
     actual = f"raises {name}"
     names_it = name in case.expected and not isinstance(parse_value(case.expected), str)
-    if names_it or (stdout and is_right(case, stdout)):
+    if names_it or (stdout and is_recorded(case, stdout)):
         return RunCheck("agrees", actual)
     if name in _OUR_SURROUNDINGS:
         return RunCheck("unfinished", f"{actual}: it needs a module or a file that is not here")

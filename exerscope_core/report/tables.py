@@ -28,6 +28,7 @@ def report_json(analysis: Analysis) -> Record:
         "notes": analysis.grades.notes,
         "accuracy": accuracy,
         "changed_verdicts": sum(outcome.changed for outcome in analysis.grades.outcomes),
+        "lenient_verdicts": dict(analysis.grades.lenient),
         **{name: [*TABLES[name](analysis)] for name in _LISTS_IN_JSON},
         "programs": [
             _program(p) | {"tags": [*map(asdict, p.tags)], "loop_iterations": p.loop_iterations}
@@ -52,6 +53,8 @@ def _accuracy(row: Accuracy) -> Record:
         "wrong_only_here": row.wrong_only_here,
         "samples": row.samples,
         **{f"pass_at_{k}": round(row.pass_at[k], 4) if k in row.pass_at else None for k in (1, 5)},
+        "lenient": row.lenient,
+        "lenient_samples": row.lenient_samples,
     }
 
 
@@ -134,13 +137,15 @@ def _predictions(analysis: Analysis) -> Iterator[Record]:
             "right_samples": outcome.right_samples,
             "expected": outcome.case.expected,
             "prediction": outcome.prediction,
+            "lenient": outcome.reading and outcome.reading.spelling,
         }
 
 
 def _variables(analysis: Analysis) -> Iterator[Record]:
     for outcome in analysis.grades.variables:
         names = {"model": outcome.model, "dataset": outcome.case.dataset, "id": outcome.case.id}
-        yield {**names, **asdict(outcome.variable), "right": int(outcome.right)}
+        lenient = outcome.reading and outcome.reading.spelling
+        yield {**names, **asdict(outcome.variable), "right": int(outcome.right), "lenient": lenient}
 
 
 def _missing(analysis: Analysis) -> Iterator[Record]:

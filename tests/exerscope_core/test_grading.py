@@ -45,7 +45,7 @@ def graded(results, cases=(CALL,), **options):
         (CALL, "10000000000000000", "10000000000000001", False, False),
         (CALL, "nan", "nan", True, True),
         (CALL, "<A object at 0x10>", "<A object at 0x20>", True, False),
-        (CALL, "'a'", "a", False, False),
+        (CALL, "'a'", "a", True, False),
         (CALL, "''", "", False, False),
         (CALL, "2", "__import__('os').getpid() and 2", False, False),
         (PRINTED, "NO", '"NO"', True, False),
@@ -192,3 +192,10 @@ def test_code_llamas_samples():
     samples = read_results(data("cruxeval-codellama7b-generations.json"))
     outcomes = grade(read_dataset(data("cruxeval.jsonl")), samples).outcomes
     assert [round(100 * pass_at(k, outcomes), 4) for k in (1, 5)] == [34.2125, 40.2867]
+
+
+def test_replies_without_quotes_score_as_zeroeval_published():
+    answers = read_results(data("zeroeval/answers.jsonl.gz"))
+    answers.rows = [row for row in answers.rows if row.model == "gpt-4o-2024-05-13"]
+    outcomes = grade(read_dataset(data("cruxeval.jsonl")), answers).outcomes
+    assert 100 * pass_at(1, outcomes) == pytest.approx(86.12, abs=1.5)

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from exerscope_core.errors import InputError
+from exerscope_core.grading import SPELLINGS
 from exerscope_core.report import Analysis, analyze, write_report
 from exerscope_core.report.breakdowns import Accuracy
 from exerscope_core.report.output import foreign_files, written_files
@@ -82,9 +83,12 @@ def _summarize(analysis: Analysis) -> None:
     header = ["Model", "Data set", "Right", "Accuracy", "95% interval", "No answer", "Missing"]
     header += ["pass@1", "pass@5"] if sampled else []
     print(terminal.table(header, [_cells(row)[: len(header)] for row in analysis.accuracy]))
-    other = "text" if grades.compare == "value" else "value"
     changed = sum(outcome.changed for outcome in grades.outcomes)
-    print(f"\nVerdicts that --compare {other} would change: {changed:,}")
+    print(f"\nVerdicts that --compare {grades.other} would change: {changed:,}")
+    if lenient := grades.lenient:
+        print(f"Read leniently, and wrong by --compare strict: {lenient.total():,}")
+        for spelling, count in lenient.most_common():
+            print(f"  {SPELLINGS[spelling].capitalize()}: {count:,}")
     if missing := sum(map(len, grades.missing.values())):
         print(f"Missing predictions, which are in no denominator: {missing:,}")
     if grades.variables:

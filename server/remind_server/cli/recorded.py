@@ -7,6 +7,7 @@ from pathlib import Path
 
 from exerscope_core.datasets import Dataset, Results, read_dataset, read_results
 from exerscope_core.errors import InputError
+from exerscope_core.grading import COMPARISONS
 from remind_server.cli import terminal
 
 _NAMED_ROWS = 10
@@ -27,9 +28,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         )
     parser.add_argument(
         "--compare",
-        choices=("value", "text"),
+        choices=COMPARISONS,
         default="value",
-        help="compare values (the default), or text without spaces as ExeRScope does",
+        help="compare values in any unambiguous spelling (the default), values only as Python "
+        "writes them, or text without spaces as ExeRScope does",
     )
     parser.add_argument(
         "--merge", action="store_true", help="merge frameworks: right if right in any of them"

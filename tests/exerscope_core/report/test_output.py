@@ -85,7 +85,7 @@ def test_one_program_is_enough(tmp_path, predictions):
     text = Page(path.read_text(encoding="utf-8")).text
     assert ("No predicted output is wrong" in text) == (predictions != ("2",))
     assert (tmp_path / "figures/cyclomatic.svg").exists() == bool(predictions)
-    assert (tmp_path / "tables/variables.csv").read_text().splitlines()[1] == "m,set,a,1,x,1,1,1"
+    assert (tmp_path / "tables/variables.csv").read_text().splitlines()[1] == "m,set,a,1,x,1,1,1,"
 
 
 def test_no_cell_is_a_formula(tmp_path):

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -68,3 +69,47 @@ def test_bad_input_is_one_sentence_and_writes_nothing(tmp_path, results, out, me
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert message in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["report.json"]
+
+
+def test_lenient_verdicts_are_counted_and_strict_mode_refuses_them(tmp_path):
+    truths = {"big": "12000", "word": "'no'", "half": "8.5", "tag": "'a#b'"}
+    programs, results = tmp_path / "set.jsonl", tmp_path / "m.csv"
+    rows = [
+        {"id": name, "code": f"def f(): return {value}", "call": "f()", "expected": value}
+        for name, value in truths.items()
+    ]
+    programs.write_text("\n".join(map(json.dumps, rows)))
+    results.write_text('id,prediction\nbig,"12,000"\nword,no\nhalf,"8,5"\ntag,a#WRONG\n')
+
+    def report(*words):
+        done = analyze(tmp_path / "out", "--no-risk", *words, dataset=programs, results=results)
+        assert "wrong only by a decimal comma" in done.stderr
+        return done, json.loads((tmp_path / "out/report.json").read_text())
+
+    done, found = report()
+    assert "Read leniently, and wrong by --compare strict: 2" in done.stdout
+    assert found["lenient_verdicts"] == {"number": 1, "quotes": 1}
+    assert [found["accuracy"]["m"]["set"][name] for name in ("correct", "lenient")] == [2, 2]
+    assert "read leniently: 2 verdicts" in (tmp_path / "out/report.html").read_text("utf-8")
+    assert '"12,000",number' in (tmp_path / "out/tables/predictions.csv").read_text()
+
+    done, found = report("--compare", "strict")
+    assert "wrong only by their spelling: 2" in done.stderr
+    assert (found["accuracy"]["m"]["set"]["correct"], found["lenient_verdicts"]) == (0, {})
+
+
+def test_a_report_of_the_first_release_is_replaced_and_keeps_every_field(tmp_path):
+    stored = Path(__file__).with_name("report-v1.json").read_text()
+    (tmp_path / "report.json").write_text(stored)
+    row = {"id": "a", "dataset": "set", "model": "m", "code": "def f():\n    return 8.5"}
+    both = tmp_path / "one.jsonl"
+    both.write_text(json.dumps(row | {"call": "f()", "expected": "8.5", "prediction": "8.50"}))
+    done = analyze(tmp_path, "--no-risk", dataset=both, results=both)
+    assert done.returncode == 0, done.stderr
+
+    def fields_of(old, new):
+        is_record = isinstance(old, dict)
+        return {name: fields_of(old[name], new[name]) for name in old} if is_record else new
+
+    old, new = json.loads(stored), json.loads((tmp_path / "report.json").read_text())
+    assert fields_of(old, new) == old != new
