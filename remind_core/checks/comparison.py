@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from exerscope_core.values import compare
 from remind_core.checks.mentions import Mention
 from remind_core.checks.visits import Run, Visit
 
@@ -38,7 +37,7 @@ def differing_value(run: Run, mention: Mention, visit: Visit, end: Visit) -> Mis
         expected = run.value(visit.call.frame, name, end.events[-1])
         if expected is None or claimed == expected or not _is_checkable(mention, name):
             continue
-        if compare(claimed, expected) is False and not _held_meanwhile(run, mention, visit, name):
+        if run.differ(claimed, expected) and not _held_meanwhile(run, mention, visit, name):
             wrong.append((name, claimed, expected))
     if not wrong:
         return None
@@ -80,7 +79,7 @@ def _held_meanwhile(run: Run, mention: Mention, visit: Visit, name: str) -> bool
     texts = dict.fromkeys(_passing_texts(run, mention, visit, name))
     if claimed in texts or len(texts) > _MAX_PARSED:
         return True
-    return any(text is None or compare(claimed, text) is not False for text in texts)
+    return any(text is None or not run.differ(claimed, text) for text in texts)
 
 
 def _passing_texts(run: Run, mention: Mention, visit: Visit, name: str) -> Iterator[str | None]:

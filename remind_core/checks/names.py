@@ -1,10 +1,12 @@
 """The names that a statement binds and reads, and the code in it that has frames of its own."""
 
 import ast
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from exerscope_core.functions import last_name
+from exerscope_core.program import Program
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -14,6 +16,7 @@ _CONSUMERS = frozenset(
 )
 """Callables that are done with a lambda or a generator expression when they return."""
 _WRAPPERS = frozenset({"enumerate", "filter", "map", "zip"})
+_CLASS = re.compile(r"^[ \t]*class[ \t]+(\w+)", re.MULTILINE)
 
 
 @dataclass
@@ -55,6 +58,11 @@ def names_in(expressions: Iterable[ast.AST]) -> Names:
         consumes = _consumes(node, consumed)
         pending += [(child, inner, consumes) for child in ast.iter_child_nodes(node)][::-1]
     return names
+
+
+def class_names(program: Program) -> set[str]:
+    """Of the classes that the program's files define."""
+    return {name for file in program.files for name in _CLASS.findall(file.whole or file.text)}
 
 
 def _dotted(node: ast.Name | ast.Attribute) -> str | None:

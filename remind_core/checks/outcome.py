@@ -3,11 +3,13 @@
 import re
 
 from exerscope_core.execution import Execution
+from exerscope_core.library_values import compare_data
 from exerscope_core.program import Program
 from exerscope_core.span import Span
 from exerscope_core.trace import Trace
-from exerscope_core.values import compare, same_stdout
+from exerscope_core.values import same_stdout
 from remind_core.checks.layout import Statement
+from remind_core.checks.names import class_names
 from remind_core.checks.wording import short
 from remind_core.findings import Finding
 
@@ -27,7 +29,7 @@ def same_result(program: Program, trace: Trace, execution: Execution) -> bool | 
         return None if trace.stdout is None else same_stdout(trace.stdout, execution.stdout)
     if trace.output is None or execution.output is None:
         return None
-    return compare(trace.output, execution.output)
+    return compare_data(trace.output, execution.output, class_names(program))
 
 
 def wrong_result(

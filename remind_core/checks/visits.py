@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from exerscope_core.execution import Event
+from exerscope_core.library_values import compare_data
 from remind_core.checks.layout import Layout, Statement
+from remind_core.checks.names import class_names
 
 _NEVER = sys.maxsize
 
@@ -82,6 +84,7 @@ class Run:
     def __init__(self, layout: Layout, events: list[Event], *, complete: bool) -> None:
         self.events = events
         self.complete = complete
+        self._own_classes = class_names(layout.program)
         root = Call(frame=-1, depth=-_NEVER, caller=None, is_open=not complete)
         self.start = Visit(0, root, 0, None, [])
         root.visits.append(self.start)
@@ -103,6 +106,10 @@ class Run:
 
     def value_before(self, visit: Visit, name: str) -> str | None:
         return self.value(visit.call.frame, name, visit.events[0] - 1)
+
+    def differ(self, claimed: str, expected: str) -> bool:
+        """Whether two texts provably show different values."""
+        return compare_data(claimed, expected, self._own_classes) is False
 
     def _read(self, layout: Layout, root: Call) -> list[Call]:
         calls, stack = [root], [root]
