@@ -11,3 +11,9 @@ def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
     return user_cache_path("remind", appauthor=False)
+
+
+def sandbox_folder() -> Path:
+    """For what the engines compile once."""
+    chosen = os.environ.get("REMIND_SANDBOX_DIR")
+    return Path(chosen).absolute() if chosen else cache_folder() / "sandbox"

@@ -1,5 +1,5 @@
-"""Evaluates a call in CPython inside WebAssembly, and abstains where the result may differ."""
+"""Computes what a call does, with no side effect, and says what it had to suppose."""
 
-from exerscope_core.evaluation.turns import evaluate, is_ready, prepare
+from exerscope_core.evaluation.attempts import close, evaluate, is_ready, prepare
 
-__all__ = ["evaluate", "is_ready", "prepare"]
+__all__ = ["close", "evaluate", "is_ready", "prepare"]

@@ -1,26 +1,30 @@
 """Keeps what several turns of one evaluation agree on.
 
-The turns differ in what the user's Python may do otherwise, such as the order of a set.
+The turns differ in what a real run does not fix, such as the date or the order of a set.
 """
 
 from dataclasses import replace
-from typing import Any
 
+from exerscope_core.evaluation.engines.protocol import Cause, Result
 from exerscope_core.execution import Event, Execution, Reason
 from exerscope_core.values import same_stdout, same_value
 
-Cause = dict[str, Any]
-"""`what` varied, its `file` and `line`, how many `turns` it takes, and if those are `sampled`."""
+_UNSEEN = "something that differs between runs, such as a temporary folder or the order of a set"
+_REORDERING = ("order", "address", "threads")
 
 
 def agreed(first: Execution, other: Execution, causes: list[Cause]) -> Execution:
-    events = _shared_events(first.events, other.events, any(c["sampled"] for c in causes))
+    is_sampled = any(cause.kind in _REORDERING for cause in causes)
+    events = _shared_events(first.events, other.events, is_sampled)
     is_whole = len(events) == len(first.events) == len(other.events)
     kept = replace(
         first,
         events=events if is_whole else first.events[: len(events) + 1],
         complete=first.complete and is_whole,
         mutated={k: v for k, v in first.mutated.items() if same_value(v, other.mutated.get(k, ""))},
+        message=first.message if first.message == other.message else None,
+        conditions=[*first.conditions, *(c for c in other.conditions if c not in first.conditions)],
+        files_read=list(dict.fromkeys([*first.files_read, *other.files_read])),
     )
     if not is_whole:
         kept.events = [*events, *map(_only_started, kept.events[len(events) :])]
@@ -29,16 +33,52 @@ def agreed(first: Execution, other: Execution, causes: list[Cause]) -> Execution
     return kept
 
 
+def cut_at_varying_condition(
+    execution: Execution, first: Result, other: Result, causes: list[Cause]
+) -> Execution:
+    """A condition whose operands differ between turns could go the other way in a real run."""
+    by_chance = [cause for cause in causes if cause.kind not in _REORDERING]
+    if causes and not by_chance:  # They differ by the order alone, all of which was tried.
+        return execution
+    if execution.raises == "RecursionError":  # The turns differ in how deep they get.
+        return execution
+    theirs = other.operands
+    varying = [
+        place for place, total in first.operands.items() if theirs.get(place, total) != total
+    ]
+    if not varying:
+        return execution
+    events = execution.events
+    index = next((n for n, e in enumerate(events) if (e.file, e.line) in varying), None)
+    if index is not None:
+        events = [*events[:index], _only_started(events[index])]
+    execution = replace(execution, events=events, complete=False)
+    if not execution.decided:
+        return execution
+    message = f"This condition depends on {_listed(by_chance)}."
+    return withdrawn(execution, [], Reason(message=message, file=varying[0][0], line=varying[0][1]))
+
+
 def withdrawn(execution: Execution, causes: list[Cause], reason: Reason | None) -> Execution:
     if reason is None:
-        what = ", or on ".join(cause["what"] for cause in causes)
-        place = causes[0]
-        reason = Reason(
-            message=f"The result depends on {what}.", file=place["file"], line=place["line"]
+        place = {"file": causes[0].file, "line": causes[0].line} if causes else {}
+        reason = Reason.model_validate(
+            {"message": f"The result depends on {_listed(causes)}.", **place}
         )
     return replace(
-        execution, status="undecided", output=None, raises=None, mutated={}, reason=reason
+        execution,
+        status="undecided",
+        output=None,
+        raises=None,
+        message=None,
+        raised_at=None,
+        mutated={},
+        reason=reason,
     )
+
+
+def _listed(causes: list[Cause]) -> str:
+    return ", or on ".join(cause.what for cause in causes) or _UNSEEN
 
 
 def _same_ending(first: Execution, other: Execution) -> bool:
@@ -52,7 +92,7 @@ def _same_ending(first: Execution, other: Execution) -> bool:
 def _shared_events(first: list[Event], other: list[Event], is_sampled: bool) -> list[Event]:
     """Up to where the paths part. With a sample of the possibilities, up to any difference.
 
-    After that, the turns might agree by chance on a step that the user's Python takes otherwise.
+    After that, the turns might agree by chance on a step that a real run takes otherwise.
     """
     shared = []
     for one, two in zip(first, other, strict=False):

@@ -1,104 +1,68 @@
-"""The sandbox as its callers see it."""
+"""Runs one job in as many turns as it takes to try what varies, and keeps what they agree on."""
 
-import sys
 import threading
-import time
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
-from exerscope_core.errors import InputError
-from exerscope_core.evaluation.agreement import Cause, agreed, withdrawn
-from exerscope_core.evaluation.engines.wasm.component import BuildError
-from exerscope_core.evaluation.engines.wasm.store import is_stored
-from exerscope_core.execution import Claim, Execution, Limits, Reason
-from exerscope_core.jobs import make_job, read_result
-from exerscope_core.program import Program
+from exerscope_core.evaluation.agreement import agreed, cut_at_varying_condition, withdrawn
+from exerscope_core.evaluation.engines.protocol import Cause, Engine, Job, Result
+from exerscope_core.execution import Execution, Reason
 
 _MORE_TURNS = 3
 """All turns after the first get this many times the time limit."""
+_HOOKS = "__sandbox__"
 
 
-def is_ready() -> bool:
-    """False if the next evaluation has to compile the sandbox first, which takes a while."""
-    return is_stored()
-
-
-def prepare() -> None:
-    """Compiles the sandbox now, unless that has been done."""
-    from exerscope_core.evaluation.engines.wasm.runtime import borrowed_runtime
-
-    try:
-        with borrowed_runtime():
-            pass
-    except BuildError as error:
-        raise InputError(f"The sandbox cannot be set up: {error}.") from None
-
-
-def evaluate(
-    program: Program,
-    *,
-    claims: Iterable[Claim] = (),
-    limits: Limits = Limits(),  # noqa: B008 (it is frozen)
-    traced: bool = True,
-    cancel: threading.Event | None = None,
-) -> Execution:
-    """`claims` are used only for what the sandbox cannot know, and only if `traced`."""
-    prepare()
-    job = make_job(program, mode="trace" if traced else "plain", limits=limits)
-    job |= {"assume": dict(program.assume), "prepared": bool(program.assume)}
-    job |= {"python": sys.version_info[:2], "windows": sys.platform == "win32", "turn": 0}
-    turns = _Turns(job, [*claims], limits, cancel)
-    execution = turns.run(0)
-    deadline = time.monotonic() + _MORE_TURNS * limits.seconds
-    turn = 1
-    while turn < turns.wanted and execution.status != "limit":
-        if time.monotonic() > deadline or (cancel and cancel.is_set()):
-            message = f"There was no time to see whether the result depends on {turns.what}."
-            return withdrawn(replace(execution, events=[]), [], Reason(message=message))
-        execution = agreed(execution, turns.run(turn), turns.causes)
-        turn += 1
-    return execution
-
-
-class _Turns:
-    """Runs of one job, each with another choice for what may differ in the user's Python."""
-
-    def __init__(
-        self,
-        job: dict[str, Any],
-        claims: list[Claim],
-        limits: Limits,
-        cancel: threading.Event | None,
-    ) -> None:
-        self.causes: list[Cause] = []
-        self._job = job
-        self._claims = claims
-        self._limits = limits
-        self._cancel = cancel
+@dataclass(frozen=True)
+class Outcome:
+    job: Job
+    """As it was run in the end."""
+    first: Result
+    execution: Execution
+    causes: list[Cause]
 
     @property
-    def wanted(self) -> int:
-        return max((cause["turns"] for cause in self.causes), default=1)
+    def is_withdrawn(self) -> bool:
+        """The first turn had a result, which the others did not bear out."""
+        return self.first.execution.decided and not self.execution.decided
 
-    @property
-    def what(self) -> str:
-        return str(self.causes[0]["what"])
 
-    def run(self, turn: int) -> Execution:
-        result = self._result(turn)
-        if result["status"] == "prepare":
-            self._job["prepared"] = True
-            result = self._result(turn)
-        known = {cause["what"] for cause in self.causes}
-        self.causes += [cause for cause in result.get("causes", ()) if cause["what"] not in known]
-        return read_result(result)
+def run_turns(engine: Engine, job: Job, cancel: threading.Event | None) -> Outcome:
+    results = engine.run(job, range(engine.first_turns), cancel)
+    causes: dict[str, Cause] = {}
+    execution, unseen = None, results[1:]
+    while True:
+        if any(result.must_prepare for result in results):
+            return run_turns(engine, replace(job, prepared=True), cancel)
+        for cause in (cause for result in results for cause in result.causes):
+            known = causes.setdefault(cause.kind, cause)
+            causes[cause.kind] = replace(known, turns=max(known.turns, cause.turns))
+        if engine.first_turns > 1 and job.hooks and _is_upset_by_hooks(results, causes):
+            return run_turns(engine, replace(job, hooks=False), cancel)
+        first, *others = results
+        execution = execution or first.execution
+        for other in unseen:
+            if not other.is_same_run(first):
+                execution = agreed(execution, other.execution, [*causes.values()])
+            execution = cut_at_varying_condition(execution, first, other, [*causes.values()])
+        outcome = Outcome(job, first, execution, [*causes.values()])
+        wanted = max((cause.turns for cause in causes.values()), default=1)
+        is_over = not (execution.decided or execution.events) or execution.status == "limit"
+        if len(results) >= wanted or is_over:
+            return outcome
+        is_late = sum(other.seconds for other in others) > _MORE_TURNS * job.limits.seconds
+        if is_late or (cancel and cancel.is_set()):
+            what = outcome.causes[0].what
+            reason = Reason(
+                message=f"There was no time to see whether the result depends on {what}."
+            )
+            return replace(outcome, execution=withdrawn(replace(execution, events=[]), [], reason))
+        results += (unseen := engine.run(job, [len(results)], cancel))
 
-    def _result(self, turn: int) -> dict[str, Any]:
-        from exerscope_core.evaluation.engines.wasm.runtime import borrowed_runtime
 
-        claims = [vars(claim) for claim in self._claims] if self._job["prepared"] else []
-        job = self._job | {"turn": turn, "claims": claims}
-        with borrowed_runtime() as runtime:
-            deadline = time.monotonic() + self._limits.seconds
-            return runtime.run(job, self._limits, deadline, self._cancel)
+def _is_upset_by_hooks(results: list[Result], causes: dict[str, Cause]) -> bool:
+    """A library that compiles the program's functions, or that takes only Python's own sets."""
+    first, second = (result.data for result in results[:2])
+    if any(_HOOKS in (data.get("message") or "") for data in (first, second)):
+        return True
+    fails_alone = second["status"] in ("raised", "crashed") and first["status"] == "returned"
+    return fails_alone and not causes

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 from functools import cached_property
 
-from exerscope_core.evaluation.guest.harmless import CHANGING, Harmless, changed_roots
+from exerscope_core.evaluation.guest.instrument.purity import CHANGING, Purity, changed_roots
 from exerscope_core.functions import FunctionNode, decorator_names, last_name
 from remind_core.checks.call_sites import foreign_methods
 
@@ -16,7 +16,7 @@ class Effects:
 
     def __init__(self, scopes: Iterable[ast.AST | None]) -> None:
         modules = [scope for scope in scopes if isinstance(scope, ast.Module)]
-        self._harmless = Harmless(modules)
+        self._harmless = Purity(modules)
         self._nodes = [node for module in modules for node in ast.walk(module)]
         self._foreign = set(foreign_methods(self._nodes))
 

@@ -17,23 +17,12 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from exerscope_core.evaluation.engines.wasm.runtime import Runtime
 from remind_core.study import make_config, run_study
 from tests.support.command import COMMAND
 from tests.support.model_server import HANG, ScriptedServer, agent_of, call_of, reply_with
 
 NO_TIME_LIMIT = 3600
 """For real runs: longer than any test may take, so that a slow machine drops no problem."""
-
-
-def lift_sandbox_deadline(monkeypatch):
-    """So that a stalled machine changes no verdict. Every program in these tests ends."""
-    run = Runtime.run
-
-    def patiently(runtime, job, limits, deadline, cancel):
-        return run(runtime, job, limits, deadline + NO_TIME_LIMIT, cancel)
-
-    monkeypatch.setattr(Runtime, "run", patiently)
 
 
 def write_rows(path, rows):

@@ -1,1 +1,1 @@
-"""The part of the sandbox that runs inside WebAssembly, on CPython 3.14."""
+"""What runs inside an engine. It needs Python 3.10 and the standard library alone."""

@@ -1,149 +1,187 @@
-"""The world that the tracer finds in the sandbox. It ties the other parts together."""
+"""The world that the tracer finds in an engine. It ties the guest's parts together."""
 
 import ast
 import builtins
 import re
 import sys
-from collections.abc import Coroutine
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
-from types import FrameType, ModuleType
+from types import FrameType
 from typing import Any, NoReturn
 
-from ...tracer.modules import Source, compiling
+from ...tracer.modules import SETUP_PATH, Modules, Source, compiling
 from ...tracer.observer import Observer
 from ...tracer.recorder import Recorder
 from ...tracer.world import Event, World
-from . import sets
-from .answers import Answers
-from .changes import newer_text
-from .following import Following
-from .harmless import Harmless
-from .hooks import Hooks
-from .imports import Importer
-from .ledger import Ledger
-from .outside import Outside
-from .preparing import Preparer
-from .rewriting import HOOKS, REPLACED, Rewriter
-from .scene import Need, scene
-from .unknown import named
-from .variation import variation
+from .instrument.every_program import HOOKS, Rewriter
+from .instrument.for_unknowns import Preparer
+from .instrument.hooks import Hooks
+from .instrument.purity import Purity, mark_outside_calls
+from .outside.calls import OutsideCalls
+from .state import Need, Stop, state
+from .unknowns.exceptions import is_the_programs_own
+from .unknowns.given import GivenValues
+from .unknowns.ledger import Ledger
+from .unknowns.trace_claims import TraceClaims
+from .unknowns.value import Origin, holds_unknown, named, needs_in, sketch
+from .variation import sets
+from .variation.turns import variation
 
-_NEEDS_REWRITING = re.compile(
-    rf"[{{]|\b({'|'.join(REPLACED)}|except|keys|items|eval|exec|loads|dir|vars|OSError|IOError)\b|__d|_eval"
-    r"|__annotations__|@classmethod\s+@property"
-)
+Job = dict[str, Any]
+Result = dict[str, Any]
+
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+>")
 
 
-class SandboxWorld(World):
-    def __init__(self, job: dict[str, Any]) -> None:
-        self._job = job
-        self._ledger = Ledger()
-        self._following = Following(job["claims"] if job["prepared"] else [], self._ledger)
-        self._answers = Answers(job["assume"], self._following, self._ledger)
-        self._outside = Outside(self._answers, self._following, self._ledger)
-        scene.is_prepared = job["prepared"]
-        scene.on_unknown = self._answers.resolve
-        variation.turn, variation.python = job["turn"], tuple(job["python"])
+class GuestWorld(World):
+    """Each engine has a subclass. `job` is what `engines.protocol.Job.as_data` writes."""
+
+    watches_operands = False
+
+    def __init__(self, job: Job, on_loaded: Callable[[], None]) -> None:
+        self.job = job
+        self.ledger = Ledger()
+        self.claims = TraceClaims(self.ledger)
+        self.given = GivenValues(job["assume"], self.claims, self.ledger)
+        self._calls = OutsideCalls(self.given, self.claims, self.ledger)
+        self._calls.judge = self.judge
+        self.hooks = Hooks(self._calls, self.given, self.claims, self.ledger)
+        self._on_loaded = on_loaded
+        self._returns: str | None = None
+        self._stdin: object = None
+        state.is_prepared = job["prepared"]
+        state.on_unknown = self.given.resolve
+        state.on_supposing = self._suppose_operation
 
     @property
     def halted(self) -> bool:  # type: ignore[override]
-        return scene.stop is not None
+        return state.stop is not None
 
-    def attach(self, modules: Any) -> None:
-        scene.modules = modules
-        vars(builtins)[HOOKS] = Hooks(self._outside, self._answers, self._following, self._ledger)
-        vars(builtins)["__import__"] = Importer(
-            builtins.__import__, self._answers.missing_module, windows=self._job["windows"]
-        )
-        for key in self._job["assume"]:  # The code may use a name that it never imports.
+    def attach(self, modules: Modules) -> None:
+        state.modules = modules
+        self._stdin = sys.stdin
+        vars(builtins)[HOOKS] = self.hooks
+        if not state.is_prepared:
+            return
+        for key in self.job["assume"]:  # The code may use a name that it never imports.
             if (root := re.match(r"(\w+)[.(]", key)) and not hasattr(builtins, root[1]):
                 setattr(builtins, root[1], named(root[1]))
-        if scene.is_prepared:
-            self._following.harmless = Harmless(self._trees)
-
-    @cached_property
-    def _trees(self) -> list[ast.AST]:
-        trees: list[ast.AST] = []
-        for file in self._job["files"]:
+        trees = []
+        for file in self.job["files"]:
             with suppress(SyntaxError), compiling():
                 trees.append(ast.parse(file["text"]))
-        return trees
+                mark_outside_calls(trees[-1], modules.names | modules.packages)
+        self.claims.purity = Purity(trees)
 
     def adapt(self, tree: ast.Module | ast.Expression, source: Source) -> None:
-        if _NEEDS_REWRITING.search(source.text):
-            Rewriter(source.text).visit(tree)
-        if scene.is_prepared:
-            following = self._following
-            preparer = Preparer(
-                source.text,
-                self._outside.sites,
-                self._answers.keys,
-                following.harmless,
-                follows=bool(following),
-            )
+        if state.is_prepared and state.modules:
+            mark_outside_calls(tree, state.modules.names | state.modules.packages)
+        if self.job["hooks"]:
+            watches = self.watches_operands and source.path != SETUP_PATH
+            Rewriter(source.text, source.file, watches_operands=watches).visit(tree)
+        if state.is_prepared:
+            sites, keys, follows = self._calls.sites, self.given.keys, self.job["follows"]
+            preparer = Preparer(source.text, sites, keys, self.claims.purity, follows=follows)
             preparer.prepare(tree, is_imported=not source.is_script)
-            self._answers.guarded_lines[source.path] = preparer.guarded_lines
-
-    def furnish(self, module: ModuleType, source: Source | None) -> None:
-        if source and "__file__" in source.text:
-            vars(module)["__file__"] = named("__file__")
+            self.given.guarded_lines[source.path] = preparer.guarded_lines
+            self.given.exception_names |= preparer.exception_names
 
     def begin_call(self, observer: Observer) -> None:
-        self._following.recorder = observer if isinstance(observer, Recorder) else None
-        if self._job["call"] is not None and not self._job["stdin"]:
+        if state.stop:
+            raise state.stop
+        self._on_loaded()
+        state.has_started, state.guess = True, self.job["guess"]
+        state.foreseen.clear()
+        self.claims.take(self.job["claims"] if state.is_prepared else [])
+        self.claims.recorder = observer if isinstance(observer, Recorder) else None
+        if self.job["call"] is not None and not self.job["stdin"] and sys.stdin is self._stdin:
             vars(sys).update(stdin=_NoInput(), __stdin__=_NoInput())
 
     def begun(self, event: Event) -> None:
-        if self._following:
-            self._following.begun(event)
+        if self.claims:
+            self.claims.begun(event)
 
     def settle(self, frame: FrameType, event: Event) -> None:
-        if self._following:
-            self._following.settle(frame, event)
-
-    def wait_for(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
-        return sys.modules["asyncio"].get_event_loop().run_until_complete(coroutine)
+        if self.claims:
+            self.claims.settle(frame, event)
 
     def show(self, value: object) -> str:
+        if state.is_prepared and holds_unknown(value):
+            self._returns = sketch(value)
+            state.foreseen += needs_in(value)
         sets.in_result.append(True)
         text = repr(value)
         if _ADDRESS.search(text) and _has_address_in_text(value):
-            scene.halt("The result has an object's address in it, which differs between runs.")
+            state.halt("The result has an object's address in it, which differs between runs.")
         return text
 
     def describe(self, error: BaseException) -> str:
-        return ""
+        if state.stop:
+            return ""
+        try:
+            self.judge(error)
+        except Stop:
+            return ""
+        try:
+            text = super().describe(error)
+        except Stop:  # The exception is certain, and only its text is not.
+            state.stop, state.must_prepare = None, False
+            text = ", ".join(map(sketch, error.args))
+        line, compared = self.hooks.last_assertion
+        if type(error) is AssertionError and _line_of(error) == line:
+            operands = " ".join(["assert", *filter(None, compared)])
+            return f"{text} ({operands})" if text else operands
+        return text
 
-    def conclude(self, result: dict[str, Any]) -> dict[str, Any]:
+    def judge(self, error: BaseException) -> None:
+        """Stops if an exception may be evaluation's own doing, before it becomes a result."""
+        if not isinstance(error, TypeError | AttributeError) or is_the_programs_own(error):
+            return
+        if state.is_prepared and "Unknown" in " ".join(a for a in error.args if type(a) is str):
+            state.need("A value from the outside world is needed here.")
+        if state.has_stand_ins:
+            state.need("A value that the trace gives for the outside world does not fit its use.")
+
+    def _suppose_operation(self, origin: Origin) -> None:
+        self.ledger.suppose(f"{origin.shown} succeeds", "operation", origin)
+
+    def conclude(self, result: Result) -> Result:
         """Withdraws a result that rests on something unknown, and says what the rest rests on."""
-        if scene.must_prepare:
+        if state.must_prepare:
             return {"status": "prepare"}
-        stop, doubt = scene.stop, self._ledger.first_doubt()
+        stop, doubt = state.stop, self.ledger.first_doubt()
         need = stop.need if stop else doubt.need if doubt else None
         if need is None and _ADDRESS.search(result["stdout"]):
             need = Need("The program prints an object's address, which differs between runs.")
-        if need is None:
-            need = newer_text(result, self._job["files"])
         if need:
-            status = stop.status if stop else "undecided"
-            if status == "memory":
-                limit = self._job["memory_mb"]
-                message = f"The program needed more than the memory limit of {limit} MB."
-                status, need = "limit", need._replace(message=message)
-            result |= {"status": status, "reason": need._asdict(), "mutated": {}}
-            result |= {"output": None, "raises": None}
+            if need.line is None and result.get("raised_at"):
+                need = need._replace(**result["raised_at"])
+            doubts = [one.need for one in self.ledger.open_doubts() if not one.is_claimed]
+            unknowns = dict.fromkeys((need, *state.foreseen, *doubts))
+            result |= {"status": stop.status if stop else "undecided", "reason": need._asdict()}
+            result |= dict.fromkeys(("output", "raises", "message", "raised_at", "class"))
+            result |= {"mutated": {}, "unknowns": [one._asdict() for one in unknowns]}
+            result["returns"] = None if doubt else self._returns
         if doubt:
             result["events"] = result.get("events", [])[: doubt.events]
             for event in result["events"][-1:]:
                 for field in ("set", "branch", "returned"):
                     event.pop(field, None)
         return result | {
-            "assumptions": self._ledger.assumptions(),
-            "effects": self._ledger.effects,
+            "loading": not state.has_started,
+            "assumptions": self.ledger.assumptions(),
+            "conditions": self.ledger.conditions(),
+            "effects": self.ledger.effects,
+            "missing": list(dict.fromkeys(self.ledger.missing_modules)),
             "causes": list(variation.causes.values()),
         }
+
+
+def _line_of(error: BaseException) -> int | None:
+    entry = error.__traceback__
+    while entry and entry.tb_next:
+        entry = entry.tb_next
+    return entry.tb_lineno if entry else None
 
 
 def _has_address_in_text(value: Any, depth: int = 4) -> bool:
@@ -156,8 +194,13 @@ def _has_address_in_text(value: Any, depth: int = 4) -> bool:
 class _NoInput:
     """Standard input for a call that was given none."""
 
-    def __getattr__(self, _name: str) -> NoReturn:
-        scene.need("The program reads standard input, and none was given.")
+    closed = False
+    encoding = "utf-8"
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name[:2] == "__":
+            raise AttributeError(name)
+        state.need("The program reads standard input, and none was given.")
 
     def close(self) -> None:
         """`exit` calls this."""

@@ -88,7 +88,7 @@ def _inspect(
         raise InputError("The trace has an `output`, so give the call that it is a trace of.")
     if arguments.structure_only:
         return Inspection(program, trace, check_structure(program, trace), None, unread)
-    terminal.prepare_sandbox()
+    terminal.prepare_sandbox(program.settings)
     verdict = check(program, trace)
     findings = with_unsettled_answer(program, trace, verdict)
     return Inspection(program, trace, findings, verdict, unread)

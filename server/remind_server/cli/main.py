@@ -58,6 +58,8 @@ def _leave_at_once(status: int) -> None:
     """After a plain evaluation nothing is open, and tearing down would take a twentieth of it."""
     sys.stdout.flush()
     sys.stderr.flush()
+    if evaluation := sys.modules.get("exerscope_core.evaluation"):
+        evaluation.close()
     os._exit(status)
 
 

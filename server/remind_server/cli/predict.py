@@ -112,7 +112,7 @@ def _loader(
 
 def _predict(arguments: argparse.Namespace, method: Method, program: Program) -> Prediction:
     if method.evaluates:
-        prepare_sandbox()
+        prepare_sandbox(program.settings)
     if not method.needs_model:
         from remind_core.methods.evaluate import evaluate
 
@@ -183,7 +183,7 @@ def _run_doctests(arguments: argparse.Namespace, method: Method) -> int:
         raise InputError("--doctests takes the name of one function, and no call.")
     text, load = read_code(arguments.file), _loader(arguments, method)
     if method.evaluates:
-        prepare_sandbox()
+        prepare_sandbox(engine_settings(arguments))
     results = _with_model(
         arguments,
         method,

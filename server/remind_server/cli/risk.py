@@ -79,7 +79,7 @@ def _one_call(
         raise InputError("--call goes with one file.")
     program = load_program(paths[0], call, settings=settings)
     function = called_function(parse(program.entry.text), call)
-    terminal.prepare_sandbox()
+    terminal.prepare_sandbox(program.settings)
     entry = Entry(
         paths[0], function.node.lineno if function else 1, call, assess_call(program, profile)
     )

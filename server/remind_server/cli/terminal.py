@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
+from exerscope_core.program import EngineSettings
+
 Style = Literal["bold", "dim", "red", "green", "yellow"]
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
@@ -51,13 +53,14 @@ def notice(text: str) -> None:
     print(plain(text), file=sys.stderr, flush=True)
 
 
-def prepare_sandbox() -> None:
+def prepare_sandbox(settings: EngineSettings | None = None) -> None:
     """Compiles the sandbox if this is its first use, and says why that takes a while."""
     from exerscope_core import evaluation
 
-    if not evaluation.is_ready():
+    settings = settings or EngineSettings()
+    if not evaluation.is_ready(settings):
         notice("Preparing the sandbox. This happens once, and can take a minute.")
-        evaluation.prepare()
+        evaluation.prepare(settings)
 
 
 @contextmanager

@@ -11,7 +11,6 @@ from tests.support.study import (
     NO_TIME_LIMIT,
     doubler,
     doubling_rows,
-    lift_sandbox_deadline,
     write_rows,
 )
 
@@ -21,7 +20,6 @@ MODEL = '[[models]]\nname = "m"\n'
 @pytest.fixture
 def study(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    lift_sandbox_deadline(monkeypatch)
     write_rows(tmp_path / "doubling.jsonl", doubling_rows(4))
 
     def run(line, *more):

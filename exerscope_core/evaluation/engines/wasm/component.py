@@ -11,15 +11,18 @@ from pathlib import Path
 _PACKAGE = Path(__file__).resolve().parents[3]
 _WORLD = """\
 package remind:sandbox;
-world sandbox { export run: func(job: string) -> string; }
+world sandbox {
+  import loaded: func();
+  export run: func(job: string) -> string;
+}
 """
 _APP = """\
 import wit_world
-from exerscope_core.evaluation.guest.entry import answer
+from exerscope_core.evaluation.guest.wasm.entry import answer
 
 class WitWorld(wit_world.WitWorld):
     def run(self, job):
-        return answer(job)
+        return answer(job, wit_world.loaded)
 """
 _COMPONENTIZE = "import sys, componentize_py; sys.exit(componentize_py.script())"
 
@@ -29,7 +32,8 @@ class BuildError(Exception):
 
 
 def _sources() -> list[Path]:
-    return sorted([*_PACKAGE.glob("tracer/*.py"), *_PACKAGE.glob("evaluation/guest/**/*.py")])
+    guest = (p for p in _PACKAGE.glob("evaluation/guest/**/*.py") if p.parent.name != "native")
+    return sorted([*_PACKAGE.glob("tracer/*.py"), *guest])
 
 
 def component_name() -> str:

@@ -1,15 +1,18 @@
 """Runs one job in a fresh WebAssembly instance, with no files, network or environment."""
 
 import json
+import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from wasmtime import Config, Engine, Store, WasiConfig, WasmtimeError
 from wasmtime.component import Linker
 
+from exerscope_core.evaluation.engines.protocol import CANCELLED, Result, too_slow_to_load
 from exerscope_core.evaluation.engines.wasm.store import load_component
 from exerscope_core.execution import Limits
 
@@ -31,31 +34,44 @@ class Runtime:
         self._component = load_component(self._engine)
         self._linker = Linker(self._engine)
         self._linker.add_wasip2()
+        with self._linker.root() as root:
+            root.add_func("loaded", self._loaded)
+        self._clock: Callable[[], float] = time.monotonic
+        self._call_began: float | None = None
 
-    def run(
-        self, job: dict[str, Any], limits: Limits, deadline: float, cancel: threading.Event | None
-    ) -> dict[str, Any]:
-        """The guest's result, or one that says what stopped it. `deadline` is monotonic time."""
+    def run(self, job: dict[str, Any], limits: Limits, cancel: threading.Event | None) -> Result:
+        """The guest's result, or one that says what stopped it."""
+        self._clock, self._call_began = _processor_clock(), None
+        began = self._clock()
         with Store(self._engine) as store:
             store.set_wasi(WasiConfig())
             store.set_limits(memory_size=(limits.memory_mb + _INTERPRETER_MB) * 2**20)
             store.set_epoch_deadline(1)
             try:
-                with self._watchdog(deadline, cancel):
+                with self._watchdog(limits, cancel):
                     instance = self._linker.instantiate(store, self._component)
                     run = instance.get_func(store, "run")
                     assert run is not None
-                    answer: dict[str, Any] = json.loads(run(store, json.dumps(job)))
-                    return answer
+                    answer = json.loads(run(store, json.dumps(job)))
+                    return Result(answer | {"seconds": self._clock() - began})
             except WasmtimeError as trap:
-                return _stopped(str(trap), limits, cancel)
+                if cancel and cancel.is_set():
+                    return Result(dict(CANCELLED.data))
+                return _stopped(str(trap), limits, loading=self._call_began is None)
+
+    def _loaded(self, _store: object) -> None:
+        self._call_began = self._clock()
 
     @contextmanager
-    def _watchdog(self, deadline: float, cancel: threading.Event | None) -> Iterator[None]:
-        finished = threading.Event()
+    def _watchdog(self, limits: Limits, cancel: threading.Event | None) -> Iterator[None]:
+        finished, loading_ends = threading.Event(), self._clock() + limits.loading_seconds
+
+        def is_in_time() -> bool:
+            began = self._call_began
+            return self._clock() < (loading_ends if began is None else began + limits.seconds)
 
         def watch() -> None:
-            while time.monotonic() < deadline and not (cancel and cancel.is_set()):
+            while is_in_time() and not (cancel and cancel.is_set()):
                 if finished.wait(_POLL_SECONDS):
                     return
             self._engine.increment_epoch()
@@ -81,16 +97,23 @@ def borrowed_runtime() -> Iterator[Runtime]:
         _idle.append(runtime)
 
 
-def _stopped(trap: str, limits: Limits, cancel: threading.Event | None) -> dict[str, Any]:
+def _processor_clock() -> Callable[[], float]:
+    """Of this thread, where another thread can read that. Elsewhere, of the whole process."""
+    if sys.platform == "linux":
+        return partial(time.clock_gettime, time.pthread_getcpuclockid(threading.get_ident()))
+    return time.process_time
+
+
+def _stopped(trap: str, limits: Limits, *, loading: bool) -> Result:
     status = "limit"
-    if cancel and cancel.is_set():
-        status, message = "undecided", "The evaluation was cancelled."
-    elif "wasm trap: interrupt" in trap:
+    if "wasm trap: interrupt" in trap:
+        if loading:
+            return too_slow_to_load(limits)
         message = f"The program did not finish within the time limit of {limits.seconds:g} s."
     elif "call stack exhausted" in trap or "out of bounds memory access" in trap:
-        message = "The program went past the sandbox's recursion limit: its stack is full."
+        message = "The program went past WebAssembly's recursion limit: its stack is full."
     elif "alloc" in trap or "MemoryError" in trap:
         message = f"The program needed more than the memory limit of {limits.memory_mb} MB."
     else:
-        status, message = "undecided", "The program stopped the sandbox's interpreter."
-    return {"status": status, "complete": False, "reason": {"message": message}}
+        status, message = "undecided", "The program stopped the interpreter."
+    return Result.stopped(status, message, loading=loading)

@@ -15,7 +15,7 @@ from exerscope_core.evaluation.engines.wasm.component import (
     build_component,
     component_name,
 )
-from exerscope_core.folders import cache_folder
+from exerscope_core.folders import sandbox_folder
 
 if TYPE_CHECKING:
     from wasmtime import Engine
@@ -26,8 +26,7 @@ _KEPT_SECONDS = 7 * 24 * 3600
 
 
 def compiled_path() -> Path:
-    chosen = os.environ.get("REMIND_SANDBOX_DIR")
-    return (Path(chosen) if chosen else cache_folder() / "sandbox") / _compiled_name()
+    return sandbox_folder() / _compiled_name()
 
 
 @cache

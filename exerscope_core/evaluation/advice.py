@@ -1,0 +1,88 @@
+"""Says what would get an evaluation further: a line of set-up, an interpreter, another engine."""
+
+import re
+from dataclasses import replace
+from itertools import takewhile
+
+from exerscope_core.evaluation.agreement import withdrawn
+from exerscope_core.evaluation.choice import Choice
+from exerscope_core.evaluation.engines.protocol import Result
+from exerscope_core.execution import Event, Execution, Reason
+from exerscope_core.program import Program
+
+_WHERE = "to [tool.remind] in pyproject.toml"
+_NEEDS_FLASK = re.compile(r"Working outside of (application|request) context")
+_NEEDS_DJANGO = re.compile(r"settings are not configured|(Apps|Models) aren't loaded yet")
+_DJANGO = (
+    "import os, django; os.environ['DJANGO_SETTINGS_MODULE'] = 'YOUR_PROJECT.settings'; "
+    "django.setup()"
+)
+_FLASK_APP = re.compile(r"^(?:def (create_app|make_app)\(|(\w+) *= *(?:flask\.)?Flask\()", re.M)
+_MOST_NAMED = 3
+
+
+def with_advice(execution: Execution, program: Program, choice: Choice, first: Result) -> Execution:
+    text = first.data.get("message") or ""
+    setup = _flask_line(program) if _NEEDS_FLASK.search(text) else None
+    setup = _DJANGO if _NEEDS_DJANGO.search(text) else setup
+    if setup and execution.raises:  # A real caller has the context, so this is no result.
+        place = execution.raised_at.model_dump() if execution.raised_at else {}
+        message = (
+            f"The call needs its application to be set up: {text.splitlines()[0].rstrip('.')}."
+        )
+        execution = withdrawn(execution, [], Reason(message=message, **place))
+        execution = replace(execution, events=_before_raising(execution), complete=False)
+    if execution.reason and (setup or (execution.status == "crashed" and first.error_class)):
+        advice = _for_loading(first.error_class, text, setup)
+        message = f"{execution.reason.message} {advice}".strip()
+        execution = replace(
+            execution, reason=execution.reason.model_copy(update={"message": message})
+        )
+    notes = [*execution.notes, *_engine_notes(execution, program, choice, first.missing_modules)]
+    return replace(execution, notes=notes)
+
+
+def _for_loading(error_class: str, text: str, setup: str | None) -> str:
+    if setup:
+        return f'Add `setup = "{setup}"` {_WHERE}, or give it as --setup.'
+    if error_class == "builtins.KeyError" and re.fullmatch(r"'[A-Z][A-Z0-9_]*'", text):
+        return f'If that is a variable, add `env = {{ {text[1:-1]} = "..." }}` {_WHERE}.'
+    if error_class.startswith("builtins.") and error_class != "builtins.RuntimeError":
+        return ""
+    return f'If something has to run first, add `setup = "..."` or `env` {_WHERE}.'
+
+
+def _before_raising(execution: Execution) -> list[Event]:
+    return list(takewhile(lambda event: not event.raised, execution.events))
+
+
+def _flask_line(program: Program) -> str:
+    files = (*program.files, *(program.project.imported if program.project else ()))
+    module, name, app = "YOUR_APP", "create_app", "create_app()"
+    for file in files:
+        if found := _FLASK_APP.search(file.whole or file.text):
+            module, name = file.module, found[1] or found[2]
+            app = f"{name}()" if found[1] else name
+            break
+    return f"from {module} import {name}; {app}.test_request_context().push()"
+
+
+def _engine_notes(
+    execution: Execution, program: Program, choice: Choice, missing: list[str]
+) -> list[str]:
+    names = ", ".join(name for name in missing[:_MOST_NAMED] if name != "left_out")
+    is_stopped = bool(names) and not execution.decided
+    if choice.interpreter is None:
+        notes = (
+            [] if program.settings.engine == "wasm" else [f"WebAssembly was used. {choice.reason}"]
+        )
+        if is_stopped and program.settings.trusted:
+            notes.append(
+                f"WebAssembly has no installed packages, such as {names}. `--engine guarded` uses "
+                "your own Python, but only Python's audit hooks guard it: native code in a package "
+                "can still change your files, start programs and reach the network."
+            )
+        return notes
+    if is_stopped and choice.interpreter.is_ours:
+        return [f"No interpreter was found for the project, so {names} is missing. Give --python."]
+    return [f"{choice.interpreter.path} does not have {names}."] if is_stopped else []

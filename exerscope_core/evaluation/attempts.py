@@ -1,0 +1,155 @@
+"""Evaluation as its callers see it: the engine is chosen, and the ways to an answer are tried."""
+
+import re
+import sys
+import threading
+from collections.abc import Iterable
+from dataclasses import replace
+
+from exerscope_core.context.interpreter import declared_python
+from exerscope_core.evaluation.advice import with_advice
+from exerscope_core.evaluation.choice import Choice, choose_engine
+from exerscope_core.evaluation.engines.native import NativeEngine
+from exerscope_core.evaluation.engines.protocol import Engine, Job
+from exerscope_core.evaluation.engines.wasm.engine import WasmEngine, compile_once
+from exerscope_core.evaluation.engines.wasm.store import is_stored
+from exerscope_core.evaluation.engines.worker import too_old
+from exerscope_core.evaluation.engines.worker_pool import pool
+from exerscope_core.evaluation.turns import Outcome, run_turns
+from exerscope_core.execution import Claim, Condition, Execution, Limits
+from exerscope_core.program import EngineSettings, Program
+
+_DEFAULT = EngineSettings()
+_OLDEST = (3, 10)
+_AUTOMATIC = "# Django"
+"""Begins set-up code that the user did not ask for."""
+_STRING_OR_WORD = re.compile(r"""'[^']*'|"[^"]*"|([^\W\d]\w*)""")
+
+
+def is_ready(settings: EngineSettings = _DEFAULT) -> bool:
+    """False if evaluating has to compile the WebAssembly engine first, which takes a while."""
+    return not _uses_wasm(settings) or is_stored()
+
+
+def prepare(settings: EngineSettings = _DEFAULT) -> None:
+    """Compiles the WebAssembly engine now, if it is the one to be used."""
+    if _uses_wasm(settings):
+        compile_once()
+
+
+def close() -> None:
+    """Ends the warm workers. For a process that will not run its exit handlers."""
+    pool.close()
+
+
+def evaluate(
+    program: Program,
+    *,
+    claims: Iterable[Claim] = (),
+    limits: Limits = Limits(),  # noqa: B008 (it is frozen)
+    traced: bool = True,
+    cancel: threading.Event | None = None,
+) -> Execution:
+    """`claims` are used only for what evaluation cannot know, and only if `traced`."""
+    choice = choose_engine(program.project.root if program.project else None, program.settings)
+    if (version := _version(program, choice)) < _OLDEST:
+        return replace(too_old("{}.{}".format(*version)).execution, engine=choice.engine)
+    engine: Engine = WasmEngine()
+    if choice.interpreter:
+        engine = NativeEngine(choice.engine, choice.interpreter)
+    job = Job(program, limits, traced, tuple(claims), prepared=_may_use_given_values(program))
+    outcome = _whole_or_sliced(engine, job, cancel)
+    execution = _with_unknowns(engine, outcome, cancel)
+    if choice.interpreter and (wanted := choice.interpreter.wanted):
+        text = f"Python {wanted}, which the project is for, behaves like {execution.python}"
+        execution.conditions.append(Condition(text=text, kind="python"))
+    return with_advice(replace(execution, engine=choice.engine), program, choice, outcome.first)
+
+
+def _uses_wasm(settings: EngineSettings) -> bool:
+    return choose_engine(None, replace(settings, python=None)).engine == "wasm"
+
+
+def _version(program: Program, choice: Choice) -> tuple[int, int]:
+    """Of the project's Python, as far as that is known without starting it."""
+    interpreter = choice.interpreter
+    if interpreter and not interpreter.wanted:
+        return interpreter.version or sys.version_info[:2]
+    declared = program.project and declared_python(program.project.root)
+    return declared or sys.version_info[:2]
+
+
+def _may_use_given_values(program: Program) -> bool:
+    """A project's `assume` is mostly for other calls, and need not slow this one down."""
+    words = {word for key in program.assume for word in _STRING_OR_WORD.findall(key) if word}
+    texts = [program.call or "", *program.settings.setup, *(file.text for file in program.files)]
+    return any(word in text for word in words for text in texts)
+
+
+def _whole_or_sliced(engine: Engine, job: Job, cancel: threading.Event | None) -> Outcome:
+    program = job.program
+    asked_for = tuple(code for code in program.settings.setup if not code.startswith(_AUTOMATIC))
+    plain = replace(program, settings=replace(program.settings, setup=asked_for))
+    has_slices = any(
+        f.whole not in (None, f.text) and _differs(f.whole, f.text) for f in program.files
+    )
+    sliced = replace(job, program=plain, whole=False)
+    if engine.name == "wasm":
+        job = replace(job, program=plain)
+        if program.project and not program.project.is_closed:
+            return _conditional(run_turns(engine, sliced, cancel), None)
+    outcome = run_turns(engine, job, cancel)
+    if not outcome.first.failed_to_load or not (has_slices or job.program != plain):
+        return outcome
+    for attempt in [sliced] if job.program == plain else [replace(job, whole=False), sliced]:
+        if not (other := run_turns(engine, attempt, cancel)).first.failed_to_load:
+            return _conditional(other, outcome.execution)
+    return outcome
+
+
+def _differs(whole: str | None, part: str) -> bool:
+    return (whole or "").split() != part.split()
+
+
+def _conditional(outcome: Outcome, failure: Execution | None) -> Outcome:
+    """For an evaluation of the slices alone."""
+    reason = failure and failure.reason
+    text = "the statements that the call does not need, which were not loaded, change nothing"
+    condition = Condition(text=text, kind="loading")
+    notes = []
+    if reason:
+        condition.file, condition.line = reason.file, reason.line
+        notes = [f"The modules could not be loaded whole. {reason.message}"]
+    execution = outcome.execution
+    files_read = [*execution.files_read, *(failure.files_read if failure else ())]
+    conditions = [*execution.conditions, condition]
+    execution = replace(execution, conditions=conditions, notes=notes, files_read=files_read)
+    return replace(outcome, execution=execution)
+
+
+def _with_unknowns(engine: Engine, outcome: Outcome, cancel: threading.Event | None) -> Execution:
+    """Names what an undecided result needs, so that the user or a model can give it."""
+    job, execution = outcome.job, outcome.execution
+    by_chance = any(cause.kind in ("clock", "entropy") for cause in outcome.causes)
+    if outcome.is_withdrawn and by_chance and engine.name != "wasm":
+        job = replace(job, prepared=True, strict=True)
+        strict = run_turns(engine, job, cancel).execution
+        if strict.assumptions or (strict.reason and strict.reason.expression):
+            loading = [
+                c for c in execution.conditions if c not in strict.conditions and not job.whole
+            ]
+            execution = replace(
+                strict, conditions=strict.conditions + loading, notes=execution.notes
+            )
+    reason = execution.reason
+    if execution.status != "undecided" or reason is None:
+        return execution
+    unknowns = [reason, *execution.unknowns]
+    if reason.expression and job.traced and not (job.claims or execution.returns):
+        brief = replace(job.limits, seconds=min(job.limits.seconds, 1.0))
+        for guess in (False, True):
+            ahead = replace(job, guess=guess, traced=False, limits=brief)
+            unknowns += engine.run(ahead, [0], cancel)[0].execution.unknowns
+    by_expression = {one.expression: one for one in reversed(unknowns) if one.expression}
+    listed = [by_expression.pop(u.expression) for u in unknowns if u.expression in by_expression]
+    return replace(execution, unknowns=listed if reason.expression else [reason, *listed])

@@ -1,0 +1,98 @@
+"""The project's own interpreter, inside the kernel's boundary (`native`) or not (`guarded`).
+
+Turn 0 is an ordinary run. The others run in a second worker, which was loaded with another hash
+seed and another date, so that whatever rests on those shows as a difference.
+"""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from exerscope_core.context.interpreter import Interpreter
+from exerscope_core.evaluation.engines.protocol import Data, Job, Result
+from exerscope_core.evaluation.engines.worker import Recipe, Worker
+from exerscope_core.evaluation.engines.worker_pool import pool
+from exerscope_core.program import EngineName
+
+_CLOCKS = ("now", "future", "past")
+"""By turn, and by the worker's variant. Later turns are in the future."""
+
+
+@dataclass
+class NativeEngine:
+    name: EngineName
+    interpreter: Interpreter
+    first_turns: int = 2
+    _loading_varies: bool = False
+    _loading_has_order: bool = False
+
+    def run(self, job: Job, turns: Sequence[int], cancel: threading.Event | None) -> list[Result]:
+        data = self._data(job)
+        outcomes: dict[int, Result | BaseException] = {}
+
+        def run_turn(turn: int) -> None:
+            try:
+                outcomes[turn] = self._run_turn(job, data, turn, cancel)
+            except BaseException as error:
+                outcomes[turn] = error
+
+        helpers = [threading.Thread(target=run_turn, args=[t], daemon=True) for t in turns[1:]]
+        for helper in helpers:
+            helper.start()
+        results = [self._run_turn(job, data, turns[0], cancel)]
+        for turn, helper in zip(turns[1:], helpers, strict=True):
+            helper.join()
+            if isinstance(outcome := outcomes[turn], BaseException):
+                raise outcome
+            results.append(outcome)
+        return results
+
+    def _run_turn(self, job: Job, data: Data, turn: int, cancel: threading.Event | None) -> Result:
+        variant = self._variant(turn)
+        loading = data | {
+            "turn": variant,
+            "clock": _CLOCKS[variant],
+            "imitates": bool(variant) and job.hooks,
+        }
+        recipe = Recipe(self.interpreter, self.name == "native", variant + 1, loading)
+        call = loading | {"turn": turn, "clock": _CLOCKS[2 if turn == 2 else variant]}
+        result = None
+        while result is None:  # At most twice: a new worker is never stale.
+            with pool.borrowed(recipe) as worker:
+                result = worker.call(call, job.limits, cancel)
+                self._note(worker)
+        return result
+
+    def _variant(self, turn: int) -> int:
+        """A third worker is loaded only to vary what loading itself depended on."""
+        if turn == 2 and (self._loading_varies or self._loading_has_order):
+            return 2
+        return min(turn, 1)
+
+    def _note(self, worker: Worker) -> None:
+        self._loading_varies |= worker.loading_varies
+        self._loading_has_order |= worker.loading_has_order
+
+    def _data(self, job: Job) -> Data:
+        program, data = job.program, job.as_data()
+        project = program.project
+        data |= {"root": None, "import_roots": [], "buffers": {}}
+        if project:
+            files = [file | {"path": str(project.root / file["name"])} for file in data["files"]]
+            # A package with no `__init__.py` is listed as an empty one. Python finds it itself.
+            others = [f for f in files[1:] if f["text"] or (project.root / f["name"]).is_file()]
+            data |= {
+                "files": [files[0], *others],
+                "root": str(project.root),
+                "import_roots": list(map(str, project.import_roots)),
+                "buffers": {
+                    path.relative_to(project.root).as_posix(): text
+                    for path, text in project.buffers.items()
+                    if path.is_relative_to(project.root)
+                },
+            }
+        has_packages = not self.interpreter.is_ours
+        # Loose code with no packages loads in no time, so one worker can serve all such programs.
+        is_worth_keeping = bool(project) or has_packages
+        preloads = is_worth_keeping and program.call is not None and not program.stdin
+        return data | {"has_packages": has_packages, "preloads": preloads}

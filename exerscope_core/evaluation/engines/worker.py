@@ -1,0 +1,194 @@
+"""The host's side of one worker: a process that has loaded a project, and forks for each call."""
+
+import os
+import threading
+import time
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from exerscope_core.context.interpreter import Interpreter
+from exerscope_core.evaluation.engines.protocol import CANCELLED, Data, Result, too_slow_to_load
+from exerscope_core.execution import Limits
+from exerscope_core.folders import sandbox_folder
+from exerscope_core.runs.confined import ConfinedProcess, Stopped
+from exerscope_core.runs.confinement import SYSTEM_READABLE
+
+_PACKAGE = Path(__file__).resolve().parents[2]
+_GUEST = (_PACKAGE / "tracer", _PACKAGE / "evaluation" / "guest")
+_START = _GUEST[1] / "native" / "start.py"
+_START_SECONDS = 10
+_LOADING_MB = 2048
+_OF_THE_CALL = frozenset(
+    {"call", "claims", "mode", "events", "seconds", "memory_mb", "strict", "guess", "files"}
+)
+_OF_THE_PROGRAM = frozenset({"setup", "stdin"})
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a worker is started with, and what it loads."""
+
+    interpreter: Interpreter
+    confined: bool
+    hash_seed: int
+    job: Data
+
+    @cached_property
+    def key(self) -> object:
+        """Equal for recipes that can differ in the call, and in the files beside the entry."""
+        job, entry = self.job, None
+        left_out = _OF_THE_CALL
+        if job["preloads"]:
+            entry = _identity(job["files"][0])
+        else:
+            left_out |= _OF_THE_PROGRAM
+        fixed = {name: value for name, value in job.items() if name not in left_out}
+        return self.interpreter, self.confined, self.hash_seed, entry, fixed
+
+    @cached_property
+    def files(self) -> dict[tuple[str, ...], Data]:
+        """Those that are compiled for tracing as the worker loads."""
+        return {_identity(file): file for file in self.job["files"] if self.job["preloads"]}
+
+
+class Worker:
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+        self.is_reusable = True
+        self.loading_varies = self.loading_has_order = False
+        self.memory_mb = 0.0
+        """As it waits between calls."""
+        self._python: str | None = None
+        self._stamps: dict[str, object] | None = None
+        self._failure: Result | None = None
+        self._began = time.time_ns()
+        interpreter, job = recipe.interpreter, recipe.job
+        self._bytecode = _bytecode_path(interpreter)
+        readable = [*interpreter.readable, *map(str, _GUEST)]
+        self._process = ConfinedProcess(
+            [interpreter.path, "-S", str(_START), str(self._bytecode)],
+            readable=[*readable, str(self._bytecode), *filter(None, [job["root"]])],
+            cwd=job["root"] and Path(job["root"]),
+            env={**dict(interpreter.environment), "PYTHONHASHSEED": str(recipe.hash_seed)},
+            confine=recipe.confined,
+        )
+        self._places = {
+            "scratch": str(self._process.scratch),
+            "readable": [*readable, *SYSTEM_READABLE],
+        }
+        self._process.send(job | self._places | {"mode": "trace"})
+
+    def close(self) -> None:
+        self._process.close()
+
+    def is_current(self) -> bool:
+        """False once something that it loaded has changed on disk."""
+        if not (self._failure or self._process.is_alive()):
+            return False
+        return all(_stamp(path) == stamp for path, stamp in (self._stamps or {}).items())
+
+    def call(self, job: Data, limits: Limits, cancel: threading.Event | None) -> Result | None:
+        """`None` if an earlier call has spoilt this worker, so that a new one is needed."""
+        result, loading = self._failure, True
+        try:
+            if self._stamps is None and result is None:
+                result = self._wait_for_loading(limits, cancel)
+            if result is None:
+                self._process.send(job | self._places)
+                reply = self._receive(limits.loading_seconds, _LOADING_MB, cancel)
+                if reply.get("loaded") is True:
+                    loading = False
+                    reply = self._receive(limits.seconds, limits.memory_mb, cancel)
+                if reply.get("stale"):
+                    self.is_reusable = False
+                    return None
+                result = self._understand(reply, loading=loading)
+        except Stopped as stopped:
+            self.is_reusable = False
+            result = self._explain(stopped, limits, loading=loading)
+        return Result(result.data | {"python": self._python})
+
+    def _receive(self, seconds: float, memory_mb: int, cancel: threading.Event | None) -> Data:
+        return self._process.receive(seconds=seconds, memory_mb=memory_mb, cancel=cancel)
+
+    def _wait_for_loading(self, limits: Limits, cancel: threading.Event | None) -> Result | None:
+        greeting = self._receive(min(_START_SECONDS, limits.loading_seconds), _LOADING_MB, cancel)
+        self._python = str(greeting.get("python"))
+        if "bytecode" not in greeting:
+            self.is_reusable = False
+            return too_old(self._python)
+        self._store_bytecode(bytes.fromhex(greeting["bytecode"]))
+        report = self._receive(limits.loading_seconds, _LOADING_MB, cancel)
+        if "died" in report:
+            return self._understand(report, loading=False)
+        self.is_reusable = bool(report.get("reusable"))
+        self.loading_varies = bool(report.get("varies"))
+        self.loading_has_order = bool(report.get("has_order"))
+        watched = [*report.get("watched", ()), *(f["path"] for f in self.recipe.files.values())]
+        self._stamps = {path: _stamp(path) for path in watched if os.path.isabs(path)}
+        # A file that was saved while it loaded may have been read before that.
+        if any(isinstance(s, tuple) and s[0] > self._began for s in self._stamps.values()):
+            self.is_reusable = False
+        self.memory_mb = self._process.memory_mb()
+        return None
+
+    def _understand(self, reply: Data, *, loading: bool) -> Result:
+        if "status" in reply:
+            return Result(reply)
+        self.is_reusable = False
+        cause = reply.get("died", "an error")
+        message = f"The program's process ended with {cause}, and no result."
+        return Result.stopped("crashed", message, loading=loading)
+
+    def _explain(self, stopped: Stopped, limits: Limits, *, loading: bool) -> Result:
+        if stopped.kind == "cancelled":
+            return CANCELLED
+        if self._python is None:
+            hangs = f"{self.recipe.interpreter.path} did not start: it gives no answer."
+            is_hanging = stopped.kind in ("time", "waiting")
+            return Result.stopped("undecided", hangs if is_hanging else stopped.message)
+        if loading and stopped.kind == "time":
+            return too_slow_to_load(limits)
+        return Result.stopped(stopped.status, stopped.message, loading=loading)
+
+    def _store_bytecode(self, data: bytes) -> None:
+        """Only this interpreter ever reads it, and it was made before any `.pth` file ran."""
+        with suppress(OSError):
+            if data:
+                self._bytecode.parent.mkdir(parents=True, exist_ok=True)
+                partial = self._bytecode.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
+                partial.write_bytes(data)
+                partial.replace(self._bytecode)
+
+
+def too_old(version: str) -> Result:
+    message = f"The project is for Python {version}, and evaluation needs 3.10 or later."
+    return Result.stopped("undecided", message)
+
+
+def _identity(file: Data) -> tuple[str, ...]:
+    return file["path"], file["module"], file["text"]
+
+
+def _stamp(path: str) -> object:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def _bytecode_path(interpreter: Interpreter) -> Path:
+    import hashlib
+
+    name = hashlib.sha256(os.fsencode(os.path.realpath(interpreter.path))).hexdigest()[:24]
+    return sandbox_folder() / f"native-{_guest_stamp():08x}-{name}.bin"
+
+
+@cache
+def _guest_stamp() -> int:
+    paths = sorted(str(path) for folder in _GUEST for path in folder.rglob("*.py"))
+    return zlib.crc32(repr([(path, _stamp(path)) for path in paths]).encode())

@@ -1,0 +1,98 @@
+"""The clock. To the program it is the outside world, and to a library it differs by turn."""
+
+import threading
+import time
+from collections.abc import Callable
+from datetime import date, datetime, timezone
+from time import sleep, time_ns
+from types import ModuleType
+from typing import Any
+
+from ..outside.guards import Watcher, guard, guard_method, outside_message
+from ..state import state
+from .imports import AfterImport
+
+_STARTS = {"future": 4_233_768_437, "past": 741_755_223}
+"""A Friday night, 29 February 2104, and a Sunday morning in July 1993."""
+_PASSING_ON = ("datetime", "_pydatetime", "uuid")
+_ELAPSED = ("monotonic", "perf_counter", "process_time", "thread_time", "clock_gettime")
+_MOMENT_AT = {"localtime": 0, "gmtime": 0, "ctime": 0, "asctime": 0, "strftime": 1}
+"""Without this argument, these read the clock."""
+
+
+class Clock:
+    def __init__(self, on_read: Callable[[str, int], None], after_import: AfterImport) -> None:
+        self._on_read = on_read
+        self._name = "now"
+        self._shift = 0
+        self._skipped = 0
+        """The nanoseconds of sleep that took no time."""
+        guard(time, "time", lambda real: self._read(real) / 1e9)
+        guard(time, "time_ns", self._read)
+        guard(time, "sleep", self._sleep)
+        for name in filter(vars(time).__contains__, _ELAPSED):
+            guard(time, name, self._elapsed(1e-9))
+            guard(time, f"{name}_ns", self._elapsed(1))
+        for name, position in _MOMENT_AT.items():
+            guard(
+                time, name, self._with_moment(position, is_parts=name.endswith(("ftime", "sctime")))
+            )
+        guard_method(date, "today", lambda real, kind: kind.fromtimestamp(self._read(real) / 1e9))
+        guard_method(datetime, "now", self._now)
+        guard_method(datetime, "utcnow", self._utc_now)
+        after_import.add("selectors", self._skip_waiting)
+
+    def set(self, name: str) -> None:
+        if name != self._name:
+            self._name = name
+            self._shift = _STARTS[name] * 10**9 - time_ns() if name in _STARTS else 0
+
+    def _read(self, real: Any) -> int:
+        asker = state.asker()
+        if asker.is_program(*_PASSING_ON):
+            state.need(outside_message(real))
+        if not asker.is_importing and "logging" not in asker.packages:
+            self._on_read("clock", 2)
+        return time_ns() + self._shift + self._skipped
+
+    def _now(self, real: Any, kind: Any, tz: Any = None) -> Any:
+        return kind.fromtimestamp(self._read(real) / 1e9, tz)
+
+    def _utc_now(self, real: Any, kind: Any) -> Any:
+        return self._now(real, kind, timezone.utc).replace(tzinfo=None)  # noqa: UP017 (3.10)
+
+    def _elapsed(self, unit: float) -> Watcher:
+        def watcher(real: Any, *arguments: Any) -> Any:
+            if state.asker().is_program():
+                state.need(outside_message(real))
+            return real(*arguments) + self._skipped * unit
+
+        return watcher
+
+    def _with_moment(self, position: int, *, is_parts: bool) -> Watcher:
+        def watcher(real: Any, *arguments: Any) -> Any:
+            if len(arguments) < position or any(a is not None for a in arguments[position:]):
+                return real(*arguments)
+            seconds = self._read(real) / 1e9
+            return real(*arguments[:position], time.localtime(seconds) if is_parts else seconds)
+
+        return watcher
+
+    def _sleep(self, _real: Any, seconds: float) -> None:
+        """With no other thread, nothing happens meanwhile, so no time need pass."""
+        if threading.active_count() > 1 or not isinstance(seconds, int | float) or not seconds > 0:
+            sleep(seconds)
+        else:
+            self._skipped += int(seconds * 1e9)
+
+    def _skip_waiting(self, selectors: ModuleType) -> None:
+        """The same for `asyncio.sleep`."""
+
+        def select(real: Any, selector: Any, timeout: float | None = None) -> Any:
+            if timeout is None or timeout <= 0 or threading.active_count() > 1:
+                return real(selector, timeout)
+            if not (ready := real(selector, 0)):
+                self._skipped += int(timeout * 1e9) + 1
+            return ready
+
+        guard_method(selectors.DefaultSelector, "select", select)

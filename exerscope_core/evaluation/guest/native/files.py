@@ -1,0 +1,173 @@
+"""Decides which files are part of the evaluation, and which are the outside world.
+
+The workspace, the installed code and the temporary folder are inside. The home folder here is
+empty, so what the program itself looks for in it is outside. A library may keep a cache there.
+"""
+
+import errno
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from os import getcwd, lstat, readlink, stat
+from os.path import abspath, dirname, isabs, join, normpath
+from typing import Any, NoReturn
+
+from ..outside.guards import guard
+from ..state import state
+from ..unknowns.ledger import Ledger
+
+_STATUS_FUNCTIONS = ("stat", "lstat", "access", "readlink", "statvfs")
+_FILE_PACKAGES = ("os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", "shutil")
+_INSTALLED = ("site-packages", "dist-packages")
+
+
+def refuse(message: str) -> NoReturn:
+    """A package that probes the world as it loads gets an error, and carries on as it would."""
+    asker = state.asker()
+    if asker.is_importing or asker.is_set_up:
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    state.need(message)
+
+
+class Files:
+    def __init__(self, job: dict[str, Any], ledger: Ledger) -> None:
+        self._root = _folders([job["root"]] if job["root"] else [])
+        self._scratch = _folders([job["scratch"]])
+        self._temporary = _folders([join(job["scratch"], "tmp")])
+        self._work = _folders([join(job["scratch"], "work")])
+        self._readable = _folders(job["readable"])
+        self._environments: tuple[str, ...] = ()
+        self._ledger = ledger
+        self._read: dict[str, None] = {}
+        self._unwritten: set[str] = set()
+        """What the program would have changed, so that the disk no longer shows it truly."""
+        self._is_resolving = False
+
+    def reset(self) -> None:
+        """Once `site` has run. A virtual environment within the workspace is not its code."""
+        prefixes = _folders({sys.prefix, sys.base_prefix})
+        self._environments = tuple(
+            p for p in prefixes if not any(r.startswith(p) for r in self._root)
+        )
+
+    def name_in_workspace(self, path: str) -> str | None:
+        inner = path + os.sep
+        if not inner.startswith(self._root) or inner.startswith(self._environments):
+            return None
+        parts = path[len(self._root[0]) :].split(os.sep)
+        return None if any(part in _INSTALLED for part in parts) else "/".join(parts)
+
+    def note_read(self, path: str) -> None:
+        self._read[path] = None
+
+    def names_read(self) -> list[str]:
+        paths = (path for path in self._read if _is_file(path) and not path.endswith(".pyc"))
+        return list(filter(None, map(self.name_in_workspace, paths)))
+
+    def to_watch(self) -> list[str]:
+        files = (vars(m).get("__file__") for m in list(sys.modules.values()) if type(m) is type(os))
+        edited = [
+            path
+            for path in files
+            if type(path) is str
+            and not path.startswith(self._environments)
+            and not any(folder in path for folder in _INSTALLED)
+        ]
+        paths = {*self._read, *edited}
+        return sorted({*paths, *map(dirname, paths), *sys.path})
+
+    def watch_status(self) -> None:
+        """Asking whether a file exists raises no audit event, and the kernel allows it."""
+
+        def watcher(real: Any, /, *arguments: Any, **keywords: Any) -> Any:
+            if arguments and not self._is_resolving and keywords.get("dir_fd") is None:
+                self.read(arguments[0], is_status=True)
+            return real(*arguments, **keywords)
+
+        for name in filter(vars(os).__contains__, _STATUS_FUNCTIONS):
+            real = getattr(os, name)
+            guard(os, name, watcher)
+            for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+                if real in supported:
+                    supported.add(getattr(os, name))
+
+    def write(self, path: Any, folder: int | None = None) -> None:
+        real = self._real(path, folder)
+        if real is None or real == os.devnull or (real + os.sep).startswith(self._temporary):
+            return
+        is_cache = (real + os.sep).startswith(self._scratch) and not self._is_programs(real)
+        if not is_cache:
+            self._unwritten.add(real + os.sep)
+            refuse(f"Changing {os.fsdecode(path)} needs the outside world.")
+
+    def read(self, path: Any, *, is_status: bool = False) -> None:
+        if type(path) is str and path.startswith(self._environments) and ".." not in path:
+            return
+        if (real := self._real(path)) is not None and not self._may_read(real, is_status):
+            refuse(f"What {os.fsdecode(path)} holds depends on the outside world.")
+
+    def _may_read(self, real: str, is_status: bool) -> bool:
+        inner = real + os.sep
+        if self.name_in_workspace(real) is not None:
+            self._read[real] = None
+            return not self._may_have_changed(inner)
+        if inner.startswith(self._temporary):
+            return not self._may_have_changed(inner)
+        if inner.startswith(self._scratch):
+            return not self._is_programs(real)
+        if inner.startswith((*self._readable, *self._root)):
+            return True
+        if is_status:
+            inside = (*self._root, *self._scratch, *self._readable)
+            is_above = any(folder.startswith(inner) for folder in inside)
+            return is_above or not state.asker().is_program(*_FILE_PACKAGES)
+        return not (_exists(real) or state.asker().is_program(*sys.stdlib_module_names))
+
+    def _may_have_changed(self, inner: str) -> bool:
+        """Whether a call that was not made may have written there."""
+        if not (self._unwritten or self._ledger.effects):
+            return False
+        asker = state.asker()
+        if asker.is_importing or "importlib" in asker.packages or "linecache" in asker.packages:
+            return False
+        if any(inner.startswith(one) or one.startswith(inner) for one in self._unwritten):
+            return asker.is_program(*sys.stdlib_module_names) or inner in self._unwritten
+        return bool(self._ledger.effects) and asker.is_program(*sys.stdlib_module_names)
+
+    def _is_programs(self, real: str) -> bool:
+        """Whether the program means a folder of the user's, for which we have only a stand-in."""
+        is_work = (real + os.sep).startswith(self._work)
+        if (real + os.sep) in (*self._scratch, *self._work) and not is_work:
+            return False
+        return is_work or state.asker().is_program(*sys.stdlib_module_names)
+
+    def _real(self, path: Any, folder: int | None = None) -> str | None:
+        """`None` for a file that is already open, and for what is no path."""
+        self._is_resolving = True
+        try:
+            text = os.fsdecode(path)
+            if folder is not None and folder >= 0 and not isabs(text):
+                text = join(readlink(f"/proc/self/fd/{folder}"), text)
+            return os.path.realpath(normpath(join(getcwd(), text)) if "\0" in text else text)
+        except (TypeError, ValueError, OSError):
+            return None
+        finally:
+            self._is_resolving = False
+
+
+def _folders(paths: Iterable[str]) -> tuple[str, ...]:
+    both = (form for path in paths for form in (os.path.realpath(path), abspath(path)))
+    return tuple(dict.fromkeys(join(path, "") for path in both))
+
+
+def _exists(path: str) -> bool:
+    with suppress(OSError):
+        return bool(lstat(path))
+    return False
+
+
+def _is_file(path: str) -> bool:
+    with suppress(OSError):
+        return stat(path).st_mode & 0o170000 == 0o100000
+    return False

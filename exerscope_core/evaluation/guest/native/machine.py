@@ -1,0 +1,40 @@
+"""Facts about this process and this machine, which a real run elsewhere would not share."""
+
+import os
+from types import ModuleType
+from typing import Any
+
+from ..outside.guards import guard, guard_method, outside_message
+from ..state import state
+from .files import refuse
+from .imports import AfterImport
+
+_IN_OS = """getpid getppid getuid geteuid getgid getegid getgroups getlogin uname cpu_count
+    getloadavg times sched_getaffinity get_terminal_size isatty"""
+_PASSING_ON = ("os", "platform", "getpass", "multiprocessing", "uuid")
+
+
+def install(after_import: AfterImport) -> None:
+    for name in filter(vars(os).__contains__, _IN_OS.split()):
+        guard(os, name, _fact)
+    guard(os, "_exit", lambda *_: state.halt("The program ends its own process."))
+    after_import.add("ssl", _watch_certificates)
+
+
+def _fact(real: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    """A library may ask, as `logging` does for the process's number."""
+    if state.asker().is_program(*_PASSING_ON):
+        state.need(outside_message(real))
+    return real(*arguments, **keywords)
+
+
+def _watch_certificates(ssl: ModuleType) -> None:
+    """OpenSSL reads the machine's certificates itself, and says nothing when that is refused."""
+
+    def load(real: Any, context: Any) -> None:
+        asker = state.asker()
+        if not (asker.is_importing or asker.is_set_up):
+            refuse("Which certificates are trusted depends on the machine.")
+        real(context)
+
+    guard_method(ssl.SSLContext, "set_default_verify_paths", load)

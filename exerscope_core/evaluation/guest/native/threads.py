@@ -1,0 +1,48 @@
+"""Varies the timing of threads: late and reversed in one turn, at once in another."""
+
+import sys
+import threading
+from collections.abc import Callable
+from itertools import count
+from time import sleep
+from types import FrameType
+from typing import Any
+
+from ..outside.guards import guard_method
+from ..state import state
+from ..variation.turns import variation
+
+_FIRST_DELAY, _DELAY_STEP = 0.06, 0.01
+_HEAD_START = 0.05
+_MOST_DELAYED = 6
+
+
+class Threads:
+    def __init__(self, on_start: Callable[[], None]) -> None:
+        """`on_start` is told, since the steps of a thread are not recorded."""
+        self.turn = 0
+        self._on_start = on_start
+        self._entries, self._started = count(), count()
+        guard_method(threading.Thread, "start", self._start)
+
+    def _start(self, real: Any, thread: threading.Thread) -> None:
+        if not state.has_started:
+            real(thread)
+            return
+        variation.note("threads", 2)
+        self._on_start()
+        if self.turn:
+            sys.setswitchinterval(1e-6)
+        if self.turn % 2:
+            threading.settrace(self._delay)
+        real(thread)
+        if self.turn == 2 and next(self._started) < _MOST_DELAYED:
+            thread.join(_HEAD_START)
+
+    def _delay(self, frame: FrameType, _event: str, _argument: object) -> None:
+        """Holds a thread up as it starts, and as it takes up a task of the program."""
+        caller = frame.f_back
+        if caller and caller.f_code.co_name == "_bootstrap_inner":
+            sleep(_DELAY_STEP)
+        elif state.is_program(frame.f_code) and len(list(state.frames())) == 1:
+            sleep(max(0.0, _FIRST_DELAY - _DELAY_STEP * next(self._entries)))

@@ -1,0 +1,141 @@
+"""Loads a project once, and evaluates each call in a copy of this process.
+
+The host sends the job to load, and then one job for each call. Each call is answered twice: with
+`{"loaded": true}` as it begins, and with its result. Messages are lines of JSON.
+"""
+
+import gc
+import os
+import random
+import signal
+import site
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from json import dumps, loads
+from os import _exit, waitpid
+from typing import IO, Any
+
+from ....tracer import Run
+from ....tracer.job import too_much_output
+from ....tracer.streams import MAX_OUTPUT_BYTES
+from ..world import Job, Result
+from .scratch import Scratch
+from .world import NativeWorld
+
+_CAN_FORK = sys.platform == "linux"
+"""On macOS, system libraries may crash in a forked copy of a process."""
+
+
+def serve(greeting: dict[str, Any]) -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    _send(replies, greeting)
+    if line := requests.readline():
+        with _reporting_faults(replies):
+            _Worker(loads(line), replies).serve(requests)
+
+
+@contextmanager
+def _reporting_faults(replies: IO[bytes]) -> Iterator[None]:
+    """Ends the process afterwards. An exception here is ours, or comes from a damaged Python."""
+    try:
+        yield
+    except BaseException as error:
+        entry = error.__traceback__
+        while entry and entry.tb_next:
+            entry = entry.tb_next
+        place = entry and f"{entry.tb_frame.f_code.co_filename}:{entry.tb_lineno}"
+        _send(replies, {"died": f"{error!r} at {place}"})
+    finally:
+        _exit(0)
+
+
+def _send(replies: IO[bytes], message: dict[str, Any]) -> None:
+    replies.write(dumps(message).encode("ascii") + b"\n")
+    replies.flush()
+
+
+class _Worker:
+    def __init__(self, job: Job, replies: IO[bytes]) -> None:
+        self._replies = replies
+        self._scratch = Scratch(job["scratch"])
+        self._world = NativeWorld(job, lambda: _send(replies, {"loaded": True}))
+        self._run: Run | None = None
+        self._failure: Result | None = None
+
+    def serve(self, requests: IO[bytes]) -> None:
+        job = self._world.job
+        if job["has_packages"]:
+            site.main()
+        else:
+            site.setquit()
+        sys.path[:0] = job["import_roots"]
+        if job["preloads"]:
+            self._load(job)
+        with self._world.unwatched():
+            self._scratch.remember()
+        # A copy would have none of the threads that loading started.
+        is_reusable = bool(self._failure) or (_CAN_FORK and threading.active_count() == 1)
+        if not job["prepared"]:  # Replacing an object under all of its names needs the collector.
+            gc.freeze()
+        _send(self._replies, {"reusable": is_reusable, **self._world.report_loading()})
+        for line in requests:
+            with self._world.unwatched():
+                is_restored = self._scratch.restore()
+            if self._failure:
+                _send(self._replies, self._failure)
+            elif not is_restored:
+                _send(self._replies, {"stale": True})
+            elif is_reusable:
+                self._call_in_copy(loads(line))
+            else:
+                self._call(loads(line))
+                return
+
+    def _load(self, job: Job) -> None:
+        self._run = Run(job, self._world)
+        self._installed = self._run.installed()
+        self._installed.__enter__()  # For the rest of this process's life.
+        if job["stdin"] or job["call"] is None:
+            self._scratch.give_input(job["stdin"])
+        failure = self._run.load()
+        if failure or self._world.halted:
+            self._failure = self._world.conclude(failure or {"status": "crashed", "stdout": ""})
+
+    def _call_in_copy(self, job: Job) -> None:
+        with self._world.unwatched():
+            generator: Any = vars(random)["_inst"]
+            seeded = generator.getstate() if vars(generator).get("_is_seeded") else None
+            pid = os.fork()
+        if pid == 0:
+            with _reporting_faults(self._replies):
+                if seeded:  # Python seeds it anew in a copy.
+                    generator.setstate(seeded)
+                self._call(job)
+        if status := os.waitstatus_to_exitcode(waitpid(pid, 0)[1]):
+            names = {-number.value: f"signal {number.name}" for number in signal.Signals}
+            cause = names.get(status, f"exit status {status}")
+            _send(self._replies, {"died": cause})
+
+    def _call(self, job: Job) -> None:
+        replies, pid = self._replies, os.getpid
+        with self._world.unwatched():
+            own = pid()
+        self._world.take(job)
+        if self._run is None:
+            self._load(job)
+        assert self._run
+        result = self._failure or self._result(self._run, job)
+        with self._world.unwatched():
+            if pid() == own:
+                _send(replies, result)
+
+    def _result(self, run: Run, job: Job) -> Result:
+        result = run.call(job, self._scratch.drop_output)
+        with self._world.unwatched(), suppress(OSError):
+            written = self._scratch.output(MAX_OUTPUT_BYTES + 1)
+            result["stdout"] = written.decode(errors="replace") + result["stdout"]
+            if len(written) > MAX_OUTPUT_BYTES:
+                result |= too_much_output() | {"output": None}
+        return self._world.conclude(result)

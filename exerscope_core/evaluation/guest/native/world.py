@@ -1,0 +1,144 @@
+"""The world in the project's own interpreter: all of it is real, so it has to be watched."""
+
+import atexit
+import builtins
+import os
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import decode_source
+from time import process_time
+
+from ....tracer.modules import Modules, Source
+from ....tracer.observer import Observer
+from ..outside.environment import watch_environment
+from ..state import state
+from ..unknowns.exceptions import is_the_programs_own
+from ..variation.operands import Operands
+from ..variation.turns import variation
+from ..world import GuestWorld, Job, Result
+from . import audit, machine, recursion
+from .clock import Clock
+from .entropy import Entropy
+from .files import Files
+from .imports import AfterImport, NativeImporter
+from .threads import Threads
+
+_KNOWN_VARIABLES = ("TZ", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "LC_TIME")
+_REFUSED = re.compile(
+    r"Permission denied|Operation not permitted|Function not implemented|name resolution"
+    r"|readonly database"
+)
+
+
+class NativeWorld(GuestWorld):
+    watches_operands = True
+
+    def __init__(self, job: Job, on_loaded: Callable[[], None]) -> None:
+        variation.is_native, variation.imitates = True, job["imitates"]
+        super().__init__(job, on_loaded)
+        self.has_workspace = job["root"] is not None
+        self._operands = Operands(self.hooks, job["scratch"])
+        self._after_import = AfterImport()
+        self._clock = Clock(self._varies, self._after_import)
+        self._entropy = Entropy(self._varies, self._after_import)
+        self._threads = Threads(self.claims.note_opaque)
+        self._files = Files(job, self.ledger)
+        self._importer = NativeImporter(self.given, has_packages=job["has_packages"])
+        self._has_varied_in_loading = False
+        self._began = 0.0
+        del os.environ["PYTHONHASHSEED"]
+        watch_environment(job["env"], self.ledger, set(_KNOWN_VARIABLES))
+        machine.install(self._after_import)
+        audit.install(self._files)
+        self.take(job)
+
+    def take(self, job: Job) -> None:
+        """Turn 0 is an ordinary run. The others have our sets, and each varies something."""
+        self.job, self._began = job, process_time()
+        variation.turn = max(job["turn"] - 1, 0)
+        self._clock.set(job["clock"])
+        self._threads.turn = job["turn"]
+
+    @contextmanager
+    def unwatched(self) -> Iterator[None]:
+        """For the worker's own dealings with the system."""
+        modules, state.modules = state.modules, None
+        try:
+            yield
+        finally:
+            state.modules = modules
+
+    def attach(self, modules: Modules) -> None:
+        sys.argv = [modules.entry.path]
+        self._after_import.install()
+        self._importer.watch()
+        super().attach(modules)
+        self._files.reset()
+        if state.is_prepared:
+            vars(builtins)["__import__"] = self._importer
+
+    def workspace_source(self, module: str, path: str) -> Source | None:
+        if (name := self._files.name_in_workspace(path)) is None:
+            return None
+        self._files.note_read(path)
+        text = self.job["buffers"].get(name, "")
+        if state.is_prepared and name not in self.job["buffers"]:
+            with open(path, "rb") as file:
+                text = decode_source(file.read())
+        return Source(name, module, text or ("\n" if name in self.job["buffers"] else ""), path)
+
+    def begin_call(self, observer: Observer) -> None:
+        self._entropy.begin_call()
+        recursion.set_margin(is_generous=self.job["turn"] == 0)
+        if self.job["has_packages"] or self._has_varied_in_loading:
+            self._operands.watch()
+        for cause in variation.causes.values():
+            cause |= {"turns": min(cause["turns"], 2), "in_loading": self.job["preloads"]}
+        super().begin_call(observer)
+
+    def end_script(self) -> None:
+        vars(threading)["_shutdown"]()
+        atexit._run_exitfuncs()
+
+    def _varies(self, kind: str, turns: int) -> None:
+        """A library has read the clock, or drawn random numbers."""
+        if not state.has_started:
+            self._has_varied_in_loading = True
+        elif self.job["strict"]:
+            state.need(f"This depends on {'the clock' if kind == 'clock' else 'chance'}.")
+        else:
+            variation.note(kind, turns)
+            self._operands.watch()
+
+    def judge(self, error: BaseException) -> None:
+        super().judge(error)
+        if is_the_programs_own(error):
+            return
+        if isinstance(error, RecursionError) and state.is_prepared:
+            state.halt("The program went past the recursion limit.", "limit")
+        texts = " ".join(part for part in error.args if type(part) is str)
+        if _REFUSED.search(texts) and not (state.asker().is_set_up or state.stop):
+            state.need("The program needs something outside, which is refused here.")
+
+    def report_loading(self) -> Result:
+        """Which files and folders the host must watch, to know when to load anew."""
+        with self.unwatched():
+            watched = self._files.to_watch()
+        has_order = "order" in variation.causes
+        return {"watched": watched, "varies": self._has_varied_in_loading, "has_order": has_order}
+
+    def conclude(self, result: Result) -> Result:
+        self._entropy.end_call()
+        if result.get("class") == "builtins.ModuleNotFoundError" and not state.has_started:
+            state.must_prepare |= not state.is_prepared
+        for cause in variation.causes.values():
+            cause["turns"] += 1
+        with self.unwatched():
+            return super().conclude(result) | {
+                "operands": self._operands.report(),
+                "files_read": self._files.names_read(),
+                "seconds": process_time() - self._began,
+            }

@@ -1,0 +1,1 @@
+"""What the program asks of the outside world: calls, imports and the environment."""

@@ -1,0 +1,148 @@
+"""The one table of what is known about functions that evaluation does not run.
+
+A key is a qualified name, and `.*` stands for every member. The last part of a name alone says
+nothing: a function that is not here may raise, and may change what it is given.
+"""
+
+import re
+from enum import Flag, auto
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+
+class Known(Flag):
+    NOTHING = 0
+    NEVER_FAILS = auto()
+    """It returns normally in any state of the world, and changes nothing there."""
+    GIVES_PLAIN_VALUE = auto()
+    """Its result is a number, a text or a date, never `None`, so arithmetic on it succeeds."""
+    ACCEPTS_PLAIN_VALUES = auto()
+    """It returns normally if its unknown arguments are such results."""
+    ONLY_READS = auto()
+    """It changes neither its arguments nor its object, but for the streams that it writes to."""
+    STORES = auto()
+    """It keeps or hands on an argument without looking at it, so it can take an unknown one."""
+    CHANGES_ARGUMENTS = auto()
+    PRINTS = auto()
+    REACHES_OUTSIDE = auto()
+    """It belongs to the standard library, and is no mere computation."""
+    REGISTERS = auto()
+    """As a decorator, it gives back the function as it is."""
+    SWALLOWS = auto()
+    """As a context manager, it may suppress an exception."""
+
+
+_SOURCE = Known.NEVER_FAILS | Known.ONLY_READS | Known.GIVES_PLAIN_VALUE
+_ROWS = [
+    (
+        _SOURCE,
+        """time.{time,time_ns,monotonic,monotonic_ns,perf_counter,perf_counter_ns,process_time}
+        time.{process_time_ns,thread_time,localtime,gmtime,strftime,ctime,asctime}
+        datetime.datetime.{now,utcnow,today} datetime.date.today uuid.{uuid1,uuid4}
+        random.{random,randint,randrange,uniform,gauss,getrandbits} secrets.{token_hex,token_bytes}
+        secrets.{token_urlsafe,randbelow} os.{urandom,getpid,getcwd} builtins.hash
+        os.path.{exists,isfile,isdir} pathlib.Path.{exists,is_file,is_dir}""",
+    ),
+    (
+        Known.NEVER_FAILS | Known.ONLY_READS,
+        """os.{getenv,cpu_count} os.environ.get random.{choice,choices,sample} secrets.choice
+        builtins.{str,repr,bool,type,id,isinstance,callable}""",
+    ),
+    (Known.NEVER_FAILS | Known.CHANGES_ARGUMENTS, "random.shuffle"),
+    (Known.ACCEPTS_PLAIN_VALUES, "builtins.{round,int,float,abs} time.sleep"),
+    (
+        Known.ONLY_READS,
+        """builtins.{len,sorted,min,max,sum,list,tuple,set,frozenset,zip,enumerate,any,all,format}
+        builtins.{getattr,hasattr,round,int,float,abs,print} builtins.{str,bytes,tuple}.*
+        builtins.list.{index,count} builtins.dict.get json.* math.* statistics.* copy.* re.*
+        pprint.*""",
+    ),
+    (
+        Known.STORES,
+        """builtins.list.{append,insert} builtins.dict.{get,pop,setdefault,__setitem__}
+        builtins.{dict,setattr} builtins.object.{__init__,__setattr__} types.SimpleNamespace
+        builtins.BaseException.__init__ builtins.Exception.__init__ functools.partial
+        collections.deque.{append,appendleft} collections.OrderedDict.{pop,setdefault}
+        dataclasses.field queue.Queue.{put,put_nowait}""",
+    ),
+    (
+        Known.STORES | Known.NEVER_FAILS | Known.ONLY_READS,
+        """logging.{debug,info,warning,error,exception,critical,log}
+        logging.Logger.{debug,info,warning,error,exception,critical,log}""",
+    ),
+    (Known.PRINTS, "builtins.print pprint.{pprint,pp} click.{echo,secho} typer.echo rich.print"),
+    (
+        Known.REACHES_OUTSIDE,
+        """os.* io.open shutil.* subprocess.* socket.* pathlib.Path.* sqlite3.connect smtplib.*
+        urllib.request.* http.client.*""",
+    ),
+    (
+        Known.REGISTERS,
+        """flask.{Flask,Blueprint}.* fastapi.{FastAPI,APIRouter}.* typer.Typer.* pytest.mark.*
+        atexit.register""",
+    ),
+    (
+        Known.SWALLOWS,
+        """contextlib.suppress pytest.raises _pytest.raises.* _pytest.python_api.*
+        unittest.case._AssertRaisesContext""",
+    ),
+]
+_SAME_AS = {
+    "posix.": "os.",
+    "nt.": "os.",
+    "_io.": "io.",
+    "builtins.open": "io.open",
+    "genericpath.": "os.path.",
+    "posixpath.": "os.path.",
+    "_random.Random.": "random.",
+    "random.Random.": "random.",
+    "random.SystemRandom.": "random.",
+    "_sqlite3.": "sqlite3.",
+    "pathlib._local.": "pathlib.",
+    "pathlib._abc.PathBase.": "pathlib.Path.",
+}
+_ARGUMENTS = re.compile(r"""\((?:'[^']*'|"[^"]*"|[^()])*\)""")
+
+
+@cache
+def _table() -> dict[str, Known]:
+    table: dict[str, Known] = {}
+    for known, entries in _ROWS:
+        for entry in entries.split():
+            before, _, rest = entry.partition("{")
+            choices, _, after = rest.partition("}")
+            for name in (before + choice + after for choice in choices.split(",")):
+                table[name] = table.get(name, Known.NOTHING) | known
+    return table
+
+
+@cache
+def known_of(name: str) -> Known:
+    """`name` is qualified, and may have arguments in it: `flask.Flask('a').route('/')`."""
+    while (shorter := _ARGUMENTS.sub("", name)) != name:
+        name = shorter
+    for old, new in _SAME_AS.items():
+        name = new + name[len(old) :] if name.startswith(old) else name
+    known = _table().get(name, Known.NOTHING)
+    while "." in name:
+        name = name.rpartition(".")[0]
+        known |= _table().get(f"{name}.*", Known.NOTHING)
+    return known
+
+
+def qualified_name(function: Any) -> str:
+    """Of a function that exists here, by where it was defined and not by how it was reached."""
+    owner = getattr(function, "__self__", None)
+    name = getattr(function, "__name__", None)
+    if type(name) is not str:
+        return f"{type(function).__module__}.{type(function).__qualname__}"
+    if owner is None or issubclass(type(owner), ModuleType):
+        kind = getattr(function, "__objclass__", None)
+        module = getattr(kind or function, "__module__", None) or "builtins"
+        return f"{module}.{getattr(function, '__qualname__', name)}"
+    kinds = owner.__mro__ if issubclass(type(owner), type) else type(owner).__mro__
+    if kinds[0].__name__ == "_WatchedEnviron":
+        return f"os.environ.{name}"
+    kind = next((base for base in kinds if name in vars(base)), kinds[0])
+    return f"{kind.__module__}.{kind.__qualname__}.{name}"

@@ -1,0 +1,280 @@
+"""Calls that cannot be made. Each has an unknown value or a given one, and is a condition."""
+
+import io
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from types import BuiltinMethodType, ModuleType
+from typing import Any
+
+from ..instrument.for_unknowns import Site
+from ..state import Need, Stop, state
+from ..unknowns.exceptions import class_name, foreign_class
+from ..unknowns.given import GivenValues
+from ..unknowns.ledger import Ledger
+from ..unknowns.replacing import can_change, forget, forget_written
+from ..unknowns.trace_claims import NOTHING, TraceClaims, codes_in
+from ..unknowns.value import (
+    Origin,
+    Unknown,
+    first_unknown,
+    follow,
+    holds_unknown,
+    is_program_object,
+    is_unknown,
+    needed,
+    needs_in,
+    origin_of,
+    text_of,
+)
+from .call_effects import Known, known_of, qualified_name
+from .callbacks import Callbacks, code_of
+
+
+class Call:
+    """A call that the program is about to make."""
+
+    def __init__(self, site: Site, function: Any, args: Any, keywords: dict[str, Any]) -> None:
+        self.site, self.function, self.keywords = site, function, keywords
+        self.arguments = (*args, *keywords.values())
+        self.name = (
+            origin_of(function).spellings[1] if is_unknown(function) else qualified_name(function)
+        )
+        self.known = known_of(self.name)
+        self.listed = f"({_listed(args, keywords)})"
+        self.by_position = f"{site.callee}({_listed(self.arguments, {})})"
+
+    @property
+    def spellings(self) -> tuple[str, str, str]:
+        name = self.name.replace("posix.", "os.", 1)
+        if name.startswith("pathlib.") and (path := getattr(self.function, "__self__", None)):
+            name = f"pathlib.Path({str(path)!r}).{self.site.name}"
+        return self.site.callee + self.listed, name + self.listed, self.site.text
+
+    def named_arguments(self) -> Iterator[tuple[Any, str]]:
+        names = (*self.site.arguments, *["..."] * len(self.arguments))
+        return zip(self.arguments, names, strict=False)
+
+
+class OutsideCalls:
+    def __init__(self, given: GivenValues, claims: TraceClaims, ledger: Ledger) -> None:
+        self.sites: list[Site] = []
+        self.callbacks = Callbacks(claims, ledger)
+        self.judge: Callable[[BaseException], None] = lambda error: None
+        """Stops if an exception is the engine's doing, and not the program's."""
+        self._given = given
+        self._claims = claims
+        self._ledger = ledger
+
+    def callee(self, number: int, function: Any) -> Any:
+        """What to call in place of `function`."""
+        site = self.sites[number]
+        if state.stop:
+            raise state.stop
+        if is_unknown(function):
+            return partial(self._call_unknown, site, function)
+        if not callable(function):
+            is_stated = id(function) in self._given.members  # `Reply(json={})`, then `.json()`.
+            return (lambda *_, **__: function) if is_stated else function
+        if not _is_own(function):
+            return partial(self._call_library, site, function)
+        if self._given.keys.mentions(site.name):
+            return partial(self._call_own, site, function)
+        return function
+
+    def _call_own(self, site: Site, function: Any, /, *args: Any, **keywords: Any) -> Any:
+        value = self._users_value(site, function, args, keywords)
+        if value is NOTHING:
+            return function(*args, **keywords)
+        code = code_of(function)
+        return _awaitable(value) if code and code.co_flags & 0x80 else value  # CO_COROUTINE
+
+    def _users_value(self, site: Site, function: Any, args: Any, keywords: Any) -> Any:
+        if not self._given.keys.mentions(site.name):
+            return NOTHING
+        call = Call(site, function, args, keywords)
+        if not (key := self._given.keys.find([*call.spellings, call.by_position])):
+            return NOTHING
+        is_outside = Known.REACHES_OUTSIDE in call.known and Known.NEVER_FAILS not in call.known
+        if is_outside or site.use == "dropped":
+            self._ledger.note_effect(call.spellings[0])
+        unknown = Unknown(Origin(call.spellings, needed(call.spellings[0])))
+        value = self._given.users(key, unknown, is_dropped=site.use == "dropped")
+        return io.StringIO(value) if site.name == "open" and type(value) is str else value
+
+    def _call_library(self, site: Site, function: Any, /, *args: Any, **keywords: Any) -> Any:
+        if (value := self._users_value(site, function, args, keywords)) is not NOTHING:
+            return value
+        arguments = (*args, *keywords.values())
+        stop = None
+        if not any(map(is_unknown, arguments)) or _stores(function):
+            try:
+                try:
+                    value = function(*args, **keywords)
+                except Exception as error:
+                    if any(codes_in(error.__traceback__)):
+                        raise
+                    if state.stop is None and not _may_be_ours(error, arguments):
+                        self.judge(error)
+                        raise
+                else:
+                    if state.stop is None:
+                        return value
+                if state.stop:  # The library caught it, and went on as if that had failed.
+                    raise state.stop
+            except Stop as caught:
+                if any(codes_in(caught.__traceback__)):
+                    raise
+                state.resume(stop := caught)
+        return self._not_finished(Call(site, function, args, keywords), stop)
+
+    def _not_finished(self, call: Call, stop: Stop | None) -> Any:
+        """A real function took an unknown value, or was stopped on its way to the world."""
+        need, source = stop and stop.need, first_unknown(call.arguments)
+        is_computation = bool(need.expression) if need else source is not None
+        origin = Origin(call.spellings, needed(call.spellings[0]))
+        if is_computation:
+            origin = Origin(call.spellings, need or origin_of(source).need, is_derived=True)
+            origin.other_needs = needs_in(call.arguments)
+            if source is not None:
+                origin.parent = origin_of(source)
+                origin.first_call = origin.parent.first_call
+        self._forget_what_it_changes(call, origin, stop)
+        is_library = call.name.partition(".")[0] in sys.stdlib_module_names
+        is_outside = not (is_computation and is_library) or Known.REACHES_OUTSIDE in call.known
+        return self._not_made(call, Unknown(origin), is_outside=is_outside)
+
+    def _forget_what_it_changes(self, call: Call, origin: Origin, stop: Stop | None) -> None:
+        receiver = getattr(call.function, "__self__", None)
+        if hasattr(receiver, "getrandbits") and not isinstance(receiver, type):
+            vars(receiver).pop("_is_seeded", None)
+        if origin.is_derived:
+            only_streams = bool(call.known & (Known.ONLY_READS | Known.REACHES_OUTSIDE))
+            holders = [receiver, *_objects_at_work(stop)]
+            if Known.ONLY_READS not in call.known or call.site.use == "dropped":
+                holders += call.arguments
+            forget_written(holders, origin.need, only_streams=only_streams)
+        if Known.ONLY_READS in call.known:
+            return
+        if can_change(receiver) and not isinstance(receiver, ModuleType):
+            forget(receiver, origin.need, call.site.callee.rpartition(".")[0], depth=0)
+        is_stored = issubclass(type(receiver), list | dict | set)
+        changes = origin.is_derived and not is_stored and Known.REACHES_OUTSIDE not in call.known
+        if changes or Known.CHANGES_ARGUMENTS in call.known:
+            for argument, name in call.named_arguments():
+                forget(argument, _changed(name, origin), name)
+
+    def _call_unknown(self, site: Site, function: Unknown, /, *args: Any, **keywords: Any) -> Any:
+        if site.use == "raised" and class_name(function)[:1].isupper():
+            return foreign_class(class_name(function))()
+        call, before = Call(site, function, args, keywords), origin_of(function)
+        result = follow(function, call.listed, site.text.removeprefix(site.callee))
+        origin = origin_of(result)
+        if before.is_name and site.callee.replace(".", "_").isidentifier():
+            origin.spellings = (site.callee + call.listed, origin.spellings[1], site.text)
+            origin.need = origin.need if origin.is_derived else needed(origin.shown)
+        origin.other_needs += needs_in(call.arguments)
+        is_outside = site.use == "dropped" or not (origin.is_derived or origin.is_plain)
+        return self._not_made(call, result, is_outside=is_outside)
+
+    def _not_made(self, call: Call, result: Unknown, *, is_outside: bool) -> Any:
+        origin, site = origin_of(result), call.site
+        texts = (site.text, site.callee + call.listed, call.by_position)
+        takes_plain = all(origin_of(a).is_plain for a in call.arguments if is_unknown(a))
+        is_accepted = Known.ACCEPTS_PLAIN_VALUES in call.known and takes_plain
+        origin.never_fails = is_accepted or Known.NEVER_FAILS in call.known
+        origin.is_plain = is_accepted or Known.GIVES_PLAIN_VALUE in call.known
+        if not origin.never_fails:
+            origin.first_call = origin.first_call or origin
+            if is_outside:
+                self._ledger.note_effect(origin.shown)
+        if not self._given.keys.find([*texts, *origin.spellings]):
+            self._allow_for(call, origin)
+        if not origin.never_fails:
+            self._ledger.suppose(_condition(call, origin), "call", origin)
+        may_raise, is_dropped = Known.STORES not in call.known, site.use == "dropped"
+        return self._given.resolve(result, *texts, may_raise=may_raise, is_dropped=is_dropped)
+
+    def _allow_for(self, call: Call, origin: Origin) -> None:
+        """Allows for what the call is sure to do to the program, beside giving it a value."""
+        target = call.keywords.get("file", sys.stdout)
+        if Known.PRINTS in call.known and target is sys.stdout and not state.is_loading:
+            state.guessed(origin.needs)
+        if call.site.use == "dropped":
+            self.callbacks.allow_for_calling(origin)
+        for argument, name in call.named_arguments():
+            if argument is print:
+                state.halt(origin.need)
+            elif code_of(argument):
+                self.callbacks.hand_out(origin, argument)
+            elif type(argument) is BuiltinMethodType and can_change(argument.__self__):
+                if Known.ONLY_READS not in known_of(qualified_name(argument)):
+                    owner = name.rpartition(".")[0]
+                    forget(argument.__self__, _changed(name, origin), owner, depth=0)
+            elif argument is sys.stdout and state.is_loading:
+                continue
+            elif _is_used_up(argument) or (can_change(argument) and self._has_new_value(name)):
+                forget(argument, _changed(name, origin), name)
+
+    def _has_new_value(self, name: str) -> bool:
+        """Whether the user or the trace says what the argument is after the call."""
+        is_given = name.isidentifier() and self._given.keys.find([name])
+        return bool(is_given) or self._claims.states(name)
+
+
+async def _awaitable(value: object) -> object:
+    return value
+
+
+def _condition(call: Call, origin: Origin) -> str:
+    text = call.site.text if len(call.site.text) <= 100 else f"{call.site.callee}(...)"
+    held = [
+        name
+        for argument, name in call.named_arguments()
+        if can_change(argument) and name.replace(".", "_").isidentifier()
+    ]
+    if held and not origin.is_derived and Known.ONLY_READS not in call.known:
+        return f"{text} succeeds and leaves {', '.join(held)} unchanged"
+    return f"{text} succeeds"
+
+
+def _changed(name: str, by: Origin) -> Need:
+    if by.is_derived:
+        return by.need
+    message = f"`{by.shown}` may change `{name}`, in a way that is not known."
+    return Need(message, *state.place(), name if name.isidentifier() else by.shown)
+
+
+def _is_used_up(argument: object) -> bool:
+    """An iterator or a stream cannot be used without being changed."""
+    return issubclass(type(argument), Iterator | io.IOBase) and can_change(argument)
+
+
+def _stores(function: Any) -> bool:
+    is_error = isinstance(function, type) and issubclass(function, BaseException)
+    return is_error or Known.STORES in known_of(qualified_name(function))
+
+
+def _objects_at_work(stop: Stop | None) -> Iterator[object]:
+    """Those whose methods a stop has cut short, such as the handler of a log record."""
+    entry = stop and stop.__traceback__
+    while entry:
+        if not entry.tb_frame.f_globals["__name__"].startswith(__name__.partition(".")[0]):
+            yield entry.tb_frame.f_locals.get("self")
+        entry = entry.tb_next
+
+
+def _may_be_ours(error: Exception, arguments: tuple[Any, ...]) -> bool:
+    """Whether an unknown value within the arguments may be what the library objects to."""
+    return not isinstance(error, LookupError) and holds_unknown(arguments)
+
+
+def _listed(args: Any, keywords: dict[str, Any]) -> str:
+    named = (f"{name}={text_of(value)}" for name, value in keywords.items())
+    return ", ".join([*map(text_of, args), *named])
+
+
+def _is_own(function: Callable[..., Any]) -> bool:
+    if issubclass(type(function), type):
+        return state.modules is not None and function.__module__ in state.modules.names
+    return code_of(function) is not None or is_program_object(function)

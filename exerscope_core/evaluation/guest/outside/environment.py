@@ -1,0 +1,54 @@
+"""The environment's variables. Unless the user gave them, a missing one may be set for real."""
+
+import os
+from collections.abc import Iterator, Mapping
+from sys import _getframe
+from typing import Any
+
+from ..state import state
+from ..unknowns.ledger import Ledger
+from ..unknowns.value import named
+
+_ENVIRON: Any = type(os.environ)
+_PASSING_ON = ("os", "collections", "_collections_abc", "posixpath", "pathlib", "getpass")
+
+
+def watch_environment(given: Mapping[str, str] | None, ledger: Ledger, known: set[str]) -> None:
+    """`known` has the names for which this process's environment is as the user's."""
+    if given is not None:
+        os.environ.update(given)
+        return
+
+    def unset(name: str) -> None:
+        asker = state.asker()
+        if asker.is_importing or asker.is_set_up or state.modules is None:
+            return
+        if state.has_started and asker.is_program(*_PASSING_ON):
+            state.need(f"Whether {name} is set is not known.")
+        ledger.suppose(f"{name} is unset", "environment")
+
+    class _WatchedEnviron(_ENVIRON):  # type: ignore[misc]
+        def __getitem__(self, name: str) -> Any:
+            try:
+                return super().__getitem__(name)
+            except KeyError:
+                if name in known:
+                    raise
+                if state.is_program(_getframe(1).f_code):
+                    return state.on_unknown(named(f"os.environ[{name!r}]"), may_raise=True)
+                unset(name)
+                raise
+
+        def __setitem__(self, name: str, value: str) -> None:
+            super().__setitem__(name, value)
+            known.add(name)
+
+        def __iter__(self) -> Iterator[str]:
+            unset("every other environment variable")
+            return super().__iter__()  # type: ignore[no-any-return]
+
+        def __len__(self) -> int:
+            unset("every other environment variable")
+            return super().__len__()  # type: ignore[no-any-return]
+
+    os.environ.__class__ = _WatchedEnviron

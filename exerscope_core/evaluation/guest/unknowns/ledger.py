@@ -1,0 +1,101 @@
+"""What a result rests on: given values, conditions, calls that were not made, and open doubts."""
+
+from typing import Any, NamedTuple
+
+from ..state import Need, state
+from .value import Origin
+
+_MAX_LISTED = 200
+
+
+class Doubt(NamedTuple):
+    """Evaluation went on as if a call had succeeded, where the program expects that it may not."""
+
+    first_call: Origin
+    need: Need
+    events: int
+    """How many there were by then."""
+    is_claimed: bool
+    """A trace went on in the same way, which makes it the model's assumption."""
+    in_loading: bool = False
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.effects: list[dict[str, Any]] = []
+        self.doubts: dict[tuple[Origin, bool], Doubt] = {}
+        self.missing_modules: list[str] = []
+        self._assumptions: dict[tuple[Any, ...], None] = {}
+        self._conditions: dict[tuple[Any, ...], list[Origin | None]] = {}
+
+    def assume(
+        self,
+        expression: str,
+        value: str,
+        source: str,
+        about: Origin | None = None,
+        place: tuple[str | None, int | None] | None = None,
+    ) -> None:
+        while about:  # A value for `connect().rows` implies that `connect()` returned.
+            about.is_vouched_for = True
+            about = about.parent
+        file, line = place or state.place()
+        self._assumptions[file, line or 1, expression, value, source] = None
+
+    def suppose(
+        self,
+        text: str,
+        kind: str,
+        about: Origin | None = None,
+        place: tuple[str | None, int | None] | None = None,
+    ) -> None:
+        """Adds a condition. It lapses once a value is given for `about`, or for what comes of it.
+
+        The kind `operation` is for operators, and is left out beside a call or an import.
+        """
+        self._conditions.setdefault((text, *(place or state.place()), kind), []).append(about)
+
+    def note_effect(self, call: str) -> None:
+        file, line = state.place()
+        if not state.is_loading and len(self.effects) < _MAX_LISTED:
+            self.effects.append({"file": file, "line": line or 1, "call": call})
+
+    def doubt(self, doubt: Doubt) -> None:
+        self.doubts.setdefault((doubt.first_call, doubt.is_claimed), doubt)
+
+    def take_on_trust(self, origin: Origin, events: int) -> None:
+        """The trace says that a call returns, which evaluation could not follow to its end."""
+        origin.first_call = origin
+        self.doubt(Doubt(origin, Need("", *state.place(), origin.shown), events, is_claimed=True))
+
+    def first_doubt_of_loading(self) -> Doubt | None:
+        return next((doubt for doubt in self.open_doubts() if doubt.in_loading), None)
+
+    def drop_doubts_of_loading(self) -> None:
+        self.doubts = {key: doubt for key, doubt in self.doubts.items() if not doubt.in_loading}
+
+    def first_doubt(self) -> Doubt | None:
+        return next((doubt for doubt in self.open_doubts() if not doubt.is_claimed), None)
+
+    def assumptions(self) -> list[dict[str, Any]]:
+        claimed = [doubt.need for doubt in self.open_doubts() if doubt.is_claimed]
+        succeeded = [(n.file, n.line or 1, n.expression, "...", "model") for n in claimed]
+        fields = ("file", "line", "expression", "value", "source")
+        return [dict(zip(fields, row, strict=True)) for row in (*self._assumptions, *succeeded)]
+
+    def conditions(self) -> list[dict[str, Any]]:
+        """The calls come first, since they are the likeliest to fail."""
+        standing: dict[str, dict[str, Any]] = {}
+        for (text, file, line, kind), origins in self._conditions.items():
+            if not all(origin and origin.is_vouched_for for origin in origins):
+                standing.setdefault(text, {"text": text, "file": file, "line": line, "kind": kind})
+        is_covered = any(one["kind"] in ("call", "loading") for one in standing.values())
+        listed = [
+            one | {"kind": "call"} if one["kind"] == "operation" else one
+            for one in standing.values()
+            if one["kind"] != "operation" or not is_covered
+        ]
+        return sorted(listed, key=lambda one: one["kind"] != "call")[:_MAX_LISTED]
+
+    def open_doubts(self) -> list[Doubt]:
+        return [doubt for doubt in self.doubts.values() if not doubt.first_call.is_vouched_for]

@@ -1,0 +1,288 @@
+"""Goes on from what a trace claims, where evaluation cannot know. Each use is an assumption."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from types import CodeType, FrameType, TracebackType
+from typing import Any
+
+from ....tracer.recorder import Call, Recorder
+from ....tracer.rendering import attributes
+from ....tracer.world import Event
+from ..instrument.purity import Purity
+from ..state import Stop, state
+from .assume_keys import plain
+from .exceptions import claimed_exception
+from .ledger import Ledger
+from .literals import NoValue, claimed_value
+from .replacing import replace, set_local
+from .value import (
+    Origin,
+    Unknown,
+    follow,
+    force,
+    holds_unknown,
+    is_program_object,
+    is_unknown,
+    origin_of,
+    shaped,
+)
+
+Claim = dict[str, Any]
+"""The fields of `execution.Claim`."""
+
+NOTHING: Any = object()
+# Their arrays and tables are written like lists and dictionaries, and behave otherwise.
+_ARRAY_LIBRARIES = ("numpy.", "pandas.", "torch.", "scipy.", "tensorflow.", "jax.", "polars.")
+_TO_PLAIN_DATA = ("tolist(", "to_list(", "to_dict(", "list(", "dict(", "sorted(")
+_CONSTRUCTOR = re.compile(r"(\w+\.)*[A-Z]\w*\((?!.*\)[.\[])")
+
+
+class TraceClaims:
+    def __init__(self, ledger: Ledger) -> None:
+        self.recorder: Recorder | None = None
+        self.purity = Purity(())
+        self._stated: dict[tuple[str | None, int, int], Claim] = {}
+        self._lines: set[tuple[str | None, int]] = set()
+        self._ledger = ledger
+        self._visits: Counter[tuple[str | None, int]] = Counter()
+        self._of_event: dict[int, Claim] = {}
+
+    def take(self, claims: list[Claim]) -> None:
+        self._stated = {(c["file"], c["line"], c["visit"]): c for c in claims}
+        self._lines = {(c["file"], c["line"]) for c in claims}
+
+    def __bool__(self) -> bool:
+        return bool(self._stated)
+
+    def begun(self, event: Event) -> None:
+        place = _place(event)
+        if claim := self._stated.get((*place, self._visits[place])):
+            self._of_event[id(event)] = claim
+        self._visits[place] += 1
+
+    def of_frame(self, frame: FrameType) -> tuple[Event, Claim] | None:
+        """The frame's running statement, if the trace lists it."""
+        call = frame.f_trace
+        if not (isinstance(call, Call) and self.recorder and self.recorder.complete):
+            return None
+        claim = self._of_event.get(id(call.event))
+        return (call.event, claim) if claim else None
+
+    def current(self) -> tuple[FrameType, Event, Claim] | None:
+        frame = next((f for f in state.frames() if f.f_trace), None) if self._stated else None
+        found = frame and not state.is_loading and self.of_frame(frame)
+        return (frame, *found) if frame and found else None
+
+    def states(self, name: str) -> bool:
+        """Whether the running step gives a new value to this variable, or to a part of it."""
+        stated = found[2]["values"] if (found := self.current()) else ()
+        return any(re.match(rf"{re.escape(name)}($|[.\[])", one) for one in stated)
+
+    def note_opaque(self) -> None:
+        call = next((f.f_trace for f in state.frames() if f.f_trace), None)
+        if isinstance(call, Call):
+            call.event["opaque"] = True
+
+    def enters(self, code: CodeType) -> bool:
+        """Whether the trace has any step in a function that evaluation cannot follow."""
+        self.note_opaque()
+        source = state.modules.paths.get(code.co_filename) if state.modules else None
+        lines = {line for _, _, line in code.co_lines() if line}
+        return source is not None and any((source.file, line) in self._lines for line in lines)
+
+    def answer(
+        self, unknown: Unknown, texts: tuple[str, ...], member: Any, *, may_raise: bool
+    ) -> Any:
+        """What the running step says about this very expression, or `NOTHING`."""
+        self.note_opaque()
+        if not (found := self.current()):
+            return NOTHING
+        frame, event, claim = found
+        if may_raise:
+            self._raise_if_claimed(frame, event, claim, unknown)
+        spellings = {plain(text) for text in (*texts, *origin_of(unknown).spellings)}
+        for name, text in claim["values"].items():
+            owner, _, last = name.rpartition(".")
+            is_member = member and last == member[1] and _look_up(frame, owner) is member[0]
+            if is_member or (plain(name) in spellings and not name.isidentifier()):
+                return self._adopted(unknown, text, frame, event)
+        return NOTHING
+
+    def _raise_if_claimed(self, frame: FrameType, event: Event, claim: Claim, at: Unknown) -> None:
+        if claim["raised"]:
+            error = claimed_exception(claim["raised"], frame.f_globals)
+            self._assume(origin_of(at), f"{type(error).__name__}()", event)
+            raise error
+
+    def settle(self, frame: FrameType, event: Event) -> None:
+        """Gives the variables that are still unknown after a statement the trace's values."""
+        for name, text in self._of_event.get(id(event), {}).get("values", {}).items():
+            owner_name, _, last = name.rpartition(".")
+            owner = _look_up(frame, owner_name) if owner_name else NOTHING
+            if is_unknown(owner):
+                if last.isidentifier():
+                    member = follow(owner, f".{last}")
+                    origin_of(owner).known[last] = self._adopted(member, text, frame, event)
+                continue
+            value = _look_up(frame, name)
+            if (
+                holds_unknown(value)
+                and (new := self._adopted(value, text, frame, event)) is not value
+            ):
+                if owner_name:
+                    object.__setattr__(owner, last, new)
+                elif name in frame.f_locals:
+                    set_local(frame, name, new)
+                else:
+                    frame.f_globals[name] = new
+
+    def _adopted(self, value: Any, text: str, frame: FrameType, event: Event) -> Any:
+        try:
+            claimed = claimed_value(text, frame.f_globals)
+        except NoValue:
+            return value
+        return self._filled(value, claimed, event)
+
+    def _filled(self, value: Any, claimed: Any, event: Event) -> Any:
+        """The value, with the claim's parts in the place of its unknown ones."""
+        kind = type(value)
+        if kind is Unknown:
+            return self._stand_in(value, claimed, event)
+        if not holds_unknown(value):
+            return value
+        if issubclass(kind, dict) and issubclass(type(claimed), dict):
+            value.update(
+                {k: self._filled(value[k], claimed[k], event) for k in value if k in claimed}
+            )
+        elif kind is not type(claimed):
+            pass
+        elif kind in (list, tuple) and len(value) == len(claimed):
+            parts = [self._filled(*pair, event) for pair in zip(value, claimed, strict=True)]
+            if kind is tuple:
+                return tuple(parts)
+            value[:] = parts
+        elif is_program_object(value):
+            stated = attributes(claimed)
+            for name, part in attributes(value).items():
+                if name in stated:
+                    object.__setattr__(value, name, self._filled(part, stated[name], event))
+        return value
+
+    def _stand_in(self, unknown: Unknown, claimed: Any, event: Event) -> Any:
+        origin = origin_of(unknown)
+        if is_unknown(claimed):
+            stated = origin_of(claimed)
+            if stated.is_object and (stated.known or not origin.is_object):
+                origin.is_object = True
+                origin.known |= stated.known
+                self._assume(origin, stated.shown, event)
+            return unknown
+        if type(claimed) in (list, dict) and _only_looks_plain(origin):
+            return unknown
+        self._assume(origin, repr(claimed), event)
+        if origin.replaces:
+            replace(unknown, claimed)
+        return claimed
+
+    def _assume(self, origin: Origin, value: str, event: Event, shown: str | None = None) -> None:
+        event["assumed"] = state.has_stand_ins = True
+        self._ledger.assume(shown or origin.shown, value, "model", origin, _place(event))
+
+    def returned(self, value: Any) -> Any:
+        if (found := self.current()) and found[2]["returned"] and holds_unknown(value):
+            return self._adopted(value, found[2]["returned"], *found[:2])
+        return value
+
+    def truth(self, value: Any, outcome: bool) -> Any:
+        """An unknown part of a condition is taken to favour the branch that the trace takes."""
+        if not is_unknown(value) or origin_of(value).is_object or not (found := self.current()):
+            return value
+        _, event, claim = found
+        if claim["branch"] is None:
+            return value
+        taken = claim["branch"] == outcome
+        self._assume(origin_of(value), repr(taken), event)
+        return taken
+
+    def items(self, value: Any, shape: tuple[Any, ...]) -> Any:
+        return self._claimed_items(value, shape) if is_unknown(value) else value
+
+    def _claimed_items(self, unknown: Unknown, shape: tuple[Any, ...]) -> Iterator[Any]:
+        """As many as the trace has iterations."""
+        count, origin = 0, origin_of(unknown)
+        while (found := self.current()) and found[2]["branch"]:
+            if not count and not found[2]["values"]:
+                self._assume(origin, "True", found[1], f"bool({origin.shown})")
+            found[1]["assumed"] = True
+            yield shaped(follow(unknown, f"[{count}]"), shape)
+            count += 1
+        if not found or found[2]["branch"] is None:
+            force(unknown)
+        self._assume(origin, str(count), found[1], f"len({origin.shown})")
+
+    def attempt(self, text: str, compute: Callable[[], Any]) -> Any:
+        """An expression that cannot be worked out becomes unknown, for the step to give a value."""
+        recorder = self.recorder
+        if not (recorder and (found := self.current())):
+            return _computed(compute)
+        events, depth = len(recorder.events), recorder.depth
+        try:
+            return _computed(compute)
+        except Stop as stop:
+            entered = [code for code in codes_in(stop.__traceback__) if code.co_name[0] != "<"]
+            if any(self.enters(c) or not self.purity.function(c.co_name) for c in entered):
+                raise
+            state.resume(stop)
+            need = stop.need
+        for dropped in recorder.events[events:]:
+            self._visits[_place(dropped)] -= 1
+            self._of_event.pop(id(dropped), None)
+        del recorder.events[events:]
+        recorder.depth = depth
+        unknown = Unknown(Origin((text, text, text), need, is_derived=True))
+        state.on_supposing(origin_of(unknown))
+        if entered:  # That the callee returns, and does not raise, is the trace's word.
+            self._raise_if_claimed(*found, unknown)
+            self._ledger.take_on_trust(origin_of(unknown), events)
+        return state.on_unknown(unknown)
+
+
+def _computed(compute: Callable[[], Any]) -> Any:
+    try:
+        return compute()
+    except NameError as error:
+        if "free variable" in str(error) and len(list(codes_in(error.__traceback__))) == 1:
+            raise UnboundLocalError(*error.args) from None  # It is free only in our lambda.
+        raise
+
+
+def codes_in(entry: TracebackType | None) -> Iterator[CodeType]:
+    """The program's functions that an exception has left."""
+    while entry:
+        if state.is_program(entry.tb_frame.f_code):
+            yield entry.tb_frame.f_code
+        entry = entry.tb_next
+
+
+def _place(event: Event) -> tuple[str | None, int]:
+    return event.get("file"), event["line"]
+
+
+def _look_up(frame: FrameType, path: str) -> Any:
+    first, *rest = path.split(".")
+    value = frame.f_locals.get(first, frame.f_globals.get(first, NOTHING))
+    for name in rest:
+        held = origin_of(value).known if is_unknown(value) else {}
+        value = (attributes(value) if is_program_object(value) else held).get(name, NOTHING)
+    return value
+
+
+def _only_looks_plain(origin: Origin) -> bool:
+    """An array, or what a class makes, may be written like a list and behave otherwise."""
+    if _CONSTRUCTOR.match(origin.shown):
+        return True
+    source = (origin.first_call or origin).spellings[1]
+    return source.startswith(_ARRAY_LIBRARIES) and not any(
+        t in origin.shown for t in _TO_PLAIN_DATA
+    )

@@ -1,0 +1,1 @@
+"""The guest in WebAssembly, which has the standard library and no system under it."""

@@ -1,0 +1,27 @@
+"""What the component exports. All that runs on import here is part of its snapshot."""
+
+import gc
+import json
+from collections.abc import Callable
+
+from ....tracer import run_job
+from . import library, system
+
+system.close_before_loading()
+library.load_library()
+
+from . import failures, loop, machine  # noqa: E402 (their imports must find the guards)
+from .world import WasmWorld  # noqa: E402
+
+system.close_after_loading()
+machine.install()
+loop.install()
+failures.install()
+gc.collect()
+gc.freeze()
+
+
+def answer(request: str, on_loaded: Callable[[], None]) -> str:
+    job = json.loads(request)
+    world = WasmWorld(job, on_loaded)
+    return json.dumps(world.conclude(run_job(job, world)))
