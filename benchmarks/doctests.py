@@ -61,7 +61,7 @@ def judge(case):
     place = {"workspace": case.workspace}
     program = load_program(case.path, case.example.call, **place)
     whole = load_program(case.path, case.example.call, **place, whole=True)
-    truth = run(whole, limits=Limits(seconds=30), path=case.path, **place)
+    truth = run(whole, limits=Limits(seconds=30))
     found = evaluation.evaluate(program, limits=Limits(seconds=30))
     outcomes, remarks = ["examples"], []
     if not truth.decided:

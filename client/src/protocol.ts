@@ -56,6 +56,7 @@ export interface Study {
   benchmark: string;
   methods: string[];
   size?: number;
+  unconfined?: boolean;
 }
 
 export interface Choice {
@@ -164,6 +165,6 @@ export interface Commands {
   "remind.saveAsTest": [ResultReference, { uri: string | null; code: string; applied: boolean }];
   "remind.clear": [Record<string, never>, { cleared: number }];
   "remind.studyChoices": [Record<string, never>, { benchmarks: Choice[]; methods: Choice[] }];
-  "remind.estimateStudy": [Study, { message: string }];
+  "remind.estimateStudy": [Study, { message: string; noBoundary: string | null }];
   "remind.runStudy": [Study, { report: string; message: string }];
 }

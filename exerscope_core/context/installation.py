@@ -9,6 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from exerscope_core.source import parse_module
+
 Version = tuple[int, int]
 
 _NAMED = re.compile(r"(?:python|pypy)([23])\.?(\d+)t?(?:\.exe|\.dll)?")
@@ -50,7 +52,7 @@ def inspect_installation(python: Path, *, with_packages: bool) -> Installation:
     settings = _venv_settings(python)
     real = _real(python)
     programs = [real, *([Path(settings["home"], "python")] if "home" in settings else [])]
-    name = f"{version[0]}.{version[1]}" if version else "*"
+    name = f"{version[0]}.{version[1]}" if version else "[23].[0-9]"
     libraries = {
         found.parent: _prefix(_real(program))
         for program in programs
@@ -63,6 +65,9 @@ def inspect_installation(python: Path, *, with_packages: bool) -> Installation:
     own_files += [base / "ssl/openssl.cnf" for base in bases]
     sites: list[Path] = []
     environment = {}
+    searched = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
+    if needed := [one for one in searched if one and _real(Path(one)).parent in bases]:
+        environment["LD_LIBRARY_PATH"] = os.pathsep.join(needed)  # It finds libpython there.
     if with_packages:
         sites += _prefix(python).glob("lib*/py*/site-packages") if settings else []
         if not settings or settings.get("include-system-site-packages", "").lower() == "true":
@@ -80,7 +85,9 @@ def inspect_installation(python: Path, *, with_packages: bool) -> Installation:
         *(one for one in sites if _real(one).name in _PACKAGE_FOLDERS or _holds_python(one)),
         *(one for one in linked if _holds_python(one)),
     ]
-    kept = (str(one) for one in map(_real, readable) if one.exists() and not is_too_wide(one))
+    kept = (
+        str(one) for one in map(_real, readable) if os.path.exists(one) and not is_too_wide(one)
+    )
     sources = (python, _prefix(python) / "pyvenv.cfg", *sites, *links)
     return Installation(version, tuple(dict.fromkeys(kept)), tuple(environment.items()), sources)
 
@@ -90,7 +97,7 @@ def is_too_wide(path: Path) -> bool:
     home = _real(Path(os.path.expanduser("~")))
     if home.is_relative_to(path) or path in _HOMES or path.parent in _HOMES:
         return True
-    if path.is_dir() and any(path.is_relative_to(folder) for folder in _SYSTEM_FOLDERS):
+    if os.path.isdir(path) and any(path.is_relative_to(folder) for folder in _SYSTEM_FOLDERS):
         return not path.is_relative_to("/run/media")
     return str(path) in _SHARED_FOLDERS or (path.parent == home and path.name.startswith("."))
 
@@ -116,7 +123,7 @@ def _linked_from(link: Path) -> Iterator[Path]:
         )
     for source in code:
         with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-            for node in ast.walk(ast.parse(source)):
+            for node in ast.walk(parse_module(source)):
                 value = node.value if isinstance(node, ast.Constant) else None
                 if isinstance(value, str) and os.path.isabs(value) and "\0" not in value:
                     is_package = os.path.basename(value) == "__init__.py"

@@ -194,4 +194,6 @@ def _inspect(python: Path, *, with_packages: bool) -> tuple[Installation, tuple[
 
 
 def _stamp(installation: Installation) -> tuple[int, ...]:
-    return tuple(os.stat(one).st_mtime_ns if one.exists() else 0 for one in installation.sources)
+    return tuple(
+        os.stat(one).st_mtime_ns if os.path.exists(one) else 0 for one in installation.sources
+    )

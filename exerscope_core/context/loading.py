@@ -73,11 +73,6 @@ def slice_program(program: Program) -> Program:
     return _reslice(program)[0]
 
 
-def import_roots(path: Path, text: str, workspace: Path | None = None) -> list[Path]:
-    """The folders in which a file's imports are looked for, in order."""
-    return _open_workspace(path, text, workspace, {}, EngineSettings()).import_roots
-
-
 def _check_values(program: Program) -> None:
     """A shell takes the quotes off `MODE="fast"`, which leaves a name that means nothing."""
     texts = [*(file.text for file in program.files), *program.settings.setup]

@@ -60,7 +60,7 @@ def _parse_settings(pyproject: str) -> ProjectSettings:
     return ProjectSettings(_setup(table.get("setup", [])), env, assume)
 
 
-def _setup(value: object) -> tuple[str, ...]:
+def _setup(value: Any) -> tuple[str, ...]:
     pieces = value if isinstance(value, list) else [value]
     if not all(isinstance(piece, str) for piece in pieces):
         raise InputError(f"setup in {_TABLE} must be a string of code, or a list of them.")

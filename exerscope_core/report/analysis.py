@@ -41,13 +41,14 @@ def analyze(
     compare: Comparison = "value",
     merge: bool = False,
     dynamic: bool = False,
+    allow_unconfined: bool = False,
     risk: Profile | bool = True,
     progress: Progress | None = None,
 ) -> Analysis:
-    """`risk` evaluates each call in the sandbox. `dynamic` runs it for real, in a child process."""
+    """`risk` evaluates each call in the sandbox. `dynamic` runs it, as `profile_many` does."""
     grades = grade(dataset, results, compare, merge=merge)
     profile = risk if isinstance(risk, Profile) else load_profile() if risk else None
-    programs = measure(dataset.cases, profile, dynamic, progress)
+    programs = measure(dataset.cases, profile, dynamic, progress, allow_unconfined)
     by_key = {properties.case.key: properties for properties in programs}
     return Analysis(
         grades,

@@ -48,7 +48,11 @@ class Properties:
 
 
 def measure(
-    cases: Sequence[Case], profile: Profile | None, dynamic: bool, progress: Progress | None
+    cases: Sequence[Case],
+    profile: Profile | None,
+    dynamic: bool,
+    progress: Progress | None,
+    allow_unconfined: bool = False,
 ) -> list[Properties]:
     """A program that cannot be measured costs only its own properties."""
     programs = [*_counted(map(_static, cases), len(cases), "Reading programs", progress)]
@@ -56,7 +60,7 @@ def measure(
     if profile and python:
         _add_risk(python, profile, progress)
     if dynamic and python:
-        _add_dynamics(python, progress)
+        _add_dynamics(python, progress, allow_unconfined)
     return programs
 
 
@@ -101,10 +105,14 @@ def _add_risk(programs: Sequence[Properties], profile: Profile, progress: Progre
             properties.unmeasured = str(error)
 
 
-def _add_dynamics(programs: Sequence[Properties], progress: Progress | None) -> None:
+def _add_dynamics(
+    programs: Sequence[Properties], progress: Progress | None, allow_unconfined: bool
+) -> None:
     from exerscope_core.runs import profile_many
 
-    runs = profile_many([properties.case.program() for properties in programs])
+    runs = profile_many(
+        [properties.case.program() for properties in programs], allow_unconfined=allow_unconfined
+    )
     counted = _counted(runs, len(programs), "Running programs", progress)
     for properties, dynamics in zip(programs, counted, strict=True):
         properties.run = check_recorded(properties.case, dynamics.execution)

@@ -1,4 +1,4 @@
-"""Real runs: CPython in a child process, with limits and a scratch folder."""
+"""Child processes with limits and a scratch folder: confined ones, and the one real run."""
 
 from exerscope_core.runs.batch import Dynamics, profile_many, run_many
 from exerscope_core.runs.single import run

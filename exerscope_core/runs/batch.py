@@ -1,20 +1,25 @@
-"""Real runs of many programs, and the dynamic properties that they show."""
+"""Confined runs of many programs, and the dynamic properties that they show."""
 
 import os
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from queue import SimpleQueue
+from typing import Any, Literal
 
+from exerscope_core.context.installation import is_too_wide
+from exerscope_core.context.interpreter import find_interpreter
 from exerscope_core.execution import Execution, Limits
 from exerscope_core.jobs import Mode, make_job, read_result
-from exerscope_core.program import Program
-from exerscope_core.runs.processes import CAN_FORK
-from exerscope_core.runs.worker import Result, Worker
+from exerscope_core.program import EngineSettings, Program
+from exerscope_core.runs import confinement
+from exerscope_core.runs.fallback import run_in_webassembly
+from exerscope_core.runs.worker import CAN_FORK, Worker
 
 Progress = Callable[[int, int], None]
 """Called with the number of programs done, and the number in all."""
@@ -22,6 +27,8 @@ Progress = Callable[[int, int], None]
 _MOST_WORKERS = 8
 _AHEAD = 256
 """How many results may wait behind a slow program."""
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+"""NumPy's idle threads spin, which would use up the time limit sooner on more cores."""
 
 
 @dataclass(frozen=True)
@@ -49,14 +56,18 @@ def run_many(
     workers: int | None = None,
     fork: bool = CAN_FORK,
     cancel: threading.Event | None = None,
+    allow_unconfined: bool = False,
 ) -> Iterator[Execution]:
     """Runs each program in a process of its own, and gives the results in order.
 
-    Once `cancel` is set, the running programs are stopped and no more results come.
+    Once `cancel` is set, the running programs are stopped and no more results come. Where the
+    kernel cannot confine them, WebAssembly stands in, and a program that it cannot serve raises
+    `InputError`. With `allow_unconfined`, they run there with all the user's rights instead.
     """
     mode: Mode = "trace" if traced else "plain"
-    for result in _results(list(programs), mode, limits, progress, workers, fork, cancel):
-        yield read_result(result)
+    batch = _Batch(mode, limits, fork, cancel, allow_unconfined)
+    for dynamics in batch.results(list(programs), workers, progress):
+        yield dynamics.execution
 
 
 def profile_many(
@@ -67,63 +78,92 @@ def profile_many(
     workers: int | None = None,
     fork: bool = CAN_FORK,
     cancel: threading.Event | None = None,
+    allow_unconfined: bool = False,
 ) -> Iterator[Dynamics]:
     """Like `run_many`, and counts what each program does."""
-    for result in _results(list(programs), "count", limits, progress, workers, fork, cancel):
-        counts = result.get("counts")
-        if counts is None:
-            yield Dynamics(read_result(result))
-            continue
-        yield Dynamics(
-            read_result(result),
-            loop_iterations=dict(counts["iterations"]),
-            loop_length=max((hits for _, hits in counts["hits"]), default=0),
-            recursion_depth=counts["recursion_depth"],
-            recursive_calls=counts["recursive_calls"],
-            steps=counts["steps"],
-        )
+    batch = _Batch("count", limits, fork, cancel, allow_unconfined)
+    yield from batch.results(list(programs), workers, progress)
 
 
-def _results(
-    programs: list[Program],
-    mode: Mode,
-    limits: Limits,
-    progress: Progress | None,
-    workers: int | None,
-    fork: bool,
-    cancel: threading.Event | None,
-) -> Iterator[Result]:
-    count = max(1, min(workers or min(_usable_cores(), _MOST_WORKERS), len(programs)))
-    idle: SimpleQueue[Worker] = SimpleQueue()
-    closed = threading.Event()
+def place_of_runs(allow_unconfined: bool) -> Literal["confined", "wasm", "unconfined"]:
+    if confinement.self_test() is None:
+        return "confined"
+    return "unconfined" if allow_unconfined else "wasm"
 
-    def is_cancelled() -> bool:
-        return closed.is_set() or bool(cancel and cancel.is_set())
 
-    def run_one(program: Program) -> Result:
-        job = make_job(program, mode=mode, limits=limits, real_streams=True)
-        worker = idle.get()
+class _Batch:
+    def __init__(
+        self,
+        mode: Mode,
+        limits: Limits,
+        fork: bool,
+        cancel: threading.Event | None,
+        allow_unconfined: bool,
+    ) -> None:
+        self._mode = mode
+        self._limits = limits
+        self._fork = fork
+        self._cancel = cancel
+        self._place = place_of_runs(allow_unconfined)
+        self._idle: SimpleQueue[Worker] = SimpleQueue()
+        self._closed = threading.Event()
+
+    def results(
+        self, programs: list[Program], workers: int | None, progress: Progress | None
+    ) -> Iterator[Dynamics]:
+        count = max(1, min(workers or min(_usable_cores(), _MOST_WORKERS), len(programs)))
+        with ExitStack() as cleanup:
+            for _ in range(count):
+                self._idle.put(cleanup.enter_context(closing(self._worker())))
+            pool = ThreadPoolExecutor(count, thread_name_prefix="run")
+            cleanup.callback(pool.shutdown, cancel_futures=True)
+            cleanup.callback(self._closed.set)
+            waiting = deque(pool.submit(self._run, program) for program in programs[:_AHEAD])
+            for index in range(len(programs)):
+                result = waiting.popleft().result()
+                if self._is_cancelled():
+                    return
+                if index + _AHEAD < len(programs):
+                    waiting.append(pool.submit(self._run, programs[index + _AHEAD]))
+                if progress:
+                    progress(index + 1, len(programs))
+                yield result
+
+    def _is_cancelled(self) -> bool:
+        return self._closed.is_set() or bool(self._cancel and self._cancel.is_set())
+
+    def _worker(self) -> Worker:
+        """Programs see our own packages: that is where a study's user installs what they need."""
+        ours = find_interpreter(None, EngineSettings(python=sys.executable))
+        folders = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+        added = [str(one) for one in map(Path.resolve, map(Path, folders)) if not is_too_wide(one)]
+        env = _ONE_THREAD | ({"PYTHONPATH": os.pathsep.join(added)} if added else {})
+        interpreter = replace(ours, readable=(*ours.readable, *added))
+        return Worker(interpreter, env, confine=self._place == "confined", fork=self._fork)
+
+    def _run(self, program: Program) -> Dynamics:
+        if self._place == "wasm":
+            return _dynamics(run_in_webassembly(program, self._mode, self._limits, self._cancel))
+        job = make_job(program, mode=self._mode, limits=self._limits, real_streams=True)
+        worker = self._idle.get()
         try:
-            return worker.run({**job, "import_roots": []}, program.stdin, is_cancelled)
+            result = worker.run(job, program.stdin, self._is_cancelled)
         finally:
-            idle.put(worker)
+            self._idle.put(worker)
+        return _dynamics(read_result(result), result.get("counts"))
 
-    with ExitStack() as cleanup:
-        for _ in range(count):
-            idle.put(cleanup.enter_context(closing(Worker(sys.executable, fork=fork))))
-        pool = ThreadPoolExecutor(count, thread_name_prefix="run")
-        cleanup.callback(pool.shutdown, cancel_futures=True)
-        cleanup.callback(closed.set)
-        waiting: deque[Future[Result]] = deque(pool.submit(run_one, p) for p in programs[:_AHEAD])
-        for index in range(len(programs)):
-            result = waiting.popleft().result()
-            if is_cancelled():
-                return
-            if index + _AHEAD < len(programs):
-                waiting.append(pool.submit(run_one, programs[index + _AHEAD]))
-            if progress:
-                progress(index + 1, len(programs))
-            yield result
+
+def _dynamics(execution: Execution, counts: dict[str, Any] | None = None) -> Dynamics:
+    if counts is None:
+        return Dynamics(execution)
+    return Dynamics(
+        execution,
+        loop_iterations=dict(counts["iterations"]),
+        loop_length=max((hits for _, hits in counts["hits"]), default=0),
+        recursion_depth=counts["recursion_depth"],
+        recursive_calls=counts["recursive_calls"],
+        steps=counts["steps"],
+    )
 
 
 def _usable_cores() -> int:

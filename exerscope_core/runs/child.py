@@ -1,9 +1,9 @@
-"""The child's side of a real run. Any Python 3.11 can start this file: it needs no package.
+"""The child's side of a run. Any Python 3.10 can start this file: it needs no package.
 
-`child.py once FOLDER` runs the job in that folder. `child.py fork FOLDER` runs one for each line
-on its standard input, each in a copy of itself, and answers with the copy's process id and then
-its exit status. The program's standard streams are files in the folder, and its result is
-another, so nothing that it prints can be taken for a result.
+It reads lines of JSON and answers each: first its orders, then jobs. If the orders hold a job to
+warm up on, it runs every job in a copy of itself. If not, it runs one job itself. The program's
+standard streams are files in the scratch folder, and its result is another, so nothing that it
+prints can be taken for a result.
 """
 
 import atexit
@@ -13,7 +13,6 @@ import json
 import os
 import signal
 import sys
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -21,12 +20,10 @@ from typing import Any
 if sys.platform != "win32":
     import resource
 
-JOB, STDIN, STDOUT, RESULT, SCRATCH = "job.json", "stdin", "stdout", "result.json", "scratch"
-WARM_UP = "warm-up.json"
+STDIN, STDOUT, RESULT = "stdin", "stdout", "result.json"
 
 _PRELOADED = ("bisect", "collections", "heapq", "itertools", "math", "re", "string", "typing")
 _WARM_UP_ROUNDS = 10
-_ORPHAN_SECONDS = 120
 
 RunJob = Callable[..., dict[str, Any]]
 
@@ -35,12 +32,16 @@ class TimeLimit(BaseException):
     """Stops a traced program in time to hand over its steps."""
 
 
-def main(mode: str, folder: str) -> None:
+def main() -> None:
+    if sys.path[0] == os.path.dirname(os.path.realpath(__file__)):
+        del sys.path[0]
+    sys.dont_write_bytecode = True
+    orders = json.loads(sys.stdin.buffer.readline())
     run_job = _load_tracer()
-    if mode == "once":
-        _run_and_exit(run_job, folder)
-    elif sys.platform != "win32":
-        _serve(run_job, folder)
+    if orders["warm_up"] and sys.platform != "win32":
+        _serve(run_job, orders["folder"], orders["warm_up"])
+    else:
+        _run_once(run_job, orders["folder"])
 
 
 def _load_tracer() -> RunJob:
@@ -54,46 +55,48 @@ def _load_tracer() -> RunJob:
     return run_job
 
 
-def _serve(run_job: RunJob, folder: str) -> None:
+def _serve(run_job: RunJob, folder: str, warm_up: dict[str, Any]) -> None:
     for name in _PRELOADED:
         importlib.import_module(name)
-    with open(os.path.join(folder, WARM_UP), "rb") as file:
-        warm_up = json.loads(file.read())
     for _ in range(_WARM_UP_ROUNDS):  # What Python sets up on first use, every copy then has.
         json.dumps(run_job(warm_up))
     gc.freeze()
-    while os.read(0, 1):
+    os.write(1, b"\n{}\n")
+    while line := sys.stdin.buffer.readline():
         if (pid := os.fork()) == 0:
-            os.setsid()
-            _run_and_exit(run_job, folder)
-        os.write(1, b"%d\n" % pid)
-        os.write(1, b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+            status = 1
+            try:
+                _run(run_job, folder, json.loads(line))
+                status = 0
+            finally:
+                os._exit(status)
+        os.write(1, b'{"exit": %d}\n' % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 
 
-def _run_and_exit(run_job: RunJob, folder: str) -> None:
+def _run_once(run_job: RunJob, folder: str) -> None:
+    orders, answers, pid = os.dup(0), os.dup(1), os.getpid()
+    os.write(answers, b"\n{}\n")
     status = 1
     try:
-        _run(run_job, folder)
+        _run(run_job, folder, json.loads(sys.stdin.buffer.readline()))
         status = 0
+        if sys.platform == "win32" and os.getpid() == pid:
+            # There, the parent can find the program's processes only while this one lives.
+            os.write(answers, b'{"exit": 0}\n')
+            os.read(orders, 1)
     finally:
         os._exit(status)
 
 
-def _run(run_job: RunJob, folder: str) -> None:
+def _run(run_job: RunJob, folder: str, job: dict[str, Any]) -> None:
     # The program may replace any of these.
-    dumps, write_file, rename, pid = json.dumps, open, os.replace, os.getpid()
+    dumps, write_file, pid = json.dumps, open, os.getpid()
     result_path = os.path.join(folder, RESULT)
-    with open(os.path.join(folder, JOB), "rb") as file:
-        job = json.loads(file.read())
     _enter(folder, job)
-    os.remove(os.path.join(folder, JOB))  # The parent starts its clock when this is gone.
     result = _result(run_job, job)
     if os.getpid() == pid:
-        with write_file(f"{result_path}.part", "wb") as file:
+        with write_file(result_path, "wb") as file:
             file.write(dumps(result).encode("ascii"))
-        rename(f"{result_path}.part", result_path)
-        if _may_have_children():
-            time.sleep(_ORPHAN_SECONDS)  # The parent can find them only while this process lives.
 
 
 def _enter(folder: str, job: dict[str, Any]) -> None:
@@ -109,24 +112,13 @@ def _enter(folder: str, job: dict[str, Any]) -> None:
         "stdout": open(1, "w", encoding="utf-8", newline="\n", closefd=False),  # noqa: SIM115
     }
     vars(sys).update(streams_now, **{f"__{name}__": one for name, one in streams_now.items()})
-    os.chdir(os.path.join(folder, SCRATCH))
     sys.argv = [job["files"][0]["path"]]
-    sys.path[:0] = job["import_roots"]
-    sys.dont_write_bytecode = True
-    _set_backstops(job)
-
-
-def _set_backstops(job: dict[str, Any]) -> None:
-    """The parent enforces the limits. These wider ones hold even if it is starved or killed."""
-    if sys.platform == "win32":
-        return
-    for kind, most in [
-        (resource.RLIMIT_DATA, (2 * job["memory_mb"] + 2048) * 2**20),
-        (resource.RLIMIT_CPU, int(job["seconds"] * (os.cpu_count() or 1)) + _ORPHAN_SECONDS),
-        (resource.RLIMIT_CORE, 0),
-    ]:
-        with suppress(ValueError, OSError):
-            resource.setrlimit(kind, (most, most))
+    sys.path[:0] = job.get("import_roots", ())
+    sys.path += job.get("last_roots", ())
+    if sys.platform != "win32":
+        with suppress(ValueError, OSError):  # A wider limit, in case the parent is starved.
+            most = (2 * job["memory_mb"] + 2048) * 2**20
+            resource.setrlimit(resource.RLIMIT_DATA, (most, most))
 
 
 def _result(run_job: RunJob, job: dict[str, Any]) -> dict[str, Any]:
@@ -139,13 +131,14 @@ def _result(run_job: RunJob, job: dict[str, Any]) -> dict[str, Any]:
     interrupts = sys.platform != "win32" and job["mode"] == "trace"
     try:
         if interrupts:
-            signal.signal(signal.SIGALRM, stop)
-            signal.setitimer(signal.ITIMER_REAL, job["seconds"])
+            timer = signal.ITIMER_REAL if job["by_clock"] else signal.ITIMER_PROF
+            signal.signal(signal.SIGALRM if job["by_clock"] else signal.SIGPROF, stop)
+            signal.setitimer(timer, job["seconds"])
         result = run_job(job, on_call=_drop_output)
         if job["call"] is None and not stopped:
             _finish_script()
         if interrupts:
-            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.setitimer(timer, 0)
     except TimeLimit:
         result = {}
     _flush()
@@ -174,15 +167,5 @@ def _flush() -> None:
                 stream.flush()
 
 
-def _may_have_children() -> bool:
-    if sys.platform == "win32":
-        return True
-    try:
-        os.waitpid(-1, os.WNOHANG)
-    except ChildProcessError:
-        return False
-    return True
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

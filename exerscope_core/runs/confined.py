@@ -1,13 +1,13 @@
 """A child process inside a boundary and under limits, which speaks in lines of JSON."""
 
 import json
+import math
 import os
-import signal
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from io import BufferedReader, BufferedWriter
 from pathlib import Path
@@ -18,16 +18,21 @@ from exerscope_core.errors import InputError
 from exerscope_core.runs import confinement
 from exerscope_core.runs.keeper.scratch import remove
 from exerscope_core.runs.launch import DirectChild, KeptChild
-from exerscope_core.runs.usage import exact_memory, measure
-from exerscope_core.runs.watch import MOST_SCRATCH_MB, Stopped, Watch, too_many_processes
+from exerscope_core.runs.usage import Usage, exact_memory, measure
+from exerscope_core.runs.watch import Stopped, Watch, cancelled, ended, how, too_many_processes
 
 __all__ = ["ConfinedProcess", "Stopped"]
 
+FOLDERS = ("home", "tmp", "work")
 MOST_ANSWER_MB = 128
 
 _CHECK_SECONDS = 0.02
 _CHECK_SHARE = 0.2
 """The most of our time that checks take, as when a scratch folder has many files."""
+_IDLE_CHECK_SECONDS = 0.5
+_IDLE_MEMORY_MB = 2048
+"""How much a child may grow while no answer is awaited."""
+_EXIT_POLL_SECONDS = 0.001
 _LAST_WORDS_SECONDS = 1.0
 _STDERR_BYTES = 4096
 _CAUSE_CHARACTERS = 300
@@ -38,6 +43,7 @@ _INHERITED = ("TZ", "LANG", "LANGUAGE", "SYSTEMROOT")
 class ConfinedProcess:
     """With `confine=False` there are the same folders and limits, but no boundary.
 
+    With `capped=False`, processes, threads and scratch space are not limited.
     `argv[0]` is a path. One thread at a time may receive; any may send or close.
     """
 
@@ -49,21 +55,25 @@ class ConfinedProcess:
         cwd: Path | None,
         env: Mapping[str, str],
         confine: bool = True,
+        capped: bool = True,
     ) -> None:
         if confine and (obstacle := confinement.self_test()):
             raise InputError(obstacle)
+        if any("\0" in name + value or "=" in name for name, value in env.items()):
+            raise InputError("An environment variable cannot hold a null, nor its name a `=`.")
         self._program = argv[0]
+        self._is_confined = confine
+        self._is_capped = capped
         self.scratch = Path(os.path.realpath(tempfile.mkdtemp(prefix="remind-")))
         """The only folder that it can write. It holds `home`, `tmp` and `work`."""
         try:
-            for name in ("home", "tmp", "work"):
-                (self.scratch / name).mkdir()
+            for name in FOLDERS:
+                (self.scratch / name).mkdir(0o700)
             order = {
                 "argv": [os.fspath(word) for word in argv],
                 "cwd": os.path.abspath(cwd or self.scratch / "work"),
                 "env": {**self._environment(), **env},
                 "scratch": str(self.scratch),
-                "most_file_bytes": 4 * MOST_SCRATCH_MB * 2**20,
                 "boundary": confinement.boundary(readable, str(self.scratch)) if confine else None,
             }
             self._child = DirectChild(order) if sys.platform == "win32" else KeptChild(order)
@@ -72,64 +82,78 @@ class ConfinedProcess:
             raise InputError(f"Cannot start {self._program}: {error.strerror}.") from None
         self._ending = threading.RLock()
         self._stopped: Stopped | None = None
+        self._has_stopped = threading.Event()
         self._has_answered = False
+        self._has_closed_output = False
+        self._receiving = threading.Lock()
+        self._idle_watch: Watch | None = None
         self._stderr = b""
         self._outgoing: SimpleQueue[bytes] = SimpleQueue()
         self._incoming: SimpleQueue[bytes] = SimpleQueue()
         self._taken = threading.Semaphore()
         process = self._child.process
-        self._threads = [
-            threading.Thread(target=target, args=[stream], daemon=True, name="confined")
-            for target, stream in [
-                (self._write, process.stdin),
-                (self._read, process.stdout),
-                (self._read_errors, process.stderr),
-            ]
-        ]
-        for thread in self._threads:
-            thread.start()
+        _in_background(self._write, process.stdin)
+        _in_background(self._read, process.stdout)
+        _in_background(self._watch_while_idle)
+        self._error_reader = _in_background(self._read_errors, process.stderr)
 
     def send(self, message: dict[str, Any]) -> None:
         """Never waits. If the child has gone, `receive` says so."""
         self._outgoing.put(json.dumps(message).encode("ascii") + b"\n")
 
     def receive(
-        self, *, seconds: float, memory_mb: int, cancel: threading.Event | None = None
+        self,
+        *,
+        seconds: float,
+        memory_mb: int,
+        cancel: threading.Event | None = None,
+        check: Callable[[], Stopped | None] = lambda: None,
     ) -> dict[str, Any]:
         """The next line that holds a JSON object. Raises `Stopped` if there will be none.
 
         `seconds` of processor time, as many of sleep, and `memory_mb` of growth are allowed to the
-        whole group, from now on.
+        whole group, from now on. `check` is called along with those limits, to add others.
         """
-        watch = Watch(self._child.process.pid, str(self.scratch), seconds, memory_mb)
-        due = time.monotonic() + _CHECK_SECONDS
-        while self._stopped is None:
-            if cancel and cancel.is_set():
-                raise self._stop(Stopped("limit", "The run was cancelled.", "cancelled"))
-            with suppress(Empty):
-                line = self._incoming.get(timeout=max(0.0, due - time.monotonic()))
-                if (message := self._understand(line)) is not None:
+        with self._receiving:
+            self._idle_watch = None
+            watch = self._watch(seconds, memory_mb)
+            due = time.monotonic() + _CHECK_SECONDS
+            while self._stopped is None:
+                if cancel and cancel.is_set():
+                    raise self._stop(cancelled())
+                if (message := self._next_message(due)) is not None:
                     return message
-            if time.monotonic() >= due:
-                began = time.thread_time()
-                if excess := watch.check():
-                    raise self._stop(excess)
-                cost = time.thread_time() - began
-                due = time.monotonic() + max(_CHECK_SECONDS, cost / _CHECK_SHARE)
-        raise self._stopped
+                if time.monotonic() >= due:
+                    began = time.thread_time()
+                    if excess := check() or watch.check():
+                        raise self._stop(self._while_starting(excess, seconds))
+                    cost = time.thread_time() - began
+                    due = time.monotonic() + max(_CHECK_SECONDS, cost / _CHECK_SHARE)
+            raise self._stopped
 
     def memory_mb(self) -> float:
-        return exact_memory(measure(self._child.process.pid)) / 2**20 if self.is_alive() else 0.0
+        return exact_memory(self._measure()) / 2**20 if self.is_alive() else 0.0
 
     def is_alive(self) -> bool:
         with self._ending:
             return self._stopped is None and not self._child.has_ended()
 
+    def is_alone(self) -> bool:
+        """It is alive, and no process that it started is."""
+        return self.is_alive() and len(self._measure().pids) == 1
+
     def close(self) -> None:
         with self._ending:
-            self._stop(Stopped("limit", "The run was cancelled.", "cancelled"))
+            self._stop(cancelled())
             remove(str(self.scratch))
             self._child.release()
+
+    def _measure(self) -> Usage:
+        return measure(self._child.process.pid, confined=self._is_confined)
+
+    def _watch(self, seconds: float, memory_mb: int) -> Watch:
+        scratch = str(self.scratch) if self._is_capped else None
+        return Watch(self._measure, scratch, seconds, memory_mb)
 
     def _environment(self) -> dict[str, str]:
         inherited = {
@@ -144,11 +168,19 @@ class ConfinedProcess:
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.scratch / "tmp")),
         }
 
-    def _understand(self, line: bytes) -> dict[str, Any] | None:
-        """None for any other output, such as what a `.pth` file prints."""
+    def _next_message(self, due: float) -> dict[str, Any] | None:
+        """None at the time `due`, and for other output, such as what a `.pth` file prints."""
+        if self._has_closed_output:
+            if not self.is_alive():
+                raise self._stop(None)
+            time.sleep(_EXIT_POLL_SECONDS)
+            return None
+        try:
+            line = self._incoming.get(timeout=max(0.0, due - time.monotonic()))
+        except Empty:
+            return None
         self._taken.release()
-        if not line:
-            raise self._stop(None)
+        self._has_closed_output = not line
         if len(line) > MOST_ANSWER_MB * 2**20:
             message = f"The program's answer is larger than the limit of {MOST_ANSWER_MB} MB."
             raise self._stop(Stopped("limit", message, "memory"))
@@ -161,15 +193,20 @@ class ConfinedProcess:
         self._has_answered = True
         return answer
 
+    def _while_starting(self, excess: Stopped, seconds: float) -> Stopped:
+        """A child that sleeps before its first word is a hanging interpreter."""
+        if self._has_answered or excess.kind != "waiting":
+            return excess
+        message = f"{self._program} gave no answer within the time limit of {seconds:g} s."
+        return Stopped("limit", message, "waiting")
+
     def _stop(self, why: Stopped | None) -> Stopped:
-        """Ends the group. With no `why`, the child has closed its output, as it does at its end."""
+        """Ends the group. With no `why`, the child has ended by itself."""
         with self._ending:
             if self._stopped is None:
-                deadline = time.monotonic() + _LAST_WORDS_SECONDS
-                while not (why or self._child.has_ended()) and time.monotonic() < deadline:
-                    time.sleep(0.001)
                 report = self._child.end()
                 self._stopped = why or self._explain(report)
+                self._has_stopped.set()
                 self._outgoing.put(b"")
                 self._taken.release()
             return self._stopped
@@ -181,22 +218,15 @@ class ConfinedProcess:
         if kind == "error":
             return Stopped("undecided", f"Cannot start {self._program}: {detail}.", "exit")
         status = int(detail) if kind == "exit" else None
-        signals = {-number.value: f"signal {number.name}" for number in signal.Signals}
-        cause = "its output closed" if status is None else signals.get(status)
-        cause = cause or f"exit status {status}"
-        if self._has_answered:
-            message = f"The program's process ended with {cause}, and no result."
-            stopped = Stopped("crashed", message, "exit")
-        else:
-            message = (
-                f"{self._program} did not start: {self._last_error() or f'it ended with {cause}'}."
-            )
-            stopped = Stopped("undecided", message, "exit")
-        stopped.exit_status = status
+        stopped = ended(status)
+        if not self._has_answered:
+            cause = self._last_error() or f"it ended {how(status)}"
+            stopped = Stopped("undecided", f"{self._program} did not start: {cause}.", "exit")
+            stopped.exit_status = status
         return stopped
 
     def _last_error(self) -> str:
-        self._threads[-1].join(_LAST_WORDS_SECONDS)
+        self._error_reader.join(_LAST_WORDS_SECONDS)
         # After a fatal error, Python lists its threads.
         text = self._stderr.decode(errors="replace").partition("\nCurrent thread ")[0]
         last = text.strip().rpartition("\n")[2].strip()
@@ -207,6 +237,17 @@ class ConfinedProcess:
             while line := self._outgoing.get():
                 stream.write(line)
                 stream.flush()
+
+    def _watch_while_idle(self) -> None:
+        """A thread that a program left running must not fill the machine between two calls."""
+        while not self._has_stopped.wait(_IDLE_CHECK_SECONDS):
+            if self._receiving.acquire(blocking=False):
+                try:
+                    self._idle_watch = self._idle_watch or self._watch(math.inf, _IDLE_MEMORY_MB)
+                    if excess := self._idle_watch.check():
+                        self._stop(excess)
+                finally:
+                    self._receiving.release()
 
     def _read(self, stream: BufferedReader) -> None:
         """Reads one line ahead at most, so that a child cannot fill our memory."""
@@ -221,3 +262,9 @@ class ConfinedProcess:
         with suppress(OSError), stream:
             while more := stream.read1():
                 self._stderr = (self._stderr + more)[-_STDERR_BYTES:]
+
+
+def _in_background(work: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, daemon=True, name="confined")
+    thread.start()
+    return thread

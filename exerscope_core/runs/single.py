@@ -1,18 +1,17 @@
-"""One real run, of a program that may belong to a project on disk."""
+"""One real run, unconfined, of a program that may belong to a project on disk."""
 
-import os
-import shutil
-import sys
 import threading
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
-from exerscope_core.context import import_roots
-from exerscope_core.errors import InputError
+from exerscope_core.context.django_setup import DJANGO_MARK
+from exerscope_core.context.interpreter import Interpreter, find_interpreter
 from exerscope_core.execution import Execution, Limits
 from exerscope_core.jobs import Mode, make_job, read_result
 from exerscope_core.program import Program
 from exerscope_core.runs.worker import Worker
+from exerscope_core.tracer.job import Job, Result
 
 
 def run(
@@ -21,32 +20,55 @@ def run(
     limits: Limits = Limits(),  # noqa: B008 (it is frozen)
     traced: bool = True,
     python: str | Path | None = None,
-    path: Path | None = None,
-    workspace: Path | None = None,
     cancel: threading.Event | None = None,
 ) -> Execution:
     """Runs a program in a new interpreter, in an empty folder. This is no security boundary.
 
-    With `path`, the real place of the entry file, the program can also import what lies around it.
+    The interpreter is `python`, or else the project's. The program can import what lies around it.
     """
-    paths, roots = {}, []
-    if path is not None:
-        path = Path(os.path.realpath(path))
-        root = path.parents[min(program.entry.name.count("/"), len(path.parents) - 1)]
-        paths = {file.name: str(root / file.name) for file in program.others}
-        paths[program.entry.name] = str(path)
-        roots = [str(folder) for folder in import_roots(path, program.entry.text, workspace)]
-    mode: Mode = "trace" if traced else "plain"
+    settings = replace(program.settings, python=str(python)) if python else program.settings
+    interpreter = find_interpreter(program.project.root if program.project else None, settings)
+    worker = Worker(interpreter, settings.env or {}, confine=False, fork=False, as_user=True)
+    job = _job(program, "trace" if traced else "plain", limits)
+    is_cancelled = (cancel or threading.Event()).is_set
+    notes = []
+    with closing(worker):
+        result = worker.run(job, program.stdin, is_cancelled)
+        if _may_be_djangos_fault(job, result):
+            bare = worker.run({**job, "setup": job["setup"][1:]}, program.stdin, is_cancelled)
+            if not bare.get("loading"):
+                notes.append(f"{result['reason']['message']} The run went on without Django.")
+                result = bare
+    execution = read_result(result)
+    return replace(execution, notes=[*notes, *_about(interpreter, execution)])
+
+
+def _job(program: Program, mode: Mode, limits: Limits) -> Job:
+    paths, roots, folders = {}, [], []
+    if project := program.project:
+        paths = {file.name: str(project.root / file.name) for file in program.files}
+        roots = [str(folder) for folder in project.import_roots]
+        folders = [str((project.root / program.entry.name).parent), str(project.root)]
     job = make_job(program, mode=mode, limits=limits, real_streams=True, paths=paths)
-    with closing(Worker(_interpreter(python), fork=False)) as worker:
-        is_cancelled = (cancel or threading.Event()).is_set
-        return read_result(worker.run({**job, "import_roots": roots}, program.stdin, is_cancelled))
+    # A file in a package may import a neighbour by its bare name, but that hides no library.
+    return {**job, "import_roots": roots, "last_roots": [f for f in folders if f not in roots]}
 
 
-def _interpreter(python: str | Path | None) -> str:
-    """An absolute path, with its links kept: they are what selects a virtual environment."""
-    if not python:
-        return sys.executable
-    if found := shutil.which(os.path.expanduser(python)):
-        return os.path.abspath(found)
-    raise InputError(f"There is no Python interpreter at {python}.")
+def _may_be_djangos_fault(job: Job, result: Result) -> bool:
+    """Nobody asked for Django's set-up, so its failure must not stop code that does not need it."""
+    is_added = bool(job["setup"]) and job["setup"][0].startswith(DJANGO_MARK)
+    return is_added and bool(result.get("loading")) and "set-up" in result["reason"]["message"]
+
+
+def _about(interpreter: Interpreter, execution: Execution) -> list[str]:
+    """For what may come from the choice of interpreter, and not from the code."""
+    notes = []
+    if interpreter.wanted:
+        notes.append(
+            f"The project is for Python {interpreter.wanted}, and {interpreter.path} is not."
+        )
+    failure = execution.raises or (execution.reason.message if execution.reason else "")
+    if "ModuleNotFoundError" in failure:
+        used = "ReMind's own Python" if interpreter.is_ours else interpreter.path
+        notes.append(f"The run used {used}. For another, add --python PATH.")
+    return notes

@@ -21,9 +21,9 @@ class Usage:
     """Some thread has a processor or waits for one, or for the disk. Known on Linux alone."""
 
 
-def measure(root: int) -> Usage:
+def measure(root: int, *, confined: bool) -> Usage:
     """Of all that `root` started. It is the keeper, or on Windows the child itself."""
-    return _from_proc(root) if sys.platform == "linux" else _from_psutil(root)
+    return _from_proc(root, confined) if sys.platform == "linux" else _from_psutil(root)
 
 
 def exact_memory(usage: Usage) -> int:
@@ -63,10 +63,10 @@ def _size(found: os.stat_result) -> int:
     return found.st_size if sys.platform == "win32" else found.st_blocks * 512
 
 
-def _from_proc(keeper: int) -> Usage:
+def _from_proc(keeper: int, confined: bool) -> Usage:
     usage = Usage()
     ticks = sum(map(int, group.stat_fields(keeper)[13:15]))
-    for pid in group.members(keeper):
+    for pid in group.members(keeper) if confined else group.descendants(keeper):
         if not (fields := group.stat_fields(pid)):
             continue
         usage.pids.append(pid)

@@ -1,10 +1,12 @@
 """Holds a child's group to its limits while an answer is awaited."""
 
+import signal
 import time
+from collections.abc import Callable
 from typing import Literal
 
 from exerscope_core.runs.keeper.group import MOST_PROCESSES
-from exerscope_core.runs.usage import Usage, exact_memory, measure, scratch_used
+from exerscope_core.runs.usage import Usage, exact_memory, scratch_used
 
 MOST_THREADS = 1024
 MOST_SCRATCH_MB = 256
@@ -37,39 +39,56 @@ def too_slow(seconds: float) -> Stopped:
     return Stopped("limit", message, "time")
 
 
+def cancelled() -> Stopped:
+    return Stopped("limit", "The run was cancelled.", "cancelled")
+
+
+def ended(status: int | None) -> Stopped:
+    stopped = Stopped(
+        "crashed", f"The program's process ended {how(status)}, and no result.", "exit"
+    )
+    stopped.exit_status = status
+    return stopped
+
+
+def how(status: int | None) -> str:
+    """How a process ended, in words."""
+    if status is None:
+        return "with a kill from outside"
+    names = {-number.value: number.name for number in signal.Signals}
+    return f"with signal {names[status]}" if status in names else f"with exit status {status}"
+
+
 def too_many_processes() -> Stopped:
     message = f"The program started more than the limit of {MOST_PROCESSES} processes."
     return Stopped("limit", message, "processes")
 
 
 class Watch:
-    """Time and memory count from when it is made."""
+    """Time and memory count from when it is made. With no `scratch`, only they are limited."""
 
-    def __init__(self, root: int, scratch: str, seconds: float, memory_mb: int) -> None:
-        self._root = root
+    def __init__(
+        self, measure: Callable[[], Usage], scratch: str | None, seconds: float, memory_mb: int
+    ) -> None:
+        self._measure = measure
         self._scratch = scratch
         self._seconds = seconds
         self._memory_mb = memory_mb
         self._began = self._checked = time.monotonic()
-        self._last = measure(root)
+        self._last = measure()
         self._memory_before = self._last.memory if len(self._last.pids) < 2 else None
         """Of several processes it is slow to measure, so that waits for the first check."""
         self._spent = 0.0
         self._slept = 0.0
 
     def check(self) -> Stopped | None:
-        usage, now = measure(self._root), time.monotonic()
+        usage, now = self._measure(), time.monotonic()
         step = min(now - self._checked, _LONGEST_STEP)
         spent = max(0.0, usage.seconds - self._last.seconds)
         self._spent += spent
         self._slept += 0.0 if usage.is_running else step - spent
         self._last, self._checked = usage, now
-        if len(usage.pids) > MOST_PROCESSES:
-            return too_many_processes()
-        if usage.threads > MOST_THREADS:
-            message = f"The program started more than the limit of {MOST_THREADS} threads."
-            return Stopped("limit", message, "processes")
-        return self._check_memory(usage) or self._check_scratch(usage) or self._check_time(now)
+        return self._check_caps(usage) or self._check_memory(usage) or self._check_time(now)
 
     def _check_time(self, now: float) -> Stopped | None:
         if self._spent > self._seconds:
@@ -88,7 +107,14 @@ class Watch:
             return Stopped("limit", message, "memory")
         return None
 
-    def _check_scratch(self, usage: Usage) -> Stopped | None:
+    def _check_caps(self, usage: Usage) -> Stopped | None:
+        if self._scratch is None:
+            return None
+        if len(usage.pids) > MOST_PROCESSES:
+            return too_many_processes()
+        if usage.threads > MOST_THREADS:
+            message = f"The program started more than the limit of {MOST_THREADS} threads."
+            return Stopped("limit", message, "processes")
         try:
             size, files = scratch_used(self._scratch, usage.pids, MOST_SCRATCH_FILES)
         except OSError as error:

@@ -1,162 +1,190 @@
 """Hands a job to a child process, holds it to the limits, and reads what it left."""
 
 import json
+import math
 import os
-import shutil
-import signal
-import tempfile
+import stat
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
+from exerscope_core import tracer
+from exerscope_core.context.interpreter import Interpreter
+from exerscope_core.context.python_version import OLDEST_SUPPORTED
 from exerscope_core.errors import InputError
-from exerscope_core.runs.child import JOB, RESULT, SCRATCH, STDIN, STDOUT
-from exerscope_core.runs.processes import (
-    Forker,
-    Launcher,
-    Spawner,
-    kill_group,
-    kill_tree,
-    memory_used,
-)
+from exerscope_core.jobs import make_job
+from exerscope_core.program import Program
+from exerscope_core.runs import child
+from exerscope_core.runs.confined import FOLDERS, MOST_ANSWER_MB, ConfinedProcess
+from exerscope_core.runs.watch import Stopped, cancelled, ended, too_slow
+from exerscope_core.tracer.job import Job, Result, too_much_output
+from exerscope_core.tracer.streams import MAX_OUTPUT_BYTES
 
-MAX_OUTPUT_BYTES = 10_000_000
+CAN_FORK = sys.platform == "linux"
+"""On macOS, system libraries may crash in a forked copy of a process."""
 
-_POLL_SECONDS = 0.025
-_START_SECONDS = 120
+_START_SECONDS, _START_MB = 30, 1024
 _HAND_OVER_SECONDS = 3
 """Beyond the time limit, for a traced program to write out its steps."""
-
-Job = dict[str, Any]
-Result = dict[str, Any]
+_WARM_UP = Program.from_code(
+    "def f(xs):\n    for x in xs:\n        pass\n    return xs", "f([1, ''])"
+)
+_REPEATABLE = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
+_USERS_OWN = frozenset(
+    """
+    APPDATA COMSPEC CONDA_PREFIX DYLD_LIBRARY_PATH HOME LD_LIBRARY_PATH LOCALAPPDATA LOGNAME PATH
+    PATHEXT PYTHONHOME PYTHONPATH PYTHONUSERBASE SSL_CERT_DIR SSL_CERT_FILE USER USERNAME
+    USERPROFILE VIRTUAL_ENV WINDIR
+    """.split()  # noqa: SIM905
+)
+"""What an unconfined run gets of our environment. It is a list, so that no key is among it."""
 
 
 class Worker:
-    """Runs one job at a time, each in a process of its own with an empty scratch folder."""
+    """Runs one job at a time, each in a process of its own with empty folders.
 
-    def __init__(self, python: str, *, fork: bool) -> None:
-        self._python = python
-        self._temporary = tempfile.TemporaryDirectory(prefix="remind-", ignore_cleanup_errors=True)
-        self._folder = Path(self._temporary.name)
-        self._launcher: Launcher = (Forker if fork else Spawner)(python, self._folder)
+    With `fork`, that is a copy of a waiting interpreter, which never runs a program itself. A run
+    `as_user` is timed by the clock, and is limited only in time, memory and output.
+    """
+
+    def __init__(
+        self,
+        interpreter: Interpreter,
+        env: Mapping[str, str],
+        *,
+        confine: bool,
+        fork: bool,
+        as_user: bool = False,
+    ) -> None:
+        own = {name: value for name, value in os.environ.items() if name.upper() in _USERS_OWN}
+        self._env = {**(dict(interpreter.environment) if confine else own), **_REPEATABLE, **env}
+        self._interpreter = interpreter
+        self._confine = confine
+        self._fork = fork
+        self._as_user = as_user
+        self._process: ConfinedProcess | None = None
 
     def close(self) -> None:
-        self._launcher.close()
-        self._temporary.cleanup()
+        if self._process:
+            self._process.close()
+            self._process = None
 
     def run(self, job: Job, stdin: str, is_cancelled: Callable[[], bool]) -> Result:
-        self._prepare(job, stdin)
+        is_reusable = False
         try:
-            self._launcher.start()
-        except OSError as error:
-            raise InputError(f"Cannot start {self._python}: {error.strerror}.") from None
-        outcome: int | Result | None = None
-        try:
-            outcome = self._supervise(job, is_cancelled)
+            process = self._process or self._start(is_cancelled)
+            result = self._run_in(process, job, stdin, is_cancelled)
+            is_reusable = self._fork and process.is_alone() and _is_untouched(process.scratch)
+            return result
+        except Stopped as stopped:
+            return _stopped(stopped)
         finally:
-            self._end(is_running=not isinstance(outcome, int))
-        result = self._after_exit(job, outcome) if isinstance(outcome, int) else outcome
-        printed = self._read(STDOUT, MAX_OUTPUT_BYTES + 1)
+            if not is_reusable:
+                self.close()
+
+    def _start(self, is_cancelled: Callable[[], bool]) -> ConfinedProcess:
+        python, version = self._interpreter.path, self._interpreter.version
+        if version and version < OLDEST_SUPPORTED:
+            named = "{} is Python {}.{}".format(python, *version)
+            raise InputError(f"{named}, and a run needs 3.10 or later.")
+        script = os.path.abspath(child.__file__)
+        process = self._process = ConfinedProcess(
+            [python, script],
+            readable=[*self._interpreter.readable, script, *tracer.__path__],
+            cwd=None,
+            env=self._env,
+            confine=self._confine,
+            capped=not self._as_user,
+        )
+        warm_up = make_job(_WARM_UP, mode="count") if self._fork else None
+        process.send({"folder": str(process.scratch), "warm_up": warm_up})
+        try:
+            process.receive(
+                seconds=_START_SECONDS,
+                memory_mb=_START_MB,
+                check=lambda: cancelled() if is_cancelled() else None,
+            )
+        except Stopped as stopped:
+            if stopped.kind == "cancelled":
+                raise
+            needs = "" if version else " It must be Python 3.10 or later."
+            raise InputError(stopped.message + needs) from None
+        return process
+
+    def _run_in(
+        self, process: ConfinedProcess, job: Job, stdin: str, is_cancelled: Callable[[], bool]
+    ) -> Result:
+        with ExitStack() as cleanup:
+            # We read through these handles alone: the program may put a link in a file's place.
+            files = {}
+            for name in (child.STDIN, child.STDOUT, child.RESULT):
+                cleanup.callback(_discard, process.scratch / name)
+                files[name] = cleanup.enter_context(open(process.scratch / name, "x+b"))
+            files[child.STDIN].write(stdin.encode(errors="replace"))
+            files[child.STDIN].flush()
+            stopped = self._supervise(process, job, files[child.STDOUT], is_cancelled)
+            printed = _read(files[child.STDOUT], MAX_OUTPUT_BYTES + 1)
+            result = _result(job, _read(files[child.RESULT], MOST_ANSWER_MB * 2**20), stopped)
         if len(printed) > MAX_OUTPUT_BYTES:
-            result = _too_much_output()
+            result = {**too_much_output(), "complete": False}
         return {**result, "stdout": printed[:MAX_OUTPUT_BYTES].decode(errors="replace")}
 
-    def _prepare(self, job: Job, stdin: str) -> None:
-        scratch = self._folder / SCRATCH
-        try:
-            is_used = bool(os.listdir(scratch))
-        except OSError:
-            is_used = True
-        if is_used:
-            self._folder.mkdir(mode=0o700, exist_ok=True)
-            if os.path.lexists(scratch):  # Moved first, since some of it may resist removal.
-                discarded = tempfile.mkdtemp(dir=self._folder)
-                scratch.rename(Path(discarded, SCRATCH))
-                shutil.rmtree(discarded, ignore_errors=True)
-            scratch.mkdir()
-        contents = {STDIN: stdin, STDOUT: "", JOB: json.dumps(job)}
-        # New files, since a stray process of the last job may hold the old ones open.
-        for name in (STDIN, STDOUT, RESULT):
-            (self._folder / name).unlink(missing_ok=True)
-        for name, text in contents.items():
-            (self._folder / name).write_bytes(text.encode(errors="replace"))
-
-    def _supervise(self, job: Job, is_cancelled: Callable[[], bool]) -> int | Result:
-        """The exit status of a child that ended by itself, or the result of one that must be."""
+    def _supervise(
+        self, process: ConfinedProcess, job: Job, stdout: BinaryIO, is_cancelled: Callable[[], bool]
+    ) -> Stopped:
+        """How the job's process ended, which matters only if it left no result."""
         allowed = job["seconds"] + (_HAND_OVER_SECONDS if job["mode"] == "trace" else 0)
-        deadline, started = time.monotonic() + _START_SECONDS, False
-        while (status := self._launcher.wait(_POLL_SECONDS)) is None:
-            pid = self._launcher.pid
-            if not started and not (self._folder / JOB).exists():
-                deadline, started = time.monotonic() + allowed, True
-            if result := self._result(job):
-                return result
+        deadline = time.monotonic() + allowed if self._as_user else math.inf
+
+        def check() -> Stopped | None:
             if is_cancelled():
-                return _stopped("limit", "The run was cancelled.")
-            if time.monotonic() > deadline:
-                return _too_slow(job)
-            if self._printed_bytes() > MAX_OUTPUT_BYTES:
-                return _too_much_output()
-            if pid and memory_used(pid) > job["memory_mb"] * 2**20:
-                message = f"The program needed more than the memory limit of {job['memory_mb']} MB."
-                return _stopped("limit", message)
-        return status
+                return cancelled()
+            if os.fstat(stdout.fileno()).st_size > MAX_OUTPUT_BYTES:
+                return Stopped("limit", too_much_output()["reason"]["message"], "scratch")
+            return too_slow(allowed) if time.monotonic() > deadline else None
 
-    def _end(self, *, is_running: bool) -> None:
-        pid = self._launcher.pid
-        if pid:
-            kill_tree(pid) if is_running else kill_group(pid)
-        if is_running and (pid is None or self._launcher.wait(_HAND_OVER_SECONDS) is None):
-            self._launcher.close()
+        process.send({**job, "by_clock": self._as_user})
+        seconds = math.inf if self._as_user else allowed
+        try:
+            answer = process.receive(seconds=seconds, memory_mb=job["memory_mb"], check=check)
+        except Stopped as stopped:
+            return too_slow(job["seconds"]) if stopped.kind in ("time", "waiting") else stopped
+        return ended(answer.get("exit"))
 
-    def _after_exit(self, job: Job, status: int) -> Result:
-        if result := self._result(job):
+
+def _result(job: Job, written: bytes, stopped: Stopped) -> Result:
+    if stopped.kind == "exit":
+        with suppress(ValueError, KeyError, TypeError, RecursionError):  # A program can spoil it.
+            result: Result = json.loads(written)
+            if result["timed_out"]:
+                return {**_stopped(too_slow(job["seconds"])), "events": result.get("events", [])}
             return result
-        if (self._folder / JOB).exists():
-            raise InputError(
-                f"{self._python} did not start a run: it must be Python 3.11 or later."
-            )
-        if status == 0 and job["call"] is None:  # The script called `os._exit(0)`.
-            return {"status": "returned", "complete": False}
-        names = {-number.value: number.name for number in signal.Signals}
-        cause = f"signal {names[status]}" if status in names else f"exit status {status}"
-        return _stopped("crashed", f"The program's process ended with {cause}, and no result.")
-
-    def _result(self, job: Job) -> Result | None:
-        try:
-            result: Result = json.loads(self._read(RESULT))
-        except ValueError:
-            return None
-        if result["timed_out"]:
-            return {**_too_slow(job), "events": result.get("events", [])}
-        return result
-
-    def _printed_bytes(self) -> int:
-        try:
-            return (self._folder / STDOUT).stat().st_size
-        except OSError:
-            return 0
-
-    def _read(self, name: str, most: int | None = None) -> bytes:
-        try:
-            with open(self._folder / name, "rb", buffering=0) as file:
-                size = os.fstat(file.fileno()).st_size
-                return file.read(min(size, most or size))
-        except OSError:
-            return b""
+    if stopped.exit_status == 0 and job["call"] is None:  # The script called `os._exit(0)`.
+        return {"status": "returned", "complete": False}
+    return _stopped(stopped)
 
 
-def _stopped(status: str, message: str) -> Result:
-    return {"status": status, "complete": False, "reason": {"message": message}}
+def _stopped(why: Stopped) -> Result:
+    return {"status": why.status, "complete": False, "reason": {"message": why.message}}
 
 
-def _too_slow(job: Job) -> Result:
-    return _stopped(
-        "limit", f"The program did not end within the time limit of {job['seconds']:g} s."
-    )
+def _read(file: BinaryIO, most: int) -> bytes:
+    return file.read(min(os.fstat(file.fileno()).st_size, most))
 
 
-def _too_much_output() -> Result:
-    megabytes = MAX_OUTPUT_BYTES // 10**6
-    return _stopped("limit", f"The program printed more than the limit of {megabytes} MB.")
+def _discard(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
+
+
+def _is_untouched(scratch: Path) -> bool:
+    with suppress(OSError):
+        return set(os.listdir(scratch)) == set(FOLDERS) and all(
+            os.lstat(scratch / name).st_mode == stat.S_IFDIR | stat.S_IRWXU
+            and not os.listdir(scratch / name)
+            for name in FOLDERS
+        )
+    return False

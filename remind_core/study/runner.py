@@ -61,10 +61,12 @@ def run_study(
     *,
     observer: Observer | None = None,
     models: Mapping[str, ChatModel] | None = None,
+    allow_unconfined: bool = False,
 ) -> StudyResult:
     """Does what is not yet stored in `out`, and writes the results there.
 
     Runs an event loop of its own. `models` replaces the OpenAI client of the models that it names.
+    `allow_unconfined` is as for `run_many`. It is no setting, so that no shared file can give it.
     """
     observer = observer or Observer()
     given = models or {}
@@ -72,7 +74,7 @@ def run_study(
     plans = make_plans(config, observer.notice)
     check_folder(out, config)
     with Store.open(out) as store:
-        run = _Run(config, store, {**endpoints, **given}, observer)
+        run = _Run(config, store, {**endpoints, **given}, observer, allow_unconfined)
         benchmarks = asyncio.run(run.carry_out(plans, endpoints.values()))
         observer.progress(_WRITING, 0, 1)
         bad_rows = (str(row) for plan in plans for row in plan.bad_rows)
@@ -133,8 +135,10 @@ class _Run:
         store: Store,
         clients: Mapping[str, ChatModel],
         observer: Observer,
+        allow_unconfined: bool,
     ) -> None:
         self._config = config
+        self._allow_unconfined = allow_unconfined
         self._store = store
         self._observer = observer
         self._refusals: dict[str, str] = {}
@@ -184,7 +188,9 @@ class _Run:
         advance = self._stage("Running the tests", sum(plan.size for plan in plans))
         benchmarks = []
         for plan in plans:
-            validation = Validation(plan, self._config, self._store, self.gateways)
+            validation = Validation(
+                plan, self._config, self._store, self.gateways, self._allow_unconfined
+            )
             benchmarks += await validation.run(advance)
         return benchmarks
 

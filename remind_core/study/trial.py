@@ -1,4 +1,4 @@
-"""Tries one problem's solutions against its real tests, in child processes."""
+"""Tries one problem's solutions against its real tests, in confined child processes."""
 
 import json
 import sys
@@ -15,6 +15,7 @@ from exerscope_core.execution import Execution, Limits
 from exerscope_core.grading import is_right
 from exerscope_core.program import Program
 from exerscope_core.runs import run_many
+from exerscope_core.runs.batch import place_of_runs
 from exerscope_core.values import compare
 from remind_core.study.config import StudyConfig
 from remind_core.study.digest import digest, implementation
@@ -50,6 +51,7 @@ class Trial:
     tests: Tests
     reference: str | None
     config: StudyConfig
+    allow_unconfined: bool = False
     cancel: threading.Event = field(default_factory=threading.Event)
     """Once it is set, `run` ends soon, with a result or an error that means nothing."""
 
@@ -57,7 +59,8 @@ class Trial:
         tests = vars(self.tests) if isinstance(self.tests, Check) else [*map(asdict, self.tests)]
         limits = self.config.run_seconds, self.config.max_tests, self.config.max_test_characters
         solutions = list(self.solutions.items())
-        return digest(implementation(), sys.version, solutions, tests, self.reference, limits)
+        python = sys.version, place_of_runs(self.allow_unconfined)
+        return digest(implementation(), python, solutions, tests, self.reference, limits)
 
     def run(self) -> Verdict:
         """Blocks until every solution has passed or failed."""
@@ -127,7 +130,15 @@ class Trial:
 
     def _run(self, programs: Iterable[Program], weight: int = 1) -> Iterator[Execution]:
         limits = Limits(seconds=self.config.run_seconds * weight, memory_mb=_MEMORY_MB)
-        return iter(run_many(programs, limits=limits, workers=1, cancel=self.cancel))
+        return iter(
+            run_many(
+                programs,
+                limits=limits,
+                workers=1,
+                cancel=self.cancel,
+                allow_unconfined=self.allow_unconfined,
+            )
+        )
 
 
 def choose_tests(by_source: Iterable[Sequence[Example]], config: StudyConfig) -> list[int]:

@@ -28,11 +28,17 @@ _Ruling = dict[str, list[Case]] | list[Fault] | None
 
 class Validation:
     def __init__(
-        self, plan: Plan, config: StudyConfig, store: Store, models: Mapping[str, Gateway]
+        self,
+        plan: Plan,
+        config: StudyConfig,
+        store: Store,
+        models: Mapping[str, Gateway],
+        allow_unconfined: bool = False,
     ) -> None:
         self._plan = plan
         self._config = config
         self._store = store
+        self._allow_unconfined = allow_unconfined
         self._authors = {name: models[name] for name in plan.authors}
 
     async def run(self, advance: Callable[[], None]) -> list[Benchmark]:
@@ -96,7 +102,7 @@ class Validation:
         if not isinstance(tests, Check) and self._stands_as_recorded(problem):
             chosen = choose_tests([tests], self._config)
             return Verdict(tests={REFERENCE: [tests[index] for index in chosen]})
-        trial = Trial(solutions, tests, problem.reference, self._config)
+        trial = Trial(solutions, tests, problem.reference, self._config, self._allow_unconfined)
         key = trial.key()
         if stored := self._store.get("runs", key):
             return Verdict.model_validate(stored)

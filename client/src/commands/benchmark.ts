@@ -12,6 +12,11 @@ const DIALOG = { title: "Run benchmark", ignoreFocusOut: true };
 
 const USUAL_METHODS = ["cot", "remind"];
 
+const UNCONFINED = "Run unconfined";
+const WITHOUT_BOUNDARY =
+  "Run uses WebAssembly, and stops at a program that needs more. " +
+  `With ${UNCONFINED}, code that the model wrote can reach your files and your network.`;
+
 const REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 
 export async function runBenchmark(server: Server): Promise<void> {
@@ -25,12 +30,15 @@ export async function runBenchmark(server: Server): Promise<void> {
   const study = await askForStudy(server);
   const estimate = study && (await server.ask("remind.estimateStudy", study));
   if (!study || !estimate) return;
+  const detail = [estimate.message, destination(model)];
+  if (estimate.noBoundary) detail.push(estimate.noBoundary, WITHOUT_BOUNDARY);
   const agreed = await window.showInformationMessage(
     `Run the benchmark on ${model.name}?`,
-    { modal: true, detail: `${estimate.message} ${destination(model)}` },
-    "Run",
+    { modal: true, detail: detail.join(" ") },
+    ...(estimate.noBoundary ? ["Run", UNCONFINED] : ["Run"]),
   );
-  const outcome = agreed && (await server.ask("remind.runStudy", study));
+  const unconfined = agreed === UNCONFINED;
+  const outcome = agreed && (await server.ask("remind.runStudy", { ...study, unconfined }));
   if (!outcome) return;
   await showReport(outcome.report);
   notify("information", outcome.message, {

@@ -7,14 +7,23 @@ MOST_PROCESSES = 64
 
 def members(keeper: int) -> list[int]:
     """All in the keeper's session but itself. A confined process cannot leave the session."""
-    return [pid for pid in _all_processes() if pid != keeper and session_of(pid) == keeper]
+    return [pid for pid in _all_processes() if pid != keeper and _session_of(pid) == keeper]
+
+
+def descendants(keeper: int) -> list[int]:
+    """The members, and those that left the session. Only newer process ids are looked at."""
+    found = {keeper, *members(keeper)}
+    for pid in sorted(_all_processes()):
+        if pid > keeper and pid not in found and _parent_of(pid) in found:
+            found.add(pid)
+    return sorted(found - {keeper})
 
 
 def children(parent: int) -> list[int]:
-    return [pid for pid in _all_processes() if stat_fields(pid)[1:2] == [b"%d" % parent]]
+    return [pid for pid in _all_processes() if _parent_of(pid) == parent]
 
 
-def session_of(pid: int) -> int | None:
+def _session_of(pid: int) -> int | None:
     try:
         return os.getsid(pid)
     except OSError:
@@ -32,6 +41,11 @@ def read_proc(name: str) -> bytes:
             return file.read(8192)
     except OSError:
         return b""
+
+
+def _parent_of(pid: int) -> int | None:
+    fields = stat_fields(pid)
+    return int(fields[1]) if fields else None
 
 
 def _all_processes() -> list[int]:

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     Order = dict[str, Any]
 
 _IS_LINUX = sys.platform == "linux"
+_MOST_FILE_BYTES = 2**30
+_MOST_OPEN_FILES = 4096
 
 
 def main(descriptor: int) -> "NoReturn":
@@ -52,7 +54,6 @@ def _keep(order: "Order", line: int) -> str:
         for number in (_signal.SIGCHLD, _signal.SIGTERM):
             _signal.signal(number, lambda *_: None)
         _lower_limit(resource.RLIMIT_CORE, 0)
-        _lower_limit(resource.RLIMIT_FSIZE, order["most_file_bytes"])
         if _IS_LINUX:
             kernel.adopt_orphans()
         ours, theirs = _socket.socketpair()
@@ -88,6 +89,7 @@ def _become_child(order: "Order", rules: list[int], keeper: _socket.socket) -> "
         if _IS_LINUX:
             kernel.signal_on_parent_death(_signal.SIGKILL)
         if order["boundary"]:
+            _set_backstops()
             listener = kernel.confine_thread(rules[0], *order["boundary"]["filter"])
             passed = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, listener.to_bytes(4, sys.byteorder))
             keeper.sendmsg([b"."], [passed])
@@ -133,6 +135,17 @@ def _end_group(leader: int) -> None:
 def _kill(pid: int) -> None:
     try:
         os.kill(pid, _signal.SIGKILL)
+    except OSError:
+        return
+
+
+def _set_backstops() -> None:
+    """ReMind enforces the limits. These wider ones hold even while it is not being run."""
+    _lower_limit(resource.RLIMIT_FSIZE, _MOST_FILE_BYTES)
+    _lower_limit(resource.RLIMIT_NOFILE, _MOST_OPEN_FILES)
+    try:
+        with open("/proc/self/oom_score_adj", "wb", buffering=0) as file:
+            file.write(b"1000")  # If the machine runs out of memory, this process goes first.
     except OSError:
         return
 

@@ -21,7 +21,7 @@ def _unlock_and_flatten(folder: str) -> None:
     while waiting:
         with suppress(OSError):
             for entry in list(os.scandir(waiting.pop())):
-                if entry.is_symlink() or getattr(entry.stat(), "st_reparse_tag", 0):
+                if entry.is_symlink() or getattr(entry.stat(), "st_reparse_tag", False):
                     continue
                 os.chmod(entry, stat.S_IRWXU)
                 if entry.is_dir():

@@ -11,6 +11,7 @@ from exerscope_core.report.breakdowns import Accuracy
 from exerscope_core.report.output import foreign_files, written_files
 from exerscope_core.risk import load_profile
 from remind_server.cli import recorded, terminal
+from remind_server.cli.engine_options import add_unconfined_option
 from remind_server.cli.status import Exit
 
 
@@ -20,8 +21,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--dynamic",
         action="store_true",
-        help="run the programs on this machine, for loop lengths and to check recorded outputs",
+        help="run the programs, confined, for loop lengths and to check recorded outputs",
     )
+    add_unconfined_option(parser)
     risk = parser.add_mutually_exclusive_group()
     risk.add_argument(
         "--profile",
@@ -44,6 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
         compare=arguments.compare,
         merge=arguments.merge,
         dynamic=arguments.dynamic,
+        allow_unconfined=arguments.allow_unconfined,
         risk=profile or False,
         progress=terminal.progress,
     )

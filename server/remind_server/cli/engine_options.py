@@ -7,7 +7,7 @@ from exerscope_core.errors import InputError
 from exerscope_core.program import EngineName, EngineSettings
 from exerscope_core.source import parse
 
-__all__ = ["add_engine_options", "engine_settings"]
+__all__ = ["add_engine_options", "add_unconfined_option", "engine_settings"]
 
 
 def add_engine_options(parser: argparse.ArgumentParser, *, engine: bool = True) -> None:
@@ -25,6 +25,14 @@ def add_engine_options(parser: argparse.ArgumentParser, *, engine: bool = True) 
         )
     add("--setup", metavar="CODE", action="append", default=[], help="run before the file loads")
     add("--env", metavar="NAME=VALUE", action="append", default=[], help="set a variable")
+
+
+def add_unconfined_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--allow-unconfined",
+        action="store_true",
+        help="where the kernel cannot confine the programs, run them with all your rights",
+    )
 
 
 def engine_settings(arguments: argparse.Namespace) -> EngineSettings:

@@ -13,6 +13,7 @@ from exerscope_core.notebooks import is_notebook
 from exerscope_core.program import Program
 from exerscope_core.textfiles import read_text
 from remind_server.cli.display import show_trace
+from remind_server.cli.engine_options import add_engine_options, engine_settings
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import notice, plain, print_json, style
 
@@ -27,11 +28,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("call", metavar="CALL", nargs="?", help="such as 'f([1, 2])'; without it, FILE is a script")
     add("--stdin", metavar="FILE", type=Path, help="the code's standard input")
     add("--workspace", metavar="DIR", type=Path, help="the folder in which imports are followed")
-    add("--python", metavar="PATH", help="the interpreter, 3.11 or later; default: ReMind's own")
     add("--timeout", metavar="SECONDS", type=float, default=10.0, help="default: 10")
     add("--memory", metavar="MB", type=int, default=1024, help="default: 1024")
     add("--no-trace", action="store_true", help="record no steps, and run at full speed")
     add("--json", action="store_true", help="print JSON alone")
+    add_engine_options(parser, engine=False)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -47,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
         note = f"{_why(program, execution)} Only what the call needs was then loaded."
         program, execution = _run(arguments, stdin, whole=False)
         notes += [note] if execution.decided else []
-    notes += _hints(execution, own_python=not arguments.python)
+    notes += [*execution.notes, *_hints(execution)]
     if arguments.json:
         print_json(_as_json(execution, notes))
     else:
@@ -56,25 +57,26 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _run(arguments: argparse.Namespace, stdin: str, *, whole: bool) -> tuple[Program, Execution]:
-    path, workspace = arguments.file, arguments.workspace
-    program = load_program(path, arguments.call, workspace=workspace, stdin=stdin, whole=whole)
+    program = load_program(
+        arguments.file,
+        arguments.call,
+        workspace=arguments.workspace,
+        stdin=stdin,
+        whole=whole,
+        settings=engine_settings(arguments),
+    )
     return program, runs.run(
         program,
         limits=Limits(seconds=arguments.timeout, memory_mb=arguments.memory),
         traced=not arguments.no_trace,
-        python=arguments.python,
-        path=path,
-        workspace=workspace,
     )
 
 
-def _hints(execution: Execution, *, own_python: bool) -> list[str]:
+def _hints(execution: Execution) -> list[str]:
     """For the failures that may come from how the run was set up, and not from the code."""
     failure = execution.raises or (execution.reason.message if execution.reason else "")
     if "FileNotFoundError" in failure:
         return ["The run's working folder is new and empty, so a relative path finds no file."]
-    if "ModuleNotFoundError" in failure and own_python:
-        return ["The run used ReMind's own Python. For your project's, add --python PATH."]
     return []
 
 

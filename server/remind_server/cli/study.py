@@ -24,6 +24,7 @@ from remind_core.study.benchmarks import NAMES
 from remind_core.study.config import DEFAULT_PARAMETERS
 from remind_core.study.further_tables import overview
 from remind_server.cli import terminal
+from remind_server.cli.engine_options import add_unconfined_option
 from remind_server.cli.status import Exit
 
 
@@ -35,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="only estimate calls and tokens")
     parser.add_argument("--no-report", action="store_true", help="skip figures and report.html")
     parser.add_argument("--json", action="store_true", help="print the summary or the estimate")
+    add_unconfined_option(parser)
 
     add = parser.add_argument_group("what to ask").add_argument
     add("--dataset", action="append", metavar="PATH", help=f"a path, or one of {', '.join(NAMES)}")
@@ -72,7 +74,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("Name a folder for the results with --out.")
     try:
         with _Bars() as bars:
-            result = run_study(config, arguments.out, observer=bars)
+            result = run_study(
+                config, arguments.out, observer=bars, allow_unconfined=arguments.allow_unconfined
+            )
     except KeyboardInterrupt:
         terminal.notice("Stopped. The same command goes on from what is stored.")
         raise

@@ -72,8 +72,6 @@ def _run(
         snapshot.program(query, snapshot.source.text),
         limits=_LIMITS,
         python=python,
-        path=snapshot.path,
-        workspace=snapshot.workspace,
         cancel=cancel,
     )
     if not ran.decided:

@@ -31,6 +31,8 @@ class StudyArguments(Arguments):
     benchmark: str = Field(min_length=1)
     methods: list[str] = Field(min_length=1)
     size: int | None = Field(default=None, ge=1)
+    unconfined: bool = False
+    """The user allows real runs where the kernel cannot confine them."""
 
 
 def register(server: ReMindServer) -> None:

@@ -18,6 +18,7 @@ from typing import Any, NoReturn, TextIO
 
 from exerscope_core.errors import InputError
 from exerscope_core.folders import cache_folder
+from exerscope_core.runs import confinement
 from remind_core.models.protocol import ModelError, Reply, Request
 from remind_core.study import (
     Observer,
@@ -113,12 +114,18 @@ def _carry_out(job: dict[str, Any], piped: _PipedModel, reporter: _Reporter) -> 
     config = _config(job)
     if job.get("estimate"):
         estimate = estimate_study(config, reporter.notice)
-        return {**estimate.model_dump(), "message": estimate.describe()}
+        return {
+            **estimate.model_dump(),
+            "message": estimate.describe(),
+            "noBoundary": confinement.self_test(),
+        }
     # One folder for each model and benchmark, so that a larger or a cancelled study resumes.
     name = digest([model.identity for model in config.models], config.benchmarks[0].dataset)
     out = cache_folder() / "studies" / name[:12]
     models = {piped.name: piped} if job["in_editor"] else {}
-    result = run_study(config, out, observer=reporter, models=models)
+    result = run_study(
+        config, out, observer=reporter, models=models, allow_unconfined=job["unconfined"]
+    )
     summary = result.summary.model_dump()
     return {"report": str(result.report), "summary": summary, "message": _message(result)}
 

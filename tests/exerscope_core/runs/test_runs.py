@@ -1,8 +1,8 @@
 import os
 import sys
 import threading
-import time
 import venv
+from contextlib import closing
 from pathlib import Path
 
 import psutil
@@ -13,7 +13,7 @@ from exerscope_core.errors import InputError
 from exerscope_core.execution import Limits
 from exerscope_core.program import Program
 from exerscope_core.runs import profile_many, run, run_many
-from exerscope_core.runs.processes import CAN_FORK
+from exerscope_core.runs.worker import CAN_FORK
 from tests.support.projects import write_project
 
 PATIENT = Limits(seconds=300)
@@ -22,14 +22,7 @@ each_way = pytest.mark.parametrize("fork", sorted({False, CAN_FORK}))
 
 def results(codes, *, fork, limits=PATIENT, stdin=""):
     programs = [Program.from_code(code, stdin=stdin) for code in codes]
-    return list(run_many(programs, limits=limits, fork=fork, workers=1))
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+    return list(run_many(programs, limits=limits, fork=fork, workers=1, allow_unconfined=True))
 
 
 def has_ended(pid):
@@ -116,16 +109,23 @@ def test_a_traced_program_cannot_catch_its_time_out():
     assert (found.status, found.output) == ("limit", None)
 
 
+SLEEPER = """
+import subprocess, sys
+print(subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(500)'], {}).pid)
+"""
+
+
 @each_way
-@pytest.mark.parametrize("own_session", [False, True])
-def test_children_end_with_the_run(fork, own_session):
-    sleeper = "[sys.executable, '-c', 'import time; time.sleep(500)']"
-    code = (
-        "import subprocess, sys\n"
-        f"print(subprocess.Popen({sleeper}, start_new_session={own_session}).pid)"
-    )
-    (found,) = results([code], fork=fork)
-    wait_until(lambda: has_ended(int(found.stdout)))
+def test_children_end_before_the_next_program(fork):
+    programs = [Program.from_code(code) for code in (SLEEPER.format(""), "while True: pass")]
+    found = run_many(programs, limits=PATIENT, fork=fork, workers=1, allow_unconfined=True)
+    with closing(found):
+        assert has_ended(int(next(found).stdout))
+
+
+def test_a_child_in_a_session_of_its_own_ends_with_a_real_run():
+    found = run(Program.from_code(SLEEPER.format("start_new_session=True")), limits=PATIENT)
+    assert has_ended(int(found.stdout))
 
 
 def test_no_key_is_passed_on_and_the_scratch_folder_goes(monkeypatch):
@@ -138,23 +138,17 @@ def test_no_key_is_passed_on_and_the_scratch_folder_goes(monkeypatch):
     assert not Path(folder).exists()
 
 
-def test_cancelling_ends_a_batch_and_its_process(tmp_path):
-    note = tmp_path / "pid"
-    code = (
-        f"import os\nprint(os.getpid(), file=open({str(note)!r}, 'w'), flush=True)\nwhile 1: pass"
-    )
+def test_cancelling_ends_a_batch_and_its_processes():
+    before = set(psutil.Process().children(recursive=True))
     cancel = threading.Event()
-
-    def cancel_once_started():
-        try:
-            wait_until(lambda: note.exists() and note.read_text().endswith("\n"))
-        finally:
-            cancel.set()
-
-    threading.Thread(target=cancel_once_started).start()
-    programs = [Program.from_code(code)] * 3
-    assert list(run_many(programs, limits=PATIENT, cancel=cancel, workers=1)) == []
-    wait_until(lambda: has_ended(int(note.read_text())))
+    programs = [Program.from_code(code) for code in ["", *["while True: pass"] * 3]]
+    found = run_many(programs, limits=PATIENT, cancel=cancel, workers=1, allow_unconfined=True)
+    assert next(found).decided
+    started = set(psutil.Process().children(recursive=True)) - before
+    cancel.set()
+    assert list(found) == []
+    assert started
+    assert all(has_ended(process.pid) for process in started)
 
 
 def test_an_interpreter_without_our_package_imports_the_real_project(tmp_path):
@@ -173,7 +167,7 @@ def test_an_interpreter_without_our_package_imports_the_real_project(tmp_path):
     }
     path = write_project(tmp_path, files) / "p/app/main.py"
     python = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin") / "python"
-    found = run(load_program(path, "f()", whole=True), limits=PATIENT, python=python, path=path)
+    found = run(load_program(path, "f()", whole=True), limits=PATIENT, python=python)
     assert found.output == "('7', 1, None)"
     assert not list((tmp_path / "p").rglob("__pycache__"))
 
@@ -185,7 +179,7 @@ def test_a_wrong_interpreter_is_bad_input(tmp_path):
         run(program, python=old)
     old.write_text("#!/bin/sh\nexit 2\n")
     old.chmod(0o755)
-    with pytest.raises(InputError, match=r"3\.11 or later"):
+    with pytest.raises(InputError, match=r"3\.10 or later"):
         run(program, python=old)
 
 

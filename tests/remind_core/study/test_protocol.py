@@ -242,9 +242,10 @@ def test_a_solution_may_be_a_models_whole_reply(validate):
     assert list(validate(rows, {"a": replies}).kept) == list(replies)
 
 
-def test_a_fault_of_the_machine_is_not_remembered(validate, tmp_path):
+def test_a_fault_of_the_machine_is_not_remembered(validate, tmp_path, monkeypatch):
     folder = tmp_path / "packages"
-    code = f"import sys\nsys.path.append({str(folder)!r})\nfrom late import f\n"
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+    code = "from late import f\n"
     rows = [{"id": "a", "code": code, "tests": [{"call": "f(-1)", "expected": "1"}]}]
     assert "No module named 'late'" in validate(rows).dropped[0].detail
     folder.mkdir()
