@@ -117,6 +117,8 @@ class Prediction(Answer):
     """If undecided: all that is foreseen to need a value, beginning with `stopped_at`."""
     returns: str | None = None
     """If undecided: the expression that the call would return."""
+    files_read: list[str] = Field(default_factory=list)
+    """The workspace's files that evaluation imported or opened, by their paths from its root."""
     notes: list[str] = Field(default_factory=list)
     usage: Usage = Field(default_factory=Usage)
 
@@ -142,7 +144,7 @@ class Prediction(Answer):
         self.assumptions = execution.assumptions
         self.effects = execution.effects
         self.engine, self.python = execution.engine, execution.python
-        self.conditions = execution.conditions
+        self.conditions, self.files_read = execution.conditions, execution.files_read
         self.notes += [note for note in execution.notes if note not in self.notes]
         if execution.decided:
             self.message, self.raised_at = execution.message, execution.raised_at

@@ -7,10 +7,13 @@ import { Previews } from "./commands/preview";
 import { runAndCompare, saveAsTest } from "./commands/results";
 import { explainRisk } from "./commands/risk";
 import { placeOf, resultOf } from "./editors";
+import { Engines } from "./engine";
+import { EngineStatusItem } from "./engineStatus";
 import { log } from "./log";
 import { messageOf, notify } from "./messages";
 import { chooseModel, forgetKey } from "./models/choose";
 import { Keys } from "./models/keys";
+import { onDidSelectPython } from "./selectedPython";
 import { Server } from "./server/server";
 import { StatusItem } from "./status";
 import { TracePanel } from "./trace/panel";
@@ -19,7 +22,8 @@ let stopServer: (() => Promise<void>) | undefined;
 
 export function activate(context: ExtensionContext): void {
   const keys = new Keys(context.secrets);
-  const server = new Server(context, keys);
+  const engines = new Engines(context.workspaceState);
+  const server = new Server(context, keys, engines);
   const status = new StatusItem();
   const panel = new TracePanel(context.extensionUri, server);
   const previews = new Previews(server);
@@ -37,6 +41,8 @@ export function activate(context: ExtensionContext): void {
     clear: () => server.ask("remind.clear", {}),
     runBenchmark: () => runBenchmark(server),
     chooseModel: () => chooseModel(keys),
+    chooseEngine: () => engines.choose(),
+    offerGuarded: () => engines.offerGuarded(),
     forgetKey: () => forgetKey(keys),
     openExample: () => openExample(context.extensionUri),
     restart: () => server.restart(),
@@ -48,14 +54,23 @@ export function activate(context: ExtensionContext): void {
     void server.sendSettings();
   };
 
+  const followSelectedPython = async () => {
+    const listener = await onDidSelectPython(settingsChanged);
+    if (listener) context.subscriptions.push(listener);
+  };
+
   context.subscriptions.push(
     status,
+    new EngineStatusItem(server),
     panel,
     previews,
     ...Object.entries(handlers).map(([name, handler]) => register(name, handler)),
     server.onDidChangeState((state) => status.show(state)),
     context.secrets.onDidChange(settingsChanged),
+    engines.onDidChange(settingsChanged),
+    workspace.onDidChangeWorkspaceFolders(settingsChanged),
     workspace.onDidGrantWorkspaceTrust(settingsChanged),
+    workspace.onDidGrantWorkspaceTrust(followSelectedPython),
     workspace.onDidChangeConfiguration((change) => {
       const affects = (name: string) => change.affectsConfiguration(name);
       if (affects("remind.basePython") || affects("remind.serverPython")) void server.restart();
@@ -65,6 +80,7 @@ export function activate(context: ExtensionContext): void {
 
   stopServer = () => server.stop();
   void server.restart();
+  void followSelectedPython();
 }
 
 export async function deactivate(): Promise<void> {

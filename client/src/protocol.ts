@@ -23,9 +23,28 @@ export interface Prediction {
   id: string;
   title: string;
   method: string;
-  status: "evaluated" | "confirmed" | "consistent" | "disputed" | "undecided" | "failed";
+  status:
+    | "evaluated"
+    | "conditional"
+    | "confirmed"
+    | "consistent"
+    | "unchecked"
+    | "disputed"
+    | "undecided"
+    | "failed";
   reason?: string | null;
   needs?: { expression: string } | null;
+  notes: string[];
+  offersGuarded: boolean;
+}
+
+export type Engine = "native" | "wasm" | "guarded";
+
+export interface EngineDescription {
+  /** `null` if the chosen one cannot run. */
+  engine: Engine | null;
+  reason: string;
+  interpreter: { path: string; version: string | null; source: string } | null;
 }
 
 export interface Offer {
@@ -134,6 +153,8 @@ export interface TraceView {
   divergences: Divergence[];
   variants: { kind: string; code: string; answer: string; agrees: boolean | null }[];
   assumptions: Assumption[];
+  conditions: { text: string; line: number | null; location: Location | null }[];
+  unknowns: { expression: string; line: number; location: Location | null }[];
   effects: { call: string; line: number; location: Location | null }[];
 }
 
@@ -157,7 +178,8 @@ export interface Commands {
   "remind.predictDoctests": [Place, Doctests];
   "remind.explainRisk": [Place, RiskExplanation];
   "remind.showTrace": [ResultReference, TraceView];
-  "remind.runAndCompare": [ResultReference & { interpreter?: string }, Comparison];
+  "remind.runAndCompare": [ResultReference, Comparison];
+  "remind.describeEngine": [{ uri?: string }, EngineDescription];
   "remind.previewContext": [
     Place & { call: string },
     { text: string; destination: string; files: string[]; notes: string[] },

@@ -4,8 +4,10 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { ConfigurationTarget, workspace } from "vscode";
 
+import type { Engines } from "./engine";
 import { OPENAI_URL, originOf } from "./models/endpoints";
 import type { Keys } from "./models/keys";
+import { selectedPythons } from "./selectedPython";
 
 export type Model =
   { provider: "openai"; name: string; baseUrl: string } | { provider: "vscode"; name: string };
@@ -59,7 +61,7 @@ export function method(): string | undefined {
 
 /** Where a prediction sends code, in a sentence. */
 export function destination(model: Model | undefined): string {
-  if (!model) return "Calls are evaluated in a sandbox. No code leaves this machine.";
+  if (!model) return "Calls are evaluated on this machine, and no code leaves it.";
   return model.provider === "vscode"
     ? `Code is sent to the provider of ${model.name}, through VS Code.`
     : `Code is sent to ${originOf(model.baseUrl) ?? model.baseUrl}.`;
@@ -72,7 +74,10 @@ function riskProfile(): string | undefined {
 }
 
 /** Every setting of the server. `null` resets one, whereas one that is left out would be kept. */
-export async function serverSettings(keys: Keys): Promise<Record<string, unknown>> {
+export async function serverSettings(
+  keys: Keys,
+  engines: Engines,
+): Promise<Record<string, unknown>> {
   const settings = workspace.getConfiguration("remind");
   const model = chosenModel();
   const endpoint = model?.provider === "openai" ? model.baseUrl : undefined;
@@ -82,6 +87,9 @@ export async function serverSettings(keys: Keys): Promise<Record<string, unknown
     model: model?.name ?? null,
     method: method() ?? null,
     riskProfile: riskProfile() ?? null,
+    interpreter: pythonSetting("interpreter"),
+    selectedPythons: await selectedPythons(),
+    engine: engines.chosen,
     trusted: workspace.isTrusted,
     uiCommands: true,
     baseUrl: endpoint ?? null,

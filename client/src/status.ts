@@ -49,7 +49,7 @@ function running(): typeof STARTING {
   }
   const model = method() === "evaluate" ? undefined : chosenModel();
   return {
-    text: `ReMind: ${withoutIcons(model?.name ?? "sandbox")}`,
+    text: `ReMind: ${withoutIcons(model?.name ?? "no model")}`,
     tooltip: [destination(model), hiddenRisk(), "Click to choose a model."].join(" "),
     command: "remind.ui.chooseModel",
   };

@@ -1,4 +1,4 @@
-/** The lists around the graph: divergences, assumptions, effects and variants. */
+/** The lists around the graph: divergences, conditions, assumptions, effects and variants. */
 
 import type { Assumption, Divergence, Location, TraceView } from "../src/protocol";
 import { button, type Child, html, prose, section } from "./elements";
@@ -6,7 +6,7 @@ import { button, type Child, html, prose, section } from "./elements";
 export interface Links {
   reveal(location: Location | null): void;
   goToDivergence(divergence: Divergence): void;
-  assume(assumption: Assumption): void;
+  assume(assumption: Pick<Assumption, "expression" | "value">): void;
 }
 
 function list(title: string, items: HTMLElement[]): Child {
@@ -33,6 +33,29 @@ export function divergences(view: TraceView, links: Links): Child {
     );
   });
   return list("Where the reasoning left the code", items);
+}
+
+export function conditions(view: TraceView, links: Links): Child {
+  const items = view.conditions.map(({ line, location, text }) => {
+    const link = line !== null && button(`Line ${line}`, () => links.reveal(location), "link");
+    return html("li", {}, link, " ", ...prose(text));
+  });
+  return list("Conditions", items);
+}
+
+export function unknowns(view: TraceView, links: Links): Child {
+  const items = view.unknowns.map(({ line, location, expression }) =>
+    html(
+      "li",
+      {},
+      button(`Line ${line}`, () => links.reveal(location), "link"),
+      " ",
+      html("code", {}, expression),
+      " ",
+      button("Give a value", () => links.assume({ expression, value: "" }), "link"),
+    ),
+  );
+  return list("Unknown values", items);
 }
 
 export function assumptions(view: TraceView, links: Links): Child {

@@ -2,7 +2,15 @@
 
 import type { Location, TraceView } from "../src/protocol";
 import type { FromPage, ToPage } from "../src/trace/messages";
-import { assumptions, divergences, effects, type Links, variants } from "./details";
+import {
+  assumptions,
+  conditions,
+  divergences,
+  effects,
+  type Links,
+  unknowns,
+  variants,
+} from "./details";
 import { button, type Child, html, prose, section } from "./elements";
 import { drawGraph, markCurrentNode } from "./graph";
 import { StepTable } from "./steps";
@@ -38,6 +46,8 @@ function showTrace(view: TraceView, trusted: boolean): void {
   replacePage(
     header(view, trusted),
     divergences(view, links),
+    conditions(view, links),
+    unknowns(view, links),
     assumptions(view, links),
     effects(view, links),
     variants(view),

@@ -8,8 +8,8 @@ import pytest
 
 from exerscope_core.context import load_program
 from exerscope_core.errors import InputError
-from exerscope_core.execution import Assumption, Execution, Reason
-from exerscope_core.program import Program
+from exerscope_core.execution import Assumption, Condition, Execution, Reason
+from exerscope_core.program import EngineSettings, Program
 from remind_core.predict import predict
 from remind_core.prediction import Prediction
 from remind_core.save_test import as_pytest
@@ -45,6 +45,18 @@ CALLS = [
 ONE = Program.from_code("def f(): return 1", "f()")
 
 
+def run_pytest(folder, text):
+    (folder / "test_saved.py").write_text(text, encoding="utf-8")
+    return subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "test_saved.py"],
+        cwd=folder,
+        env={**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+
+
 async def test_saved_cases_pass_under_pytest(tmp_path):
     write_project(tmp_path, FILES)
     wanted = [("shapes.py", call) for call in CALLS]
@@ -53,15 +65,7 @@ async def test_saved_cases_pass_under_pytest(tmp_path):
     for name, call in wanted:
         program = load_program(tmp_path / name, call, stdin="é\n")
         text += as_pytest(program, await predict(program), None, existing=text)
-    (tmp_path / "test_saved.py").write_text(text, encoding="utf-8")
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "test_saved.py"],
-        cwd=tmp_path,
-        env={**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    done = run_pytest(tmp_path, text)
     assert f"{len(wanted)} passed" in done.stdout, done.stdout + text
     assert text.count("from shapes import same\n") == 1
     assert text.count("# Only predicted, not run") == len(wanted)
@@ -106,3 +110,38 @@ def test_a_case_is_skipped_too_if_the_outside_world_was_not_evaluated():
 def test_no_answer_is_no_test():
     with pytest.raises(InputError, match="no answer"):
         as_pytest(ONE, Prediction(method="evaluate", status="undecided"), None)
+
+
+@pytest.mark.parametrize(
+    ("kind", "is_skipped"),
+    [("call", True), ("loading", True), ("environment", False), ("python", False)],
+)
+def test_a_case_states_its_conditions_and_makes_no_unmade_call(kind, is_skipped):
+    conditions = [Condition(text="all goes well", kind=kind)]
+    answer = Prediction(method="evaluate", status="conditional", output="1", conditions=conditions)
+    text = as_pytest(ONE, answer)
+    assert "# Holds if all goes well" in text
+    assert ("@pytest.mark.skip" in text) == is_skipped
+
+
+def test_a_case_repeats_its_set_up_before_the_import(tmp_path):
+    app = """
+        import os, registry
+        LOADED = os.environ["MODE"] + registry.suffix
+        def f(x): return LOADED + x
+        if __name__ == "__main__": print(LOADED)
+    """
+    write_project(tmp_path, {"app.py": app, "registry.py": "suffix = ''"})
+    setup = "import registry\nregistry.suffix = '!'\ntail = '''a\nb'''"
+    text = ""
+    for call, code, answer in [
+        ("f(tail)", setup, {"output": repr("fast!a\nb")}),
+        (None, setup, {"stdout": "fast!\n"}),
+        ("f('')", "from registry import *", {"output": "'fast'"}),
+    ]:
+        settings = EngineSettings(setup=(code,), env={"MODE": "fast"})
+        program = load_program(tmp_path / "app.py", call, settings=settings)
+        prediction = Prediction(method="cot", status="unchecked", **answer)
+        text += as_pytest(program, prediction, existing=text)
+    assert "2 passed, 1 skipped" in run_pytest(tmp_path, text).stdout, text
+    assert "# Set-up: from registry import *" in text

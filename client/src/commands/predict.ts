@@ -1,6 +1,6 @@
 /** The commands that make predictions. The server puts each result in its lens. */
 
-import { commands, window } from "vscode";
+import { commands, window, workspace } from "vscode";
 
 import { reveal } from "../editors";
 import { type Actions, CHOOSE_MODEL, notify, SHOW_LOG, withoutLinks } from "../messages";
@@ -65,8 +65,14 @@ function explain(prediction: Prediction | null, ways?: Actions): void {
   if (prediction?.status === "failed") {
     notify("error", prediction.reason ?? prediction.title, { ...CHOOSE_MODEL, ...SHOW_LOG });
   } else if (prediction?.status === "undecided") {
-    notify("information", prediction.reason ?? prediction.title, ways ?? waysOn(prediction));
+    const text = [prediction.reason ?? prediction.title, ...prediction.notes].join(" ");
+    notify("information", text, { ...guarded(prediction), ...(ways ?? waysOn(prediction)) });
   }
+}
+
+function guarded({ offersGuarded }: Prediction): Actions {
+  if (!offersGuarded || !workspace.isTrusted) return {};
+  return { "Use installed packages…": () => commands.executeCommand("remind.ui.offerGuarded") };
 }
 
 function waysOn({ id, needs }: Prediction): Actions {

@@ -1,18 +1,15 @@
 /** What can be done with a result. */
 
-import { ViewColumn, window, workspace } from "vscode";
+import { ViewColumn, workspace } from "vscode";
 
 import { openUntitled, reveal } from "../editors";
 import { notify } from "../messages";
 import type { ResultReference } from "../protocol";
-import { findUserPython } from "../server/python";
 import type { Server } from "../server/server";
 
 export async function runAndCompare(server: Server, result: ResultReference): Promise<void> {
   if (!workspace.isTrusted) throw new Error("ReMind runs code only in a trusted workspace.");
-  const editor = window.activeTextEditor ?? window.visibleTextEditors[0];
-  const interpreter = await findUserPython(editor?.document.uri);
-  const comparison = await server.ask("remind.runAndCompare", { ...result, interpreter });
+  const comparison = await server.ask("remind.runAndCompare", result);
   if (!comparison) return;
   const { agrees, message, difference } = comparison;
   if (difference?.location) await reveal(difference.location);

@@ -1,9 +1,9 @@
-/** Finds Pythons: one to build the server's environment from, and the user's own. */
+/** Finds a Python to build the server's environment from. */
 
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join, relative, sep } from "node:path";
-import { extensions, type Uri, workspace } from "vscode";
+import { workspace } from "vscode";
 
 import { log } from "../log";
 import { messageOf } from "../messages";
@@ -51,25 +51,6 @@ export async function findBasePython(cwd: string): Promise<string> {
   }
   const advice = "It needs Python 3.11 or later. Install one, or set remind.basePython.";
   throw new Error([advice, ...refusals.slice(0, 1)].join(" "));
-}
-
-interface PythonExtension {
-  environments: {
-    getActiveEnvironmentPath(resource?: Uri): { path: string };
-    resolveEnvironment(path: { path: string }): Promise<{ executable: { uri?: Uri } } | undefined>;
-  };
-}
-
-/** The Python that the user's code runs in. Only for a trusted workspace. */
-export async function findUserPython(resource: Uri | undefined): Promise<string | undefined> {
-  return pythonSetting("interpreter") || (await selectedPython(resource)) || pythonsOnPath()[0];
-}
-
-async function selectedPython(resource: Uri | undefined): Promise<string | undefined> {
-  const extension = await extensions.getExtension<PythonExtension>("ms-python.python")?.activate();
-  if (!extension) return undefined;
-  const active = extension.environments.getActiveEnvironmentPath(resource);
-  return (await extension.environments.resolveEnvironment(active))?.executable.uri?.fsPath;
 }
 
 function pythonsOnPath(): string[] {

@@ -9,6 +9,7 @@ import {
   ResponseError,
 } from "vscode-languageclient/node";
 
+import type { Engines } from "../engine";
 import { log } from "../log";
 import { messageOf, notify, SHOW_LOG } from "../messages";
 import { chat } from "../models/bridge";
@@ -44,11 +45,14 @@ const SILENT_CODES: number[] = [
 export class Server {
   private readonly stateChanges = new EventEmitter<ServerState>();
   private readonly resultChanges = new EventEmitter<ResultChange>();
+  private readonly engineChanges = new EventEmitter<void>();
+  readonly onDidChangeEngine = this.engineChanges.event;
   readonly onDidChangeState = this.stateChanges.event;
   readonly onDidChangeResult = this.resultChanges.event;
 
   state: ServerState = "starting";
   private client: Client | undefined;
+  private isGuarded = false;
   private queue = Promise.resolve();
   private crashes: number[] = [];
   private readonly closing = new AbortController();
@@ -56,19 +60,11 @@ export class Server {
   constructor(
     private readonly context: ExtensionContext,
     private readonly keys: Keys,
+    private readonly engines: Engines,
   ) {}
 
   restart(): Promise<void> {
-    return this.inTurn(async () => {
-      this.enter("starting");
-      await this.disconnect();
-      try {
-        await this.connect();
-        this.enter("running");
-      } catch (error) {
-        if (!this.closing.signal.aborted) this.fail(`ReMind cannot start. ${messageOf(error)}`);
-      }
-    });
+    return this.inTurn(() => this.start());
   }
 
   stop(): Promise<void> {
@@ -78,7 +74,10 @@ export class Server {
 
   sendSettings(): Promise<void> {
     return this.inTurn(async () => {
-      const settings = await serverSettings(this.keys);
+      const settings = await serverSettings(this.keys, this.engines);
+      // The server takes the guarded engine only as it starts.
+      if (settings.engine === "guarded" && !this.isGuarded) return this.start();
+      this.isGuarded = settings.engine === "guarded";
       await this.client?.sendNotification(DidChangeConfigurationNotification.type, { settings });
     });
   }
@@ -110,11 +109,25 @@ export class Server {
     return this.queue;
   }
 
+  private async start(): Promise<void> {
+    this.enter("starting");
+    await this.disconnect();
+    try {
+      await this.connect();
+      this.enter("running");
+    } catch (error) {
+      if (!this.closing.signal.aborted) this.fail(`ReMind cannot start. ${messageOf(error)}`);
+    }
+  }
+
   private async connect(): Promise<void> {
     const environment = await prepareEnvironment(this.context, this.closing.signal);
-    const client: Client = new Client(environment, await serverSettings(this.keys), () => {
+    const settings = await serverSettings(this.keys, this.engines);
+    this.isGuarded = settings.engine === "guarded";
+    const client: Client = new Client(environment, settings, () => {
       if (this.client === client) this.recover();
     });
+    client.onNotification("remind/engineChanged", () => this.engineChanges.fire());
     client.onRequest("remind/chat", chat);
     client.onNotification("remind/resultChanged", (change: ResultChange) =>
       this.resultChanges.fire(change),

@@ -6,8 +6,6 @@ import os
 import sys
 from typing import BinaryIO
 
-from remind_server.cli.status import Exit
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -25,8 +23,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     from remind_server.lsp.application import create_server
 
-    create_server().start_io(incoming, outgoing)
-    return Exit.OK
+    server = create_server()
+    server.start_io(incoming, outgoing)
+    return server.protocol.exit_status
 
 
 def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:

@@ -10,6 +10,7 @@ from remind_server.lsp import (
     configuration,
     diagnostics,
     doctests,
+    engine,
     hovers,
     inlay_hints,
     lenses,
@@ -24,7 +25,7 @@ from remind_server.lsp.server import ReMindServer
 
 _PLUMBING = (configuration, sync, commands)
 _FEATURES = (lenses, hovers, inlay_hints, code_actions, diagnostics)
-_COMMANDS = (predictions, calls, risk, trace_view, comparison, doctests, save_test, study)
+_COMMANDS = (predictions, calls, engine, risk, trace_view, comparison, doctests, save_test, study)
 
 
 def create_server() -> ReMindServer:

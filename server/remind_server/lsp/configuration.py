@@ -4,6 +4,7 @@ import asyncio
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -21,7 +22,8 @@ def register(server: ReMindServer) -> None:
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
         server.columns = Columns(server.workspace.position_encoding)
-        _update(server, params.initialization_options)
+        _update(server, _changes_in(params.initialization_options))
+        server.started_untrusted = not server.settings.trusted
         server.profile = asyncio.create_task(_load_profile(server))
 
     @server.feature(types.INITIALIZED)
@@ -33,7 +35,7 @@ def register(server: ReMindServer) -> None:
     @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def changed(params: types.DidChangeConfigurationParams) -> None:
         if params.settings:
-            _change(server, params.settings)
+            _change(server, _changes_in(params.settings))
         else:
             fetching.add(task := asyncio.create_task(_fetch(server)))
             task.add_done_callback(fetching.discard)
@@ -46,24 +48,37 @@ async def _fetch(server: ReMindServer) -> None:
         params = types.ConfigurationParams([types.ConfigurationItem(section="remind")])
         with suppress(JsonRpcException):
             for section in await server.workspace_configuration_async(params) or []:
-                _change(server, section)
+                changes = _changes_in(section)
+                if server.started_untrusted:  # The answer may come from the workspace's files.
+                    changes.pop("trusted", None)
+                _change(server, changes)
 
 
-def _change(server: ReMindServer, sent: object) -> None:
+def _changes_in(sent: object) -> dict[str, Any]:
+    changes = sent.get("remind", sent) if isinstance(sent, dict) else None
+    return dict(changes) if isinstance(changes, dict) else {}
+
+
+def _change(server: ReMindServer, changes: dict[str, Any]) -> None:
     before = server.settings
-    _update(server, sent)
-    if server.settings.risk_profile != before.risk_profile:
+    if changes.get("engine") == "guarded" != before.engine:
+        # Many editors merge a workspace's own files into the settings that they send later.
+        del changes["engine"]
+        _warn(server, "ReMind takes the guarded engine only from its initialization options.")
+    _update(server, changes)
+    after = server.settings
+    if after.risk_profile != before.risk_profile:
         server.profile = asyncio.create_task(_load_profile(server))
-    if server.settings != before:
+    if any(after.engine_for(each) != before.engine_for(each) for each in (None, *server.folders)):
+        server.engine_may_have_changed()
+    if after != before:
         server.refresh()
 
 
-def _update(server: ReMindServer, sent: object) -> None:
-    changes = sent.get("remind", sent) if isinstance(sent, dict) else None
-    if isinstance(changes, dict):
-        server.settings, refused = server.settings.updated(changes)
-        if refused:
-            _warn(server, f"ReMind cannot use the value given for {', '.join(refused)}.")
+def _update(server: ReMindServer, changes: dict[str, Any]) -> None:
+    server.settings, refused = server.settings.updated(changes)
+    if refused:
+        _warn(server, f"ReMind cannot use the value given for {', '.join(refused)}.")
 
 
 async def _load_profile(server: ReMindServer) -> Profile:

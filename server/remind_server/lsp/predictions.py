@@ -14,6 +14,7 @@ from exerscope_core.errors import InputError
 from exerscope_core.trace import Step
 from remind_core.methods import METHODS, choose_method
 from remind_core.predict import predict, preview
+from remind_core.prediction import Prediction
 from remind_server.lsp import calls, dialogs, wording
 from remind_server.lsp.commands import Arguments, AtFunction, AtResult, Position, command
 from remind_server.lsp.documents import key_of
@@ -69,8 +70,15 @@ def as_json(result: Result, *, whole: bool) -> dict[str, Any]:
     if not whole and trace and len(trace.steps) > MAX_SHOWN_STEPS:
         cut = trace.model_copy(update={"steps": [*trace.steps[:MAX_SHOWN_STEPS], Step(skip=True)]})
         prediction = prediction.model_copy(update={"trace": cut})
-    added = {"id": result.watch.id, "title": wording.title(result)}
+    added: dict[str, Any] = {"id": result.watch.id, "title": wording.title(result)}
+    added["offersGuarded"] = _offers_guarded(prediction)
     return prediction.model_dump(mode="json") | added
+
+
+def _offers_guarded(prediction: Prediction) -> bool:
+    """Evaluation offers it in words, when WebAssembly stops at a package that is installed."""
+    said = [prediction.reason or "", *prediction.notes]
+    return prediction.engine == "wasm" and any("--engine guarded" in each for each in said)
 
 
 async def _predict(server: ReMindServer, asked: _Call) -> dict[str, Any] | None:
@@ -94,14 +102,18 @@ async def _run(
     server: ReMindServer, query: Query, method: str, *, clicked: bool = False
 ) -> dict[str, Any] | None:
     """An editor drops the reply to a command that was `clicked` in a lens or a code action."""
-    watch = await server.results.watch(query, server.snapshot(query.uri))
+    snapshot = server.snapshot(query.uri)
+    watch = await server.results.watch(query, snapshot)
     calls.remember(server, watch)
     result = await server.results.while_current(watch, _work(server, watch, method))
     if result is None:
         return None
+    read = (snapshot.root / name for name in result.prediction.files_read)
+    watch.read_files = frozenset(path for path in read if path.suffix != ".py")
     server.results.show(result)
     if result.prediction.status in ("failed", "undecided"):
-        server.tell(wording.reason(result) or wording.title(result), types.MessageType.Warning)
+        why = [wording.reason(result) or wording.title(result), *result.prediction.notes]
+        server.tell(" ".join(why), types.MessageType.Warning)
     elif clicked and not server.client_can("workspace.code_lens.refresh_support"):
         server.tell(wording.title(result))
     return await server.analyse(partial(as_json, whole=not server.settings.ui_commands), result)

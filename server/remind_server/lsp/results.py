@@ -1,7 +1,8 @@
 """Results, and how they follow the code that they rest on.
 
 After an edit, the program of each result is loaded again. If its lines are the same, the result
-moves with them, and otherwise it is cleared. Whatever shows a result awaits `settled` first.
+moves with them, and otherwise it is cleared. So it is if the engine, the interpreter or the set-up
+is another. Whatever shows a result awaits `settled` first.
 
 Loading takes a while in a large file. Typing inside a body that a result did not use therefore
 moves the result at once, and is checked when the typing pauses.
@@ -44,6 +45,8 @@ class Watch:
     """The key of the document, or of the notebook, that the call was made in."""
     tasks: set[asyncio.Task[Any]] = field(default_factory=set)
     outdated: bool = False
+    read_files: frozenset[Path] = frozenset()
+    """The workspace's files other than code that evaluation opened, such as `.env`."""
 
     @property
     def subject(self) -> Subject:
@@ -176,6 +179,11 @@ class Results:
         self.edits += 1
         self._check(list(self._watches))
 
+    def read_files_changed(self, paths: set[Path]) -> None:
+        for watch in list(self._watches):
+            if not watch.read_files.isdisjoint(paths):
+                self.clear(watch)
+
     async def settled(self) -> None:
         while self._checking and not self._checking.done():
             await asyncio.shield(self._checking)
@@ -210,7 +218,7 @@ class Results:
             if not isinstance(error, InputError):
                 _log.exception("A result's code could not be loaded again")
             basis = None
-        if basis is None or basis.code != watch.basis.code:
+        if basis is None or (basis.code, basis.engine) != (watch.basis.code, watch.basis.engine):
             self.clear(watch)
         else:
             self._moved(watch, watch.placement.move(basis))

@@ -12,15 +12,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol
 
 from exerscope_core.errors import InputError
 from exerscope_core.risk import Profile
 from remind_core.models.protocol import ChatModel
 from remind_server.lsp.analysis import Definition
 from remind_server.lsp.documents import Document, Documents, code_of, key_of, path_of
+from remind_server.lsp.life_cycle import LifeCycleProtocol
 from remind_server.lsp.positions import Columns
 from remind_server.lsp.results import Change, Results, Shown
 from remind_server.lsp.settings import Settings
@@ -35,20 +34,10 @@ _PYTHON_CELLS = types.NotebookDocumentSyncOptions(
 )
 
 
-class _Protocol(LanguageServerProtocol):
-    def structure_message(self, data: dict[str, Any]) -> Any:
-        """Answers a request that cannot be read, which pygls would leave waiting for ever."""
-        try:
-            return super().structure_message(data)
-        except JsonRpcException as error:
-            if "id" in data and "method" in data:
-                self._send_response(data["id"], error=error.to_response_error())
-            raise
-
-
 class ReMindServer(LanguageServer):
     """Its state is changed on the event loop alone. Worker threads get snapshots."""
 
+    protocol: LifeCycleProtocol
     profile: "asyncio.Future[Profile]"
 
     def __init__(self) -> None:
@@ -56,9 +45,10 @@ class ReMindServer(LanguageServer):
             "remind",
             version("remind-lsp"),
             notebook_document_sync=_PYTHON_CELLS,
-            protocol_cls=_Protocol,
+            protocol_cls=LifeCycleProtocol,
         )
         self.settings = Settings()
+        self.started_untrusted = False
         self.columns = Columns()
         self.documents = Documents()
         self.results = Results(self.snapshot, self.analyse, self._announce)
@@ -104,6 +94,12 @@ class ReMindServer(LanguageServer):
         key = key_of(uri)
         self.fixed_values = {at: fixed for at, fixed in self.fixed_values.items() if at[0] != key}
 
+    def engine_may_have_changed(self) -> None:
+        """Clears the results that another engine, interpreter or set-up would have to make anew."""
+        self.results.disk_changed()
+        if self.settings.ui_commands:
+            self.protocol.notify("remind/engineChanged", {})
+
     def refresh(self) -> None:
         if self.client_can("workspace.code_lens.refresh_support"):
             self.workspace_code_lens_refresh(None)
@@ -148,13 +144,14 @@ class ReMindServer(LanguageServer):
         document = self.documents.get(uri)
         path = document.path
         around = [each for each in self.folders if path is None or path.is_relative_to(each)]
+        folder = max(around, key=lambda folder: len(folder.parts), default=None)
         return Snapshot(
             parts=tuple(
                 Buffer(d.uri, d.lines) for d in self.documents.with_earlier_cells(document)
             ),
             is_notebook=document.notebook is not None,
             path=path,
-            folder=max(around, key=lambda folder: len(folder.parts), default=None),
+            folder=folder,
             others={
                 other.path: Buffer(other.uri, other.lines)
                 for other in self.documents.files()
@@ -162,6 +159,7 @@ class ReMindServer(LanguageServer):
             },
             scope=key_of(document.notebook or document.uri),
             edits=self.results.edits,
+            engine=self.settings.engine_for(folder),
         )
 
     def _announce(self, shown: Shown, change: Change, by: str | None) -> None:

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
 from pydantic.alias_generators import to_camel
 
+from exerscope_core.program import EngineName, EngineSettings
 from remind_core.models.endpoint import environment_url, origin
+from remind_server.lsp.documents import path_of
 
 
 class Settings(BaseModel):
@@ -26,6 +29,9 @@ class Settings(BaseModel):
     risk_profile: str | None = None
     inlay_hints: bool = True
     interpreter: str | None = None
+    selected_pythons: dict[str, str] = Field(default_factory=dict)
+    """The editor's interpreter by the URI of a workspace folder, and under `""` for no folder."""
+    engine: EngineName | Literal["auto"] = "auto"
     trusted: bool = True
     ui_commands: bool = False
 
@@ -46,6 +52,11 @@ class Settings(BaseModel):
     def key(self) -> str | None:
         """The key that the client gave for `url`."""
         return self.api_key.get_secret_value() if self.api_key else None
+
+    def engine_for(self, folder: Path | None) -> EngineSettings:
+        selected = {path_of(uri): python for uri, python in self.selected_pythons.items()}
+        python = self.interpreter or selected.get(folder)
+        return EngineSettings(engine=self.engine, editor_python=python, trusted=self.trusted)
 
     def updated(self, changes: Mapping[str, Any]) -> tuple["Settings", list[str]]:
         """These settings with the client's changes, and the names of those that were refused."""

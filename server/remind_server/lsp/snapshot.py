@@ -9,8 +9,9 @@ from pathlib import Path
 
 from exerscope_core.context import load_program, workspace_of
 from exerscope_core.errors import InputError
+from exerscope_core.evaluation.choice import choose_engine
 from exerscope_core.functions import Function, called_function, functions
-from exerscope_core.program import Program, SourceFile
+from exerscope_core.program import EngineSettings, Program, SourceFile
 from exerscope_core.source import lines_of, parse
 from remind_server.lsp.analysis import lines_of_function
 from remind_server.lsp.documents import code_of, key_of
@@ -63,6 +64,8 @@ class Basis:
     """The files and texts of those lines: equal for two bases if the code has at most moved."""
     paths: frozenset[Path]
     """Of the program's other files."""
+    engine: object
+    """Equal for two bases if they have the same engine, interpreter, packages and set-up."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,7 @@ class Snapshot:
     """The key of the document or, for a cell, of its notebook."""
     edits: int
     """How many changes the server had been told of."""
+    engine: EngineSettings
 
     @cached_property
     def source(self) -> Repaired:
@@ -89,9 +93,13 @@ class Snapshot:
         return self.folder if self.folder and os.path.isdir(self.folder) else None
 
     @cached_property
-    def _root(self) -> Path:
+    def project_root(self) -> Path | None:
+        return self.workspace or (workspace_of(self.path) if self.path else None)
+
+    @property
+    def root(self) -> Path:
         """The folder that a program's file names start from."""
-        return self.workspace or (workspace_of(self.path) if self.path else Path.cwd())
+        return self.project_root or Path.cwd()
 
     def place(self, line: int) -> Place:
         """Where a line of `source` is."""
@@ -139,6 +147,7 @@ class Snapshot:
             assume=[f"{expression}={value}" for expression, value in query.assume.items()],
             for_model=query.for_model,
             whole=query.whole,
+            settings=self.engine,
         )
         if not query.whole:
             self.refuse_gaps(query.call, program.entry.text)
@@ -161,7 +170,16 @@ class Snapshot:
                 }
         function, subject = self.called(query.call), self.subject(query.call)
         paths = frozenset(map(self._path, program.others))
-        return Basis(program, function, subject, places, tuple(code), paths)
+        return Basis(program, function, subject, places, tuple(code), paths, self._engine(program))
+
+    def _engine(self, program: Program) -> object:
+        try:
+            choice = choose_engine(self.project_root, program.settings)
+        except InputError:
+            return None
+        interpreter = choice.interpreter and (choice.interpreter.path, choice.interpreter.stamp)
+        settings = program.settings
+        return choice.engine, interpreter, settings.setup, settings.env, program.assume
 
     def _buffers(self, mend: Collection[Path]) -> dict[Path, str]:
         texts = {path: code_of(each.lines, cell=False) for path, each in self._by_real_path.items()}
@@ -172,12 +190,12 @@ class Snapshot:
         return {Path(os.path.realpath(path)): buffer for path, buffer in self.others.items()}
 
     def _path(self, file: SourceFile) -> Path:
-        return Path(os.path.realpath(self._root / file.name))
+        return Path(os.path.realpath(self.root / file.name))
 
     def _uri(self, file: SourceFile) -> str:
         if buffer := self._by_real_path.get(self._path(file)):
             return buffer.uri
-        return (self._root.absolute() / file.name).as_uri()
+        return (self.root.absolute() / file.name).as_uri()
 
     def _broken(self, gap: Gap) -> InputError:
         return InputError(

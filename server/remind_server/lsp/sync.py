@@ -1,12 +1,16 @@
 """Keeps documents and notebooks as the client has them, and tells the results of each change."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from lsprotocol import types
 
 from remind_server.lsp.documents import path_of
+from remind_server.lsp.results import Change, Shown
 from remind_server.lsp.server import ReMindServer
+
+_ALWAYS_WATCHED = ("*.py", "pyproject.toml", ".python-version", "pyvenv.cfg")
+"""Code, and the files that decide the set-up and the interpreter."""
 
 
 def register(server: ReMindServer) -> None:
@@ -22,15 +26,29 @@ def register(server: ReMindServer) -> None:
         server.replace(method, handler)
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
-    def files_changed(_: types.DidChangeWatchedFilesParams) -> None:
-        server.results.disk_changed()
+    def files_changed(params: types.DidChangeWatchedFilesParams) -> None:
+        uris = [change.uri for change in params.changes]
+        server.results.read_files_changed({path for uri in uris if (path := path_of(uri))})
+        if all(uri.endswith(".py") for uri in uris):
+            server.results.disk_changed()
+        else:
+            server.engine_may_have_changed()
+
+    watched = set(_ALWAYS_WATCHED)
+
+    def watch_what_was_read(shown: Shown, change: Change, by: str | None) -> None:
+        if names := {path.name for path in shown.watch.read_files} - watched:
+            watched.update(names)
+            watch_files(server, sorted(names))
+
+    server.result_listeners.append(watch_what_was_read)
 
 
-def watch_files(server: ReMindServer) -> None:
+def watch_files(server: ReMindServer, names: Sequence[str] = _ALWAYS_WATCHED) -> None:
     if server.client_can("workspace.did_change_watched_files.dynamic_registration"):
-        watchers = [types.FileSystemWatcher("**/*.py")]
+        watchers = [types.FileSystemWatcher(f"**/{name}") for name in names]
         options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
-        watch = types.Registration("python", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+        watch = types.Registration(names[0], types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
         server.client_register_capability(types.RegistrationParams([watch]))
 
 

@@ -111,3 +111,11 @@ async def test_a_test_for_an_untitled_buffer_is_shown_and_not_written(ide):
     saved = await ide.command("remind.saveAsTest", id=result["id"])
     assert (saved["uri"], ide.edits) == (None, [])
     assert "== 8" in saved["code"]
+
+
+async def test_no_test_is_added_to_a_file_that_does_not_parse(ide):
+    result = await ide.predict(ide.open("def f():\n    return 1\n"), "f()")
+    ide.open("cases = [\n", "test_main.py")
+    with pytest.raises(JsonRpcException, match=r"test_main\.py has a syntax error"):
+        await ide.command("remind.saveAsTest", id=result["id"])
+    assert ide.edits == []

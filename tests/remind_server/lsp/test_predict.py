@@ -134,7 +134,8 @@ async def test_a_script_with_standard_input(ide):
 
 async def test_an_exception_is_an_answer(ide):
     result = await ide.predict(ide.open(DOUBLE), "double(None)")
-    assert result["title"] == "double(None) raises TypeError · evaluated"
+    assert result["title"].startswith("double(None) raises TypeError")
+    assert result["title"].endswith(" · evaluated · line 6")
     assert ide.messages == []
 
 
