@@ -65,6 +65,11 @@ class Answer(BaseModel):
         return f"returns {self.output}" + (f" and prints {self.stdout!r}" if self.stdout else "")
 
 
+def stop_in_words(reason: Reason) -> str:
+    place = f"line {reason.line}" + (f" of {reason.file}" if reason.file else "")
+    return f"Evaluation stopped{f' at {place}' if reason.line else ''}: {reason.message}"
+
+
 def _class_name(raises: str | None) -> str:
     return (raises or "").rpartition(".")[2]
 
@@ -156,9 +161,7 @@ class Prediction(Answer):
             self.stopped_at = reason
             self.returns = execution.returns
             self.unknowns = execution.unknowns or ([reason] if reason.expression else [])
-            place = f"line {reason.line}" + (f" of {reason.file}" if reason.file else "")
-            at = f" at {place}" if reason.line else ""
-            self.reason = f"Evaluation stopped{at}: {reason.message}"
+            self.reason = stop_in_words(reason)
             if reason.line and reason.expression:
                 self.needs = Assumption(
                     file=reason.file, line=reason.line, expression=reason.expression, value=""

@@ -1,13 +1,14 @@
 """Calls as users write them: checking one, and finding some to offer."""
 
 from exerscope_core.calls.checking import check_call
-from exerscope_core.calls.examples import Example, doctest_examples, examples_in
+from exerscope_core.calls.examples import Example, all_examples, doctest_examples, examples_in
 from exerscope_core.calls.parsing import parse_assumption, parse_call
 from exerscope_core.calls.suggestions import Suggestion, suggest_calls
 
 __all__ = [
     "Example",
     "Suggestion",
+    "all_examples",
     "check_call",
     "doctest_examples",
     "examples_in",

@@ -1,6 +1,8 @@
-"""The examples in a docstring, as calls that stand by themselves."""
+"""The examples in a docstring, read as doctest reads them."""
 
 import ast
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,21 +14,32 @@ from exerscope_core.source import lines_of, normalize, parse
 if TYPE_CHECKING:
     import doctest
 
+Documented = FunctionNode | ast.ClassDef | ast.Module
+
+_MARK, _HIDDEN_MARK = "doctest:", "doctest\0"
+_DIRECTIVE = re.compile(r"""#\s*doctest:\s*([^\n'"]*)$""", re.MULTILINE)
+
 
 @dataclass(frozen=True)
 class Example:
     call: str
+    """The expression or, if the example is none, its whole source."""
     expected: str
     """What the docstring shows below the call: printed text, then the value's `repr`."""
     raises: str | None
     """The exception's name, if the docstring shows a traceback."""
     line: int
-    earlier: tuple[str, ...] = ()
-    """The source of the examples before it."""
     self_contained: bool = True
     """It uses no name that an earlier example binds."""
-    any_spacing: bool = False
-    """It has doctest's option `NORMALIZE_WHITESPACE`."""
+    is_expression: bool = True
+    is_set_up: bool = False
+    """It shows nothing and is no call or assertion, so it is there for the later examples."""
+    exception: str | None = None
+    """The end of the traceback: the exception's qualified name and its message."""
+    flags: int = 0
+    """The options of doctest that it turns on."""
+    unknown_flags: tuple[str, ...] = ()
+    """Options that another tool defines, such as pytest's `NUMBER`."""
 
 
 def doctest_examples(text: str, function: Function | str) -> list[Example]:
@@ -37,45 +50,81 @@ def doctest_examples(text: str, function: Function | str) -> list[Example]:
     return [example for example in examples_in(text, function.node) if example.self_contained]
 
 
-def examples_in(text: str, node: FunctionNode | ast.ClassDef | ast.Module) -> list[Example]:
+def examples_in(text: str, node: Documented) -> list[Example]:
     """The examples of a docstring that are expressions with a call or a result, unless skipped."""
+    with suppress(InputError):
+        return [one for one in all_examples(text, node) if one.is_expression and not one.is_set_up]
+    return []
+
+
+def all_examples(text: str, node: Documented) -> list[Example]:
+    """Every example that doctest would run. Raises `InputError` for a docstring that it refuses."""
     docstring = ast.get_docstring(node, clean=False)
     if not docstring or ">>>" not in docstring:
         return []
     import doctest
 
     try:
-        written = doctest.DocTestParser().get_examples(docstring)
-    except ValueError:
-        return []
+        # The parser refuses a whole docstring for one option that it does not know.
+        hidden = docstring.replace(_MARK, _HIDDEN_MARK)
+        written = doctest.DocTestParser().get_examples(hidden, getattr(node, "name", "the module"))
+    except ValueError as error:
+        raise InputError(f"Doctest cannot read the examples: {error}.") from None
     found = []
-    earlier: list[str] = []
     bound: set[str] = set()
     for example, line in zip(written, _prompt_lines(text, node.body[0], written), strict=True):
-        source = example.source.strip()
-        try:
-            statements = parse(source).body
-        except InputError:
+        source, shown = (t.replace(_HIDDEN_MARK, _MARK) for t in (example.source, example.want))
+        flags, unknown = _options(source)
+        if flags & doctest.SKIP:
             continue
-        if example.options.get(doctest.SKIP):
-            continue
-        match statements:
-            case [ast.Expr(value=value) as only] if example.want or isinstance(value, ast.Call):
-                call = ast.get_source_segment(source, only) or source
-                expected, raises = example.want.removesuffix("\n"), _exception(example)
-                alone = bound.isdisjoint(["*", *free_names(value)])
-                spacing = bool(example.options.get(doctest.NORMALIZE_WHITESPACE))
-                found.append(Example(call, expected, raises, line, tuple(earlier), alone, spacing))
-        if example.exc_msg is None:
-            earlier.append(source)
-            bound.update(name for name, _ in bindings(statements))
+        source = _DIRECTIVE.sub("", source).strip()
+        tree = _tree(source)
+        only = tree.body[0] if len(tree.body) == 1 else None
+        expression = only.value if isinstance(only, ast.Expr) else None
+        is_test = isinstance(expression, ast.Call) or isinstance(only, ast.Assert) or not tree.body
+        found.append(
+            Example(
+                (only and expression and ast.get_source_segment(source, only)) or source,
+                shown.removesuffix("\n"),
+                _exception(example),
+                line,
+                self_contained=bound.isdisjoint(["*", *free_names(tree)]),
+                is_expression=expression is not None,
+                is_set_up=not (shown or is_test),
+                exception=example.exc_msg and example.exc_msg.replace(_HIDDEN_MARK, _MARK),
+                flags=flags,
+                unknown_flags=unknown,
+            )
+        )
+        bound.update(name for name, _ in bindings(tree.body))
+        bound.update("_" if expression else "")
     return found
+
+
+def _tree(source: str) -> ast.Module:
+    with suppress(InputError):
+        return parse(source)
+    return ast.Module([], [])
+
+
+def _options(source: str) -> tuple[int, tuple[str, ...]]:
+    import doctest
+
+    flags, unknown = 0, []
+    for directive in _DIRECTIVE.findall(source):
+        for option in directive.replace(",", " ").split():
+            flag = doctest.OPTIONFLAGS_BY_NAME.get(option[1:]) if option[0] in "+-" else None
+            if flag is None:
+                unknown.append(option)
+            else:
+                flags = flags | flag if option[0] == "+" else flags & ~flag
+    return flags, tuple(unknown)
 
 
 def _exception(example: "doctest.Example") -> str | None:
     if example.exc_msg is None:
         return None
-    return example.exc_msg.partition(":")[0].strip().rpartition(".")[2]
+    return example.exc_msg.partition("\n")[0].partition(":")[0].strip().rpartition(".")[2]
 
 
 def _prompt_lines(text: str, docstring: ast.stmt, examples: list["doctest.Example"]) -> list[int]:

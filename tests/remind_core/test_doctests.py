@@ -1,87 +1,131 @@
+import json
+import subprocess
+import sys
+
 import pytest
 
 from exerscope_core.context import load_program
 from exerscope_core.errors import InputError
+from exerscope_core.program import EngineSettings
 from remind_core.doctests import predict_doctests
+from remind_core.models.settings import open_model
+from tests.support.model_server import ScriptedServer
+from tests.support.shared import ROOT
 
-CODE = '''
-UNITS = {"m": 1}
-def register(name): UNITS[name] = 1
-def scale(x, unit="m"):
-    """
-    >>> scale(2)
-    2
-    >>> scale("a")
-    "a"
-    >>> scale(3)
-    4
-    >>> scale(1, "ft")
-    Traceback (most recent call last):
-    KeyError: 'ft'
-    >>> register("ft")
-    >>> scale(1, "ft")
-    1
-    >>> from fractions import Fraction
-    >>> half = Fraction(1, 2)
-    >>> scale(half)
-    Fraction(1, 2)
-    >>> print(scale("a b"))
-    a b
-    >>> scale(list(range(9)))  # doctest: +ELLIPSIS
-    [0, 1, ...]
-    >>> scale(5)
-    Traceback (most recent call last):
-    ValueError
-    >>> scale(undefined)
-    1
-    >>> UNITS = {"m": 9}
-    >>> scale(6)
-    6
-    """
-    return x * UNITS[unit]
-'''
+WORKSPACE = ROOT / "tests/fixtures/doctests"
+STOCK = WORKSPACE / "shop/stock.py"
+REAL_DOCTEST = """
+import doctest, json, sys
+from shop import stock
+
+class Runner(doctest.DocTestRunner):
+    def report_success(self, out, test, example, got):
+        verdicts[test.lineno + example.lineno + 1] = True
+    def report_failure(self, out, test, example, got):
+        verdicts[test.lineno + example.lineno + 1] = False
+    report_unexpected_exception = report_failure
+
+verdicts = {}
+[test] = doctest.DocTestFinder().find(getattr(stock, sys.argv[1]))
+Runner().run(test)
+print(json.dumps(list(verdicts.items())))
+"""
 
 
-def load(call, text):
-    return load_program(None, call, text=text)
+def documented(*lines, above=""):
+    docstring = "".join(f"    {line}\n" for line in lines)
+    return f'{above}\ndef f(x):\n    """\n{docstring}    """\n    return x\n'
 
 
-async def test_each_example_is_marked():
-    results = await predict_doctests(CODE, "scale", load)
-    assert [(result.example.call, result.agrees) for result in results] == [
-        ("scale(2)", True),
-        ('scale("a")', True),
-        ("scale(3)", False),
-        ('scale(1, "ft")', True),
-        ('register("ft")', True),
-        ('scale(1, "ft")', True),
-        ("scale(half)", True),
-        ('print(scale("a b"))', True),
-        ("scale(list(range(9)))", True),
-        ("scale(5)", False),
-        ("scale(undefined)", None),
-        ("scale(6)", True),
-    ]
-    assert "undefined" in results[-2].prediction.reason
+async def predicted(text, function="f", path=None, engine="wasm", **options):
+    """Each example is a program of its own, which the WebAssembly engine starts soonest."""
 
+    def load(call, text):
+        return load_program(
+            path, call, text=text, workspace=path and WORKSPACE, settings=EngineSettings(engine)
+        )
 
-async def test_a_docstring_with_no_example_is_bad_input():
-    with pytest.raises(InputError, match="no example"):
-        await predict_doctests(CODE, "register", load)
+    return await predict_doctests(text, function, load, **options)
 
 
 @pytest.mark.parametrize(
-    ("call", "shown", "agrees"),
+    ("function", "engine"),
     [
-        ("Same(1.0).x", "1", False),
-        ("Same([2]).x", "[2.0]", False),
-        ("Same(0.1 + 0.2).x", "0.3", None),
-        ("Same({2.5: 1, 1.5: 2}).x", "{1.5: 2, 2.5: 1}", True),
-        ("Same('a  b').x", "'a b'", False),
-        ("Same('a  b').x  # doctest: +NORMALIZE_WHITESPACE", "'a b'", True),
+        *((name, "wasm") for name in ("statements", "exceptions", "flags", "spellings", "state")),
+        ("statements", "auto"),
+        ("state", "auto"),
     ],
 )
-async def test_values_are_compared_nearly_as_doctest_does(call, shown, agrees):
-    code = f'class Same:\n """\n >>> {call}\n {shown}\n """\n def __init__(self, x): self.x = x'
-    (result,) = await predict_doctests(code, "Same", load)
-    assert result.agrees is agrees
+async def test_the_verdicts_are_those_of_the_real_doctest(function, engine):
+    command = [sys.executable, "-B", "-c", REAL_DOCTEST, function]
+    ran = subprocess.run(command, cwd=WORKSPACE, capture_output=True, check=True)
+    real = dict(json.loads(ran.stdout))
+    results = await predicted(STOCK.read_text(), function, STOCK, engine)
+    ours = {result.example.line: result.agrees for result in results}
+    assert len(ours) >= 5
+    assert dict.fromkeys(real, True) | ours == real
+
+
+async def test_what_only_sets_up_is_not_listed_and_a_difference_is_explained():
+    text = documented(
+        *(">>> import json", ">>> f([1, 2])", "[1, ...]", ">>> json.loads('')"),
+        *("Traceback (most recent call last):", "JSONDecodeError: no"),
+    )
+    dots, error = await predicted(text)
+    assert (dots.prediction.output, dots.agrees, error.agrees) == ("[1, 2]", False, False)
+    assert "+ELLIPSIS" in dots.remark
+    assert "json.decoder.JSONDecodeError: Expecting value" in error.remark
+
+
+async def test_an_option_of_another_tool_drops_no_example():
+    text = documented(
+        *(">>> f(1)  # doctest: +NUMBER", "1", ">>> f(0.125)  # doctest: +NUMBER", "0.12"),
+        *(">>> f(2)", "3"),
+    )
+    results = await predicted(text)
+    assert [result.agrees for result in results] == [True, None, False]
+    assert "+NUMBER" in results[1].remark
+
+
+async def test_a_set_whose_order_varies_settles_nothing_unless_its_members_differ():
+    text = documented(">>> f({'a', 'b'})", "{'a', 'b'}", ">>> f({'a', 'b'})", "{'a', 'c'}")
+    assert [result.agrees for result in await predicted(text)] == [None, False]
+
+
+@pytest.mark.parametrize("engine", ["wasm", "auto"])
+async def test_an_example_that_cannot_be_evaluated_spoils_no_later_one(engine):
+    text = documented(
+        *(">>> import time", ">>> if time.time() % 2 > 1:", "...     late = True"),
+        *(">>> f(1)", "1"),
+    )
+    stopped, later = await predicted(text, engine=engine)
+    assert (stopped.agrees, stopped.prediction.stopped_at.line) == (None, 5)
+    assert "at line 5:" in stopped.prediction.reason
+    assert later.agrees is True
+
+
+async def test_a_place_in_the_documented_file_keeps_its_line():
+    [result] = await predicted(documented(">>> g()", above="def g():\n    raise KeyError"))
+    assert result.prediction.raised_at.model_dump() == {"file": None, "line": 2}
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"), [(["No example."], "no example"), ([">>>f(1)"], "lacks blank")]
+)
+async def test_a_docstring_with_nothing_to_run_is_bad_input(lines, message):
+    with pytest.raises(InputError, match=message):
+        await predicted(documented(*lines))
+
+
+async def test_a_model_sees_the_earlier_examples_that_it_needs_and_may_spell_values_its_own_way():
+    text = documented(">>> f('a')", "'a'", ">>> unused = 7", ">>> word = 'b'", ">>> f(word)", "'b'")
+    with ScriptedServer(lambda body: '[ANSWER]"a"[/ANSWER]') as server:
+        async with open_model("m", base_url=server.url, cache=False) as model:
+            results = await predicted(text, method="cot", model=model)
+    assert [(r.prediction.status, r.agrees) for r in results] == [
+        ("unchecked", True),
+        ("unchecked", False),
+    ]
+    prompts = [request["messages"][-1]["content"] for request in server.requests]
+    assert sorted("\nword = 'b'" in prompt for prompt in prompts) == [False, True]
+    assert not any("\nunused = 7" in prompt for prompt in prompts)

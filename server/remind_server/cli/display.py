@@ -115,6 +115,8 @@ def show_doctests(results: "Sequence[DoctestResult]") -> None:
             status += f" ({steps_checked(prediction)})"
         if prediction.message:
             answer += f": {prediction.message}"
+        if result.remark:
+            remarks.append(f"Line {example.line}: {result.remark}")
         expected = f"raises {example.raises}" if example.raises else example.expected
         texts = [clipped(_one_line(t), _CODE_WIDTH) for t in (example.call, expected, answer)]
         if prediction.evaluated:

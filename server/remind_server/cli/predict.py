@@ -202,6 +202,7 @@ def _run_doctests(arguments: argparse.Namespace, method: Method) -> int:
             {
                 **{name: getattr(r.example, name) for name in ("line", "call", "expected")},
                 "agrees": r.agrees,
+                "remark": r.remark,
                 "prediction": r.prediction.model_dump(mode="json"),
             }
             for r in results

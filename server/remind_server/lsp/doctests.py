@@ -88,7 +88,8 @@ def _mismatch(result: doctests.DoctestResult) -> str:
     shown = wording.one_line(_expected(result.example), 200) or "nothing"
     predicted = wording.headline(prediction, 200).removeprefix("→ ")
     status = wording.status(prediction)
-    return f"The docstring shows {shown}, but the prediction is {predicted} ({status})."
+    message = f"The docstring shows {shown}, but the prediction is {predicted} ({status})."
+    return f"{message} {wording.one_line(result.remark or '', 400)}".rstrip()
 
 
 def _summary(results: list[doctests.DoctestResult]) -> str:
@@ -98,6 +99,6 @@ def _summary(results: list[doctests.DoctestResult]) -> str:
     supposed = (each.prediction.conditions for each in results if each.agrees is not None)
     conditions = {condition.text: condition for some in supposed for condition in some}
     tally += wording.one_line(proviso([*conditions.values()]), 400)
-    reasons = (result.prediction.reason for result in results if result.agrees is None)
+    reasons = (each.remark or each.prediction.reason for each in results if each.agrees is None)
     first_reason = next(filter(None, reasons), "")
     return f"{counted(len(results), 'doctest')}: {tally}. {first_reason}".rstrip()

@@ -19,7 +19,7 @@ def double(x):
     4
     >>> double(3)
     7
-    >>> double(None)
+    >>> double(None)  # doctest: +IGNORE_EXCEPTION_DETAIL
     Traceback (most recent call last):
     TypeError: no
     """
