@@ -75,6 +75,7 @@ export interface Study {
   benchmark: string;
   methods: string[];
   size?: number;
+  askAgain?: boolean;
   unconfined?: boolean;
 }
 
@@ -165,6 +166,7 @@ export interface ResultChange {
 }
 
 export interface ChatRequest {
+  token: string;
   model: string;
   messages: { role: "system" | "user" | "assistant"; content: string }[];
 }
@@ -188,5 +190,5 @@ export interface Commands {
   "remind.clear": [Record<string, never>, { cleared: number }];
   "remind.studyChoices": [Record<string, never>, { benchmarks: Choice[]; methods: Choice[] }];
   "remind.estimateStudy": [Study, { message: string; noBoundary: string | null }];
-  "remind.runStudy": [Study, { report: string; message: string }];
+  "remind.runStudy": [Study, { report: string; message: string; canAskAgain: boolean }];
 }

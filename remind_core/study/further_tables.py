@@ -9,6 +9,8 @@ from remind_core.study.summary import Cell, Summary
 from remind_core.study.table import Entry, Number, Table, accuracy, count, percent
 
 _PLACE = ("Benchmark", "Reasoner", "Source", "Method")
+_SHORTFALLS = ("Cut off", "Blank")
+_ABOUT_SHORTFALLS = "Cut off and Blank count the inputs that had such a reply."
 
 
 def further_tables(summary: Summary) -> list[Table]:
@@ -38,6 +40,10 @@ def _place(cell: Cell) -> list[Entry]:
     return [cell.dataset, cell.reasoner, cell.source, cell.method]
 
 
+def _shortfalls(cell: Cell) -> list[Entry]:
+    return [count(cell.cut_off), count(cell.blank)]
+
+
 def _bounds(interval: tuple[float, float] | None, complete: bool) -> list[Entry]:
     return [percent(bound, complete) for bound in interval or (None, None)]
 
@@ -47,8 +53,13 @@ def _cells(cells: Sequence[Cell]) -> Table:
         "cells",
         "Accuracy with intervals",
         "In percent. Accuracy needs every test of a problem right. Low and high bound its 95% "
-        "bootstrap interval over problems. An input with no answer counts as wrong.",
-        [*_PLACE, "Problems", "Accuracy", "Low", "High", "Inputs", "Per input", "No answer"],
+        "Wilson interval over problems. An input with no answer counts as wrong. "
+        f"{_ABOUT_SHORTFALLS}",
+        [
+            *_PLACE,
+            *("Problems", "Accuracy", "Low", "High", "Inputs", "Per input", "No answer"),
+            *_SHORTFALLS,
+        ],
         [
             [
                 *_place(cell),
@@ -58,6 +69,7 @@ def _cells(cells: Sequence[Cell]) -> Table:
                 count(cell.inputs),
                 accuracy(cell.per_input_accuracy, cell.complete),
                 count(cell.unanswered),
+                *_shortfalls(cell),
             ]
             for cell in cells
         ],
@@ -76,7 +88,7 @@ def _against_cot(cells: Sequence[Cell]) -> Table:
     return Table(
         "against-cot",
         "Each method against CoT",
-        "The gain in accuracy, in points, with its paired 95% bootstrap interval. Wins and losses "
+        "The gain in accuracy, in points, with Tango's paired 95% interval. Wins and losses "
         "are problems that just one of the two gets right. p is from McNemar's exact two-sided "
         "test, and is not corrected for the number of rows.",
         [*_PLACE, "Gain", "Low", "High", "Wins", "Losses", "p"],
@@ -89,8 +101,12 @@ def _assisted(cells: Sequence[Cell]) -> Table:
         "assisted",
         "Methods that an interpreter helps",
         "In percent. Feedback in remind-checked carries evaluated values, so only its first try "
-        "is the model's own reasoning. evaluate uses no model at all.",
-        [*_PLACE, "Problems", "First try", "Final", "First try per input", "Final per input"],
+        f"is the model's own reasoning. evaluate uses no model at all. {_ABOUT_SHORTFALLS}",
+        [
+            *_PLACE,
+            *("Problems", "First try", "Final", "First try per input", "Final per input"),
+            *_SHORTFALLS,
+        ],
         [
             [
                 *_place(cell),
@@ -99,6 +115,7 @@ def _assisted(cells: Sequence[Cell]) -> Table:
                 percent(cell.accuracy, cell.complete),
                 percent(cell.first_try_per_input_accuracy, cell.complete),
                 percent(cell.per_input_accuracy, cell.complete),
+                *_shortfalls(cell),
             ]
             for cell in cells
         ],
@@ -176,8 +193,8 @@ def overview(summary: Summary) -> Table:
     return Table(
         "overview",
         "Overview",
-        f"Accuracy is the percent of problems with every test right.{helped}",
-        [*_PLACE, "Problems", "Accuracy", "Per input", "Calls"],
+        f"Accuracy is the percent of problems with every test right. {_ABOUT_SHORTFALLS}{helped}",
+        [*_PLACE, "Problems", "Accuracy", "Per input", "Calls", *_SHORTFALLS],
         [
             [
                 *_place(cell)[:-1],
@@ -186,6 +203,7 @@ def overview(summary: Summary) -> Table:
                 accuracy(cell.accuracy, cell.complete),
                 accuracy(cell.per_input_accuracy, cell.complete),
                 Number(cell.mean_calls, complete=cell.complete),
+                *_shortfalls(cell),
             ]
             for cell in sorted(_distinct_cells(summary), key=lambda cell: cell.assisted)
         ],

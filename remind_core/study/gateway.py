@@ -2,16 +2,30 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable
+from dataclasses import replace
 
-from remind_core.models.protocol import ChatModel, ModelError, Reply, Request
+from remind_core.models.protocol import (
+    ChatModel,
+    ContextOverflowError,
+    Message,
+    ModelError,
+    RefusalError,
+    Reply,
+    Request,
+    UnavailableError,
+)
 from remind_core.prediction import Usage
 from remind_core.study.config import Budget, ModelConfig
 from remind_core.study.digest import digest
+from remind_core.study.observer import Observer
+from remind_core.study.replies import as_row, read_row, shortfall
 from remind_core.study.store import StorageError, Store
 
+GREETING = Request((Message("user", "Reply with the one word OK."),))
+"""What a model is asked to see whether it is alive."""
+
 _FAILURES_IN_A_ROW = 20
-_KEPT = ("text", "prompt_tokens", "completion_tokens", "cut_off")
+_CHARACTERS_PER_TOKEN = 3.5
 
 
 class Spending:
@@ -20,12 +34,17 @@ class Spending:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self.usage = Usage()
+        self._uncounted_tokens = 0.0
         self.stopped: str | None = None
         self.storage_error: StorageError | None = None
 
+    @property
+    def allows_nothing(self) -> bool:
+        return 0 in (self._budget.calls, self._budget.tokens)
+
     def admit(self) -> None:
         """Counts one more request, or raises `ModelError` if none may be sent."""
-        tokens = self.usage.prompt_tokens + self.usage.completion_tokens
+        tokens = self.usage.prompt_tokens + self.usage.completion_tokens + self._uncounted_tokens
         for unit, spent, limit in (
             ("calls", self.usage.calls, self._budget.calls),
             ("tokens", tokens, self._budget.tokens),
@@ -36,7 +55,11 @@ class Spending:
             raise ModelError(self.stopped)
         self.usage.calls += 1
 
-    def add(self, reply: Reply) -> None:
+    def add(self, request: Request, reply: Reply) -> None:
+        """Some servers count no tokens in a stream, and the budget must hold all the same."""
+        if not reply.prompt_tokens:
+            characters = len(reply.text) + sum(len(m.content) for m in request.messages)
+            self._uncounted_tokens += characters / _CHARACTERS_PER_TOKEN
         self.usage.prompt_tokens += reply.prompt_tokens
         self.usage.completion_tokens += reply.completion_tokens
 
@@ -51,6 +74,8 @@ class Gateway:
     A request holds its concurrency slot until its reply is committed, so a kill loses at most
     `concurrency` requests. Callers that ask the same thing at once share one request, which is
     what makes a program's variants once for all of its tests.
+
+    With `ask_again`, a stored reply that is cut off or blank is replaced, once in this run.
     """
 
     def __init__(
@@ -59,15 +84,19 @@ class Gateway:
         config: ModelConfig,
         store: Store,
         spending: Spending,
-        notify: Callable[[str], None],
+        observer: Observer,
+        *,
+        ask_again: bool = False,
     ) -> None:
         self.config = config
         self.identity = config.identity
+        self.ask_again = ask_again
         self.failures: Counter[str] = Counter()
         self._model = model
         self._store = store
         self._spending = spending
-        self._notify = notify
+        self._observer = observer
+        self._renewed: set[str] = set()
         self._slots = asyncio.Semaphore(config.concurrency)
         self._in_flight: dict[str, asyncio.Task[Reply | ModelError]] = {}
         self._next_start = 0.0
@@ -85,8 +114,32 @@ class Gateway:
         return self._spending.stopped or self._gave_up
 
     def stored(self, request: Request) -> Reply | None:
-        row = self._store.get("replies", self._key(request))
-        return None if row is None else Reply(**row)
+        key = self._key(request)
+        row = self._store.get("replies", key)
+        reply = None if row is None else read_row(row, request)
+        if reply and self.ask_again and key not in self._renewed and shortfall(reply):
+            return None
+        return reply
+
+    @property
+    def is_new(self) -> bool:
+        """Whether it has answered nothing in this folder, not even the greeting."""
+        return not self._has_answered and not self._store.get("models", self._greeted_key)
+
+    async def try_out(self) -> str | None:
+        """Greets the model, outside the budget. Says what is wrong if it is not alive."""
+        try:
+            await self._model.complete(GREETING)
+        except (RefusalError, ContextOverflowError):
+            pass
+        except ModelError as error:
+            return f"{self.name} does not work. {error}"
+        self._store.put("models", self._greeted_key, {"name": self.name})
+        return None
+
+    @property
+    def _greeted_key(self) -> str:
+        return digest(self.identity, "greeted")
 
     async def complete(self, request: Request) -> Reply:
         key = self._key(request)
@@ -120,7 +173,9 @@ class Gateway:
             async with self._slots:
                 await self._await_turn()
                 reply = await self._ask(request)
-                self._store.put("replies", key, {name: getattr(reply, name) for name in _KEPT})
+                self._store.put("replies", key, as_row(reply, self._store.get("replies", key)))
+                if self.ask_again and shortfall(reply):
+                    self._renewed.add(key)
                 if not self._has_answered:
                     self._has_answered = True
                     self._store.put("models", self.identity, {"name": self.name})
@@ -144,19 +199,24 @@ class Gateway:
         self._spending.admit()
 
     async def _ask(self, request: Request) -> Reply:
+        def relay(state: str) -> None:
+            self._observer.activity(f"{self.name}: {state}")
+
         try:
-            reply = await self._model.complete(request)
+            reply = await self._model.complete(replace(request, progress=relay))
         except ModelError as error:
             self._note_failure(error)
             raise
         self._failures_in_a_row = 0
-        self._spending.add(reply)
+        self._spending.add(request, reply)
         return reply
 
     def _note_failure(self, error: ModelError) -> None:
         if not self.failures:
-            self._notify(f"A request to {self.name} failed. {error}")
+            self._observer.notice(f"A request to {self.name} failed. {error}")
         self.failures[str(error)] += 1
+        if isinstance(error, UnavailableError):
+            self._gave_up = f"{self.name} was stopped, since no other request can succeed."
         # A working model that refuses one request for good, say for its length, is not down.
         if error.transient or not self._has_answered:
             self._failures_in_a_row += 1

@@ -16,6 +16,7 @@ from remind_core.models.protocol import ContextOverflowError, Reply, Request
 from remind_core.prediction import Answer, Prediction, Status
 from remind_core.study.digest import digest, implementation
 from remind_core.study.gateway import Gateway
+from remind_core.study.replies import Shortfall, shortfall
 from remind_core.study.store import Store
 
 SANDBOX = "sandbox"
@@ -34,6 +35,10 @@ class Outcome(BaseModel):
     """Whether the final trace is provably wrong at some step. None if there is no trace."""
     shortened: bool
     """The method went on without a step that did not fit the context. Each run tries it again."""
+    shortfalls: list[Shortfall]
+    """Of any of its replies, even if the method answered in spite of that."""
+    fallbacks: list[str]
+    """How any of its requests was weakened for the server."""
 
 
 def answers(case: Case, answer: str | None) -> bool:
@@ -41,19 +46,25 @@ def answers(case: Case, answer: str | None) -> bool:
 
 
 class _Watched:
-    """One prediction's way to its model, which notes an overflow even if the method goes on."""
+    """One prediction's way to its model, which notes what went amiss even if the method goes on."""
 
     def __init__(self, model: Gateway) -> None:
         self.name = model.name
         self.overflowed = False
+        self.shortfalls: set[Shortfall] = set()
+        self.fallbacks: set[str] = set()
         self._model = model
 
     async def complete(self, request: Request) -> Reply:
         try:
-            return await self._model.complete(request)
+            reply = await self._model.complete(request)
         except ContextOverflowError:
             self.overflowed = True
             raise
+        if kind := shortfall(reply):
+            self.shortfalls.add(kind)
+        self.fallbacks.update(reply.fallbacks)
+        return reply
 
 
 class Reasoner:
@@ -71,7 +82,9 @@ class Reasoner:
 
     def is_settled(self, method: str, case: Case) -> bool:
         outcome = self.stored(method, case)
-        return outcome is not None and not outcome.shortened
+        if outcome is None or outcome.shortened:
+            return False
+        return not (outcome.shortfalls and self.model and self.model.ask_again)
 
     async def predict(self, method: str, program: Program) -> None:
         """Stores the outcome. If a request fails, raises `ModelError` and stores none."""
@@ -86,6 +99,8 @@ class Reasoner:
             completion_tokens=prediction.usage.completion_tokens,
             trace_has_error=await _audit(prediction, program) if model else None,
             shortened=bool(model and model.overflowed),
+            shortfalls=sorted(model.shortfalls) if model else [],
+            fallbacks=sorted(model.fallbacks) if model else [],
         )
         key = self._key(method, program)
         record = {

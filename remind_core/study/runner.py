@@ -1,8 +1,8 @@
 """A study from start to end: generate, validate, reason, report."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import count, takewhile
@@ -13,13 +13,15 @@ from exerscope_core.datasets import Case
 from exerscope_core.errors import InputError
 from remind_core.concurrency import together
 from remind_core.methods import METHODS
-from remind_core.models.endpoint import find_endpoint
+from remind_core.models.endpoint import Endpoint, find_endpoint
 from remind_core.models.openai_client import OpenAIModel
 from remind_core.models.protocol import ChatModel, ModelError, Request
 from remind_core.prediction import Usage
+from remind_core.study.benchmarks import needs_download
 from remind_core.study.config import ModelConfig, StudyConfig
 from remind_core.study.export import check_folder, plain_rows, write_results
 from remind_core.study.gateway import Gateway, Spending
+from remind_core.study.observer import Observer
 from remind_core.study.outcomes import Reasoner
 from remind_core.study.plan import Plan, make_plans
 from remind_core.study.problems import Benchmark
@@ -33,16 +35,6 @@ from remind_core.study.workers import work_through
 _WORKERS_PER_SLOT = 4
 _FAILURES_SHOWN = 3
 _WRITING = "Writing the results"
-
-
-class Observer:
-    """How a study tells of its progress. This one tells nobody."""
-
-    def progress(self, stage: str, done: int, total: int) -> None:
-        """Called with `done` 0 when a stage starts, then after each piece of its work."""
-
-    def notice(self, sentence: str) -> None:
-        """Something that the user should know now."""
 
 
 @dataclass(frozen=True)
@@ -62,24 +54,35 @@ def run_study(
     observer: Observer | None = None,
     models: Mapping[str, ChatModel] | None = None,
     allow_unconfined: bool = False,
+    ask_again: bool = False,
 ) -> StudyResult:
     """Does what is not yet stored in `out`, and writes the results there.
 
     Runs an event loop of its own. `models` replaces the OpenAI client of the models that it names.
     `allow_unconfined` is as for `run_many`. It is no setting, so that no shared file can give it.
+    With `ask_again`, the replies that were cut off or blank are asked for once more.
+    Raises `ModelError` if a model does not work and a benchmark is yet to be downloaded.
     """
     observer = observer or Observer()
     given = models or {}
-    endpoints = {each.name: _connect(each) for each in config.models if each.name not in given}
-    plans = make_plans(config, observer.notice)
+    clients = {each.name: given.get(each.name) or connect(each) for each in config.models}
+    # A bad file shows before any request, and a dead model before any download.
+    downloads = any(map(needs_download, config.benchmarks))
+    plans = None if downloads else make_plans(config, observer.notice)
     check_folder(out, config)
     with Store.open(out) as store:
-        run = _Run(config, store, {**endpoints, **given}, observer, allow_unconfined)
-        benchmarks = asyncio.run(run.carry_out(plans, endpoints.values()))
+        run = _Run(config, store, clients, observer, allow_unconfined, ask_again)
+        dead = asyncio.run(run.try_models(plans))
+        if plans is None:
+            if dead:
+                raise ModelError(dead)
+            plans = make_plans(config, observer.notice)
+        run.spending.stopped = dead
+        benchmarks = asyncio.run(run.carry_out(plans))
         observer.progress(_WRITING, 0, 1)
         bad_rows = (str(row) for plan in plans for row in plan.bad_rows)
         summary = summarize(benchmarks, run.reasoners, config.methods, bad_rows)
-        troubles = [] if summary.complete else run.troubles()
+        troubles = run.troubles() if ask_again or not summary.complete else []
         report = None
         try:
             write_results(out, summary, plain_rows(benchmarks, run.reasoners, config.methods))
@@ -118,10 +121,10 @@ async def _stay_awake() -> None:
         await asyncio.sleep(0.25)
 
 
-def _connect(config: ModelConfig) -> OpenAIModel:
+def connect(config: ModelConfig, endpoint: Endpoint | None = None) -> OpenAIModel:
     return OpenAIModel(
         config.model or config.name,
-        base_url=find_endpoint(config.base_url, key_variable=config.api_key_env),
+        base_url=endpoint or find_endpoint(config.base_url, key_variable=config.api_key_env),
         parameters=config.parameters,
         timeout=config.timeout,
         retries=config.retries,
@@ -136,7 +139,9 @@ class _Run:
         clients: Mapping[str, ChatModel],
         observer: Observer,
         allow_unconfined: bool,
+        ask_again: bool,
     ) -> None:
+        self._clients = clients
         self._config = config
         self._allow_unconfined = allow_unconfined
         self._store = store
@@ -144,25 +149,55 @@ class _Run:
         self._refusals: dict[str, str] = {}
         self.spending = Spending(config.budget)
         self.gateways = {
-            model.name: Gateway(clients[model.name], model, store, self.spending, observer.notice)
-            for model in config.models
+            m.name: Gateway(clients[m.name], m, store, self.spending, observer, ask_again=ask_again)
+            for m in config.models
         }
         askers: list[Gateway | None] = [*self.gateways.values()] or [None]
         self.reasoners = [Reasoner(model, store, config.rounds) for model in askers]
 
-    async def carry_out(
-        self, plans: Sequence[Plan], endpoints: Iterable[OpenAIModel]
-    ) -> list[Benchmark]:
-        async with AsyncExitStack() as cleanup:
-            cleanup.callback(asyncio.create_task(_stay_awake()).cancel)
-            for endpoint in endpoints:
-                cleanup.push_async_callback(endpoint.aclose)
-            for gateway in self.gateways.values():
-                cleanup.push_async_callback(gateway.abandon)
+    async def try_models(self, plans: Sequence[Plan] | None) -> str | None:
+        """Names the models that do not work. `plans` is `None` before a download.
+
+        A model that has answered in this folder is spared, so a finished study sends nothing.
+        """
+        all_reason = any(METHODS[name].needs_model for name in self._config.methods)
+        wanted = [
+            gateway
+            for name, gateway in self.gateways.items()
+            if plans is None
+            or (gateway.is_new and (all_reason or any(name in plan.authors for plan in plans)))
+        ]
+        if self.spending.allows_nothing:
+            return None
+        advance = self._stage("Trying the models", len(wanted))
+
+        async def try_out(gateway: Gateway) -> str | None:
+            trouble = await gateway.try_out()
+            advance()
+            return trouble
+
+        async with self._connected():
+            troubles = [*filter(None, await together(map(try_out, wanted)))]
+        return " ".join([*troubles, "Nothing else was sent."]) if troubles else None
+
+    async def carry_out(self, plans: Sequence[Plan]) -> list[Benchmark]:
+        async with self._connected():
             await self._generate(plans)
             benchmarks = await self._validate(plans)
             await self._predict(benchmarks)
         return benchmarks
+
+    @asynccontextmanager
+    async def _connected(self) -> AsyncIterator[None]:
+        """Leaves no request and no connection open when its event loop ends."""
+        async with AsyncExitStack() as cleanup:
+            cleanup.callback(asyncio.create_task(_stay_awake()).cancel)
+            for client in self._clients.values():
+                if isinstance(client, OpenAIModel):
+                    cleanup.push_async_callback(client.aclose)
+            for gateway in self.gateways.values():
+                cleanup.push_async_callback(gateway.abandon)
+            yield
 
     async def _generate(self, plans: Sequence[Plan]) -> None:
         missing = {

@@ -1,7 +1,7 @@
 """The SQLite file that lets a study resume.
 
 Every row is keyed by all that it depends on, so a changed configuration finds no stale row, and
-no reply is ever changed or deleted. Each write is its own transaction.
+no reply is ever lost. Each write is its own transaction.
 """
 
 import json
@@ -17,7 +17,8 @@ from filelock import FileLock, Timeout
 from exerscope_core.errors import InputError
 
 FILE_NAME = "study.sqlite"
-VERSION = 1
+VERSION = 2
+"""Format 1 differs only in the rows of `replies`, each of which says what format it has."""
 
 Table = Literal["replies", "runs", "outcomes", "predictions", "models"]
 _TABLES: tuple[Table, ...] = ("replies", "runs", "outcomes", "predictions", "models")
@@ -112,14 +113,16 @@ class Store:
         run("PRAGMA journal_mode = WAL")
         run("PRAGMA synchronous = NORMAL")
         for row in self._reserve.rows():
-            run("INSERT OR IGNORE INTO replies VALUES (?, ?)", row)
+            run("INSERT OR REPLACE INTO replies VALUES (?, ?)", row)
         self._reserve.renew()
 
     def _check_version(self) -> None:
         if self._database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
             raise self._foreign()
         (version,) = self._database.execute("PRAGMA user_version").fetchone()
-        if version != VERSION:
+        if version == 1:
+            self._database.execute(f"PRAGMA user_version = {VERSION}")
+        elif version != VERSION:
             raise InputError(
                 f"{self._folder / FILE_NAME} has format {version}, and this release reads format "
                 f"{VERSION}: upgrade ReMind, or choose another folder."

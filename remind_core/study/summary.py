@@ -1,17 +1,20 @@
 """The grid of reasoners, code sources and methods, as `summary.json` holds it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, mode
+from typing import get_args
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from exerscope_core.datasets import Case
+from exerscope_core.intervals import paired_gain, wilson
 from remind_core.methods import METHODS
 from remind_core.study.outcomes import Reasoner, answers
 from remind_core.study.problems import Benchmark, Dropped
-from remind_core.study.statistics import bootstrap_interval, mcnemar
+from remind_core.study.replies import Shortfall, solution_fault
+from remind_core.study.statistics import mcnemar
 
 BASELINE = "cot"
 
@@ -50,6 +53,12 @@ class Cell(BaseModel):
     """Inputs whose replies held no answer. They count as wrong."""
     shortened: int
     """Inputs answered without a later step of the method, which did not fit the context."""
+    cut_off: int = 0
+    """Inputs for which a reply stopped at a token limit, or repeated itself without end."""
+    blank: int = 0
+    """Inputs for which a reply held no text."""
+    fallbacks: dict[str, int] = Field(default_factory=dict)
+    """Inputs, by how a request had to be weakened for the server: "without temperature"."""
     mean_calls: float | None
     """For each input, with a shared request counted every time that it is used."""
     mean_prompt_tokens: float | None
@@ -84,6 +93,15 @@ class Summary(BaseModel):
     cells: list[Cell]
     bad_rows: list[str]
 
+    @property
+    def can_ask_again(self) -> bool:
+        """Whether a reply was cut off or blank, for a prediction or for a solution."""
+        reasons = set(map(solution_fault, get_args(Shortfall)))
+        dropped = (entry for dataset in self.datasets for entry in dataset.dropped)
+        return any(c.cut_off or c.blank for c in self.cells) or any(
+            entry.reason in reasons for entry in dropped
+        )
+
     def cautions(self) -> list[str]:
         """Sentences on what makes figures say less about a model's reasoning than they seem to."""
         sentences = [
@@ -91,45 +109,71 @@ class Summary(BaseModel):
             for dataset in self.datasets
             if dataset.dropped and not dataset.kept and not dataset.pending
         ]
+        dropped = Counter((e.source, e.reason) for d in self.datasets for e in d.dropped)
         for name in self.reasoners:
+            for kind in get_args(Shortfall):
+                if lost := dropped[name, solution_fault(kind)]:
+                    sentences.append(
+                        f"{lost:,} of the solutions of {name} came in a reply that was {kind}, "
+                        "and their problems were dropped."
+                    )
             cells = [c for c in self.cells if c.reasoner == name and METHODS[c.method].needs_model]
-            inputs = sum(cell.inputs for cell in cells)
-            if unanswered := sum(cell.unanswered for cell in cells):
-                sentences.append(
-                    f"{name} gave no usable answer in {unanswered:,} of {inputs:,} predictions. "
-                    "They count as wrong."
-                )
-            if shortened := sum(cell.shortened for cell in cells):
-                sentences.append(
-                    f"In {shortened:,} of {inputs:,} predictions, {name} answered without a later "
-                    "step that did not fit its context. Each run asks for those steps again."
-                )
+            sentences += _cautions_about(name, cells)
         return sentences
+
+
+def _cautions_about(name: str, cells: Sequence[Cell]) -> Iterator[str]:
+    def share(counts: Iterable[int]) -> str | None:
+        total = sum(counts)
+        return f"{total:,} of {sum(c.inputs for c in cells):,} predictions" if total else None
+
+    if some := share(cell.unanswered for cell in cells):
+        yield f"{name} gave no usable answer in {some}. They count as wrong."
+    if some := share(cell.cut_off for cell in cells):
+        yield f"In {some}, a reply of {name} was cut off, at a token limit or for having no end."
+    if some := share(cell.blank for cell in cells):
+        yield f"In {some}, a reply of {name} was blank."
+    if some := share(cell.shortened for cell in cells):
+        yield (
+            f"In {some}, {name} answered without a later step that did not fit its context. "
+            "Each run asks for those steps again."
+        )
+    for fallback in sorted({fallback for cell in cells for fallback in cell.fallbacks}):
+        some = share(cell.fallbacks.get(fallback, 0) for cell in cells)
+        yield f"In {some}, the server of {name} had to be asked {fallback}."
+    if any(cell.mean_calls and not cell.mean_prompt_tokens for cell in cells):
+        yield f"The server of {name} did not count tokens, so they are shown as 0."
 
 
 @dataclass
 class _Tally:
     solved: dict[str, bool] = field(default_factory=dict)
     totals: Counter[str] = field(default_factory=Counter)
+    fallbacks: Counter[str] = field(default_factory=Counter)
 
     def add(self, problem: str, cases: Sequence[Case], reasoner: Reasoner, method: str) -> None:
         totals: Counter[str] = Counter()
+        fallbacks: Counter[str] = Counter()
         for case in cases:
             if (outcome := reasoner.stored(method, case)) is None:
                 return
             right = answers(case, outcome.answer)
+            fallbacks.update(outcome.fallbacks)
             totals.update(
                 inputs=1,
                 right=right,
                 right_first=answers(case, outcome.first_answer),
                 unanswered=outcome.answer is None,
                 shortened=outcome.shortened,
+                cut_off="cut off" in outcome.shortfalls,
+                blank="blank" in outcome.shortfalls,
                 calls=outcome.calls,
                 prompt_tokens=outcome.prompt_tokens,
                 completion_tokens=outcome.completion_tokens,
                 traced=right and outcome.trace_has_error is not None,
                 flawed=right and outcome.trace_has_error is True,
             )
+        self.fallbacks.update(fallbacks)
         self.solved[problem] = totals["right"] == len(cases)
         self.totals.update(totals, solved_first=totals["right_first"] == len(cases))
 
@@ -193,12 +237,15 @@ def _cells(
             unfinished_problems=unfinished,
             inputs=tally.totals["inputs"],
             accuracy=fmean(solved) if solved else None,
-            interval=bootstrap_interval(solved) if solved else None,
+            interval=wilson(sum(solved), len(solved)) if solved else None,
             per_input_accuracy=tally.per_input("right"),
             first_try_accuracy=tally.totals["solved_first"] / len(solved) if solved else None,
             first_try_per_input_accuracy=tally.per_input("right_first"),
             unanswered=tally.totals["unanswered"],
             shortened=tally.totals["shortened"],
+            cut_off=tally.totals["cut_off"],
+            blank=tally.totals["blank"],
+            fallbacks=dict(sorted(tally.fallbacks.items())),
             mean_calls=tally.per_input("calls"),
             mean_prompt_tokens=tally.per_input("prompt_tokens"),
             mean_completion_tokens=tally.per_input("completion_tokens"),
@@ -219,6 +266,6 @@ def _compare(tally: _Tally, baseline: _Tally | None) -> Comparison | None:
         wins=wins,
         losses=losses,
         difference=fmean(gains),
-        interval=bootstrap_interval(gains),
+        interval=paired_gain(wins, losses, len(gains)),
         p_value=mcnemar(wins, losses),
     )

@@ -14,6 +14,7 @@ from remind_core.study.config import REFERENCE, StudyConfig
 from remind_core.study.gateway import Gateway
 from remind_core.study.plan import Plan
 from remind_core.study.problems import Benchmark, Check, Dropped, Example, Problem, Tests
+from remind_core.study.replies import finished_text, shortfall, solution_fault
 from remind_core.study.solutions import code_in, generation_request, prepare, unfenced
 from remind_core.study.store import StorageError, Store
 from remind_core.study.stripping import names_in
@@ -75,17 +76,24 @@ class Validation:
                     solutions[source] = code
         verdict = await self._verdict(problem, solutions, tests) if solutions else Verdict()
         if faults or verdict.faults:
-            return faults + verdict.faults
+            return [self._explained(problem, fault) for fault in faults + verdict.faults]
         if not all(verdict.tests.values()):
             return [Fault(source=None, reason="has no test that can be asked and graded")]
         return {s: _cases(problem, s, solutions[s], verdict.tests[s]) for s in solutions}
+
+    def _explained(self, problem: Problem, fault: Fault) -> Fault:
+        """A solution that fails because its reply fell short is counted apart."""
+        author = self._authors.get(fault.source or "") if problem.prompt else None
+        reply = author and author.stored(generation_request(problem))
+        kind = reply and shortfall(reply)
+        return Fault(source=fault.source, reason=solution_fault(kind)) if kind else fault
 
     def _solution(self, problem: Problem, source: str, wanted: set[str]) -> str | Fault | None:
         if source in self._authors and problem.prompt:
             reply = self._authors[source].stored(generation_request(problem))
             if reply is None:
                 return None
-            code: str | None = code_in(reply.text, wanted)
+            code: str | None = code_in(finished_text(reply), wanted)
         elif source == REFERENCE:
             code = problem.reference
         else:

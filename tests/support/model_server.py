@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from remind_core.prompts import prompt
+from remind_core.study.gateway import GREETING
 
 PROMPT_TOKENS, COMPLETION_TOKENS = 100, 20
 RETRY_AT_ONCE = {"retry-after-ms": "1"}
@@ -76,12 +77,16 @@ class ScriptedServer:
 
     Each request has a thread of its own. `requests`, `headers` and `paths` hold them in order of
     arrival. `models` is what the server lists. Without `streams`, it ignores `stream`.
+    A study's greeting gets `greeting`, and goes into `greetings` alone.
     """
 
     def __init__(self, respond, *, streams=True, models=({"id": "scripted"},)):
         self.respond = respond
         self.streams = streams
         self.models = models
+        self.greeting = "OK"
+        self.greetings = []
+        self.gets = []
         self.paths = []
         self.requests = []
         self.headers = []
@@ -112,12 +117,16 @@ class ScriptedServer:
             assert self._arrived.wait_for(lambda: len(self.requests) >= count, timeout=120)
 
     def _answer(self, body, headers, path):
-        with self._arrived:
-            self.paths.append(path)
-            self.requests.append(body)
-            self.headers.append({name.lower(): value for name, value in headers.items()})
-            self._arrived.notify_all()
-        result = self.respond(body)
+        if is_greeting(body):
+            self.greetings.append(body)
+            result = self.greeting
+        else:
+            with self._arrived:
+                self.paths.append(path)
+                self.requests.append(body)
+                self.headers.append({name.lower(): value for name, value in headers.items()})
+                self._arrived.notify_all()
+            result = self.respond(body)
         if result is HANG or isinstance(result, Response | Stream):
             return result
         return completion(result if isinstance(result, str) else json.dumps(result))
@@ -138,6 +147,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.script.hung_up.set()
 
     def do_GET(self):
+        self.server.script.gets.append(self.path)
         self._send(Response({"object": "list", "data": self.server.script.models}))
 
     def do_POST(self):
@@ -187,6 +197,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _is_completion(response):
     return isinstance(response.body, dict) and response.body.get("object") == "chat.completion"
+
+
+def is_greeting(body):
+    return body["messages"][0]["content"] == GREETING.messages[0].content
 
 
 def in_turn(*responses):

@@ -53,7 +53,17 @@ def doubler(body):
     return reply_with(body, str(2 * x + (x % 3 == 0)))
 
 
-def study(out, server, dataset, *, methods=("cot",), model=None, benchmark=None, **settings):
+def study(
+    out,
+    server,
+    dataset,
+    *,
+    methods=("cot",),
+    model=None,
+    benchmark=None,
+    ask_again=False,
+    **settings,
+):
     """Runs a study of one model and one benchmark in this process."""
     config = {
         "models": [{"name": "m", "base_url": server.url, **(model or {})}],
@@ -63,7 +73,7 @@ def study(out, server, dataset, *, methods=("cot",), model=None, benchmark=None,
         "run_seconds": NO_TIME_LIMIT,
         **settings,
     }
-    return run_study(make_config(config), out)
+    return run_study(make_config(config), out, ask_again=ask_again)
 
 
 def mark(body):

@@ -1,12 +1,13 @@
 /** "Run benchmark": asks what to measure, shows the cost, and opens the report. */
 
 import { readFile } from "node:fs/promises";
+import { isDeepStrictEqual } from "node:util";
 import { commands, Uri, ViewColumn, window, workspace } from "vscode";
 
 import { CHOOSE_MODEL, notify } from "../messages";
 import type { Choice, Study } from "../protocol";
 import type { Server } from "../server/server";
-import { chosenModel, destination } from "../settings";
+import { chosenModel, destination, type Model } from "../settings";
 
 const DIALOG = { title: "Run benchmark", ignoreFocusOut: true };
 
@@ -37,11 +38,19 @@ export async function runBenchmark(server: Server): Promise<void> {
     { modal: true, detail: detail.join(" ") },
     ...(estimate.noBoundary ? ["Run", UNCONFINED] : ["Run"]),
   );
-  const unconfined = agreed === UNCONFINED;
-  const outcome = agreed && (await server.ask("remind.runStudy", { ...study, unconfined }));
+  if (agreed) await runStudy(server, { ...study, unconfined: agreed === UNCONFINED }, model);
+}
+
+async function runStudy(server: Server, study: Study, model: Model): Promise<void> {
+  // A notification's button can be pressed long after the user agreed to this model.
+  if (!isDeepStrictEqual(model, chosenModel()))
+    throw new Error(`This benchmark is for ${model.name}, which is no longer the chosen model.`);
+  const outcome = await server.ask("remind.runStudy", study);
   if (!outcome) return;
   await showReport(outcome.report);
+  const askAgain = () => runStudy(server, { ...study, askAgain: true }, model);
   notify("information", outcome.message, {
+    ...(outcome.canAskAgain && { "Ask again": askAgain }),
     "Show files": () => commands.executeCommand("revealFileInOS", Uri.file(outcome.report)),
   });
 }

@@ -32,7 +32,9 @@ export function addressProblem(url: string): string | undefined {
 }
 
 export async function listModels(baseUrl: string, key: string | undefined): Promise<string[]> {
-  const response = await fetch(`${baseUrl.replace(/\/+$/, "")}/models`, {
+  const url = new URL(baseUrl);
+  url.pathname = `${url.pathname.replace(/\/+$/, "")}/models`;
+  const response = await fetch(url, {
     headers: key ? { Authorization: `Bearer ${key}` } : {},
     redirect: "error",
     signal: AbortSignal.timeout(LISTING_MILLISECONDS),

@@ -12,7 +12,7 @@ import {
 import type { Engines } from "../engine";
 import { log } from "../log";
 import { messageOf, notify, SHOW_LOG } from "../messages";
-import { chat } from "../models/bridge";
+import { serveModels } from "../models/bridge";
 import type { Keys } from "../models/keys";
 import type { Commands, ResultChange } from "../protocol";
 import { serverSettings } from "../settings";
@@ -128,7 +128,7 @@ export class Server {
       if (this.client === client) this.recover();
     });
     client.onNotification("remind/engineChanged", () => this.engineChanges.fire());
-    client.onRequest("remind/chat", chat);
+    serveModels(client);
     client.onNotification("remind/resultChanged", (change: ResultChange) =>
       this.resultChanges.fire(change),
     );

@@ -28,6 +28,12 @@ _READERS: dict[str, _RowReader] = {  # By a field that only that format has.
 _ROWS_TO_RECOGNISE = 20
 
 
+def needs_download(config: BenchmarkConfig) -> bool:
+    name = config.dataset.lower()
+    is_named = name in downloads.HOMES and not Path(config.dataset).is_file()
+    return is_named and not downloads.is_fetched(name, config.release)
+
+
 class BenchmarkReader:
     """Can be iterated many times. Holds one row at a time, since a benchmark can be gigabytes."""
 

@@ -39,6 +39,20 @@ _MAX_MEMBER_BYTES = 5_000_000
 
 def fetch(name: str, release: str | None, notify: Callable[[str], None]) -> list[Path]:
     """The benchmark's files, or its folder. Only a whole download is ever put in place."""
+    wanted, make = _wanted(name, release)
+    for target, url in wanted.items():
+        if not target.exists():
+            notify(f"Downloading {_address(url)} to {target}.")
+            _put_in_place(make, url, target)
+    return list(wanted)
+
+
+def is_fetched(name: str, release: str | None) -> bool:
+    return all(target.exists() for target in _wanted(name, release)[0])
+
+
+def _wanted(name: str, release: str | None) -> tuple[dict[Path, str], Callable[[str, Path], None]]:
+    """The address of each path in the cache, and the function that downloads one to the other."""
     folder, home = cache_folder() / "benchmarks", HOMES[name]
     make: Callable[[str, Path], None] = _download
     if name == "livecodebench":
@@ -49,11 +63,7 @@ def fetch(name: str, release: str | None, notify: Callable[[str], None]) -> list
         wanted, make = {folder / name: home}, _download_folders
     else:
         wanted = {folder / PurePosixPath(home).name: home}
-    for target, url in wanted.items():
-        if not target.exists():
-            notify(f"Downloading {_address(url)} to {target}.")
-            _put_in_place(make, url, target)
-    return list(wanted)
+    return wanted, make
 
 
 def _put_in_place(make: Callable[[str, Path], None], url: str, target: Path) -> None:

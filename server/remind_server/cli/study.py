@@ -11,6 +11,7 @@ from typing import Any
 from exerscope_core.errors import InputError
 from remind_core.methods import METHODS
 from remind_core.models.endpoint import environment_url, origin
+from remind_core.models.protocol import ModelError
 from remind_core.study import (
     Observer,
     StudyConfig,
@@ -34,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="for the store and the report")
     parser.add_argument("--dry-run", action="store_true", help="only estimate calls and tokens")
+    parser.add_argument("--ask-again", action="store_true", help="for cut-off and blank replies")
     parser.add_argument("--no-report", action="store_true", help="skip figures and report.html")
     parser.add_argument("--json", action="store_true", help="print the summary or the estimate")
     add_unconfined_option(parser)
@@ -75,8 +77,15 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         with _Bars() as bars:
             result = run_study(
-                config, arguments.out, observer=bars, allow_unconfined=arguments.allow_unconfined
+                config,
+                arguments.out,
+                observer=bars,
+                allow_unconfined=arguments.allow_unconfined,
+                ask_again=arguments.ask_again,
             )
+    except ModelError as error:
+        terminal.notice(f"remind: {error}")
+        return Exit.NO_ANSWER
     except KeyboardInterrupt:
         terminal.notice("Stopped. The same command goes on from what is stored.")
         raise
@@ -86,10 +95,12 @@ def run(arguments: argparse.Namespace) -> int:
         _show(result)
     for sentence in result.summary.cautions():
         terminal.notice(sentence)
-    if result.summary.complete:
-        return Exit.OK
+    if result.summary.can_ask_again:
+        terminal.notice("--ask-again asks once more for the replies that were cut off or blank.")
     for sentence in result.troubles:
         terminal.notice(sentence)
+    if result.summary.complete:
+        return Exit.OK
     terminal.notice("The study is incomplete. The same command goes on from what is stored.")
     return Exit.NO_ANSWER
 
@@ -194,12 +205,19 @@ class _Bars(Observer, ExitStack):
     """One progress bar at a time, for the stage that is running."""
 
     _update: Callable[[int, int], None]
+    _counts = 0, 0
+    _activity = ""
 
     def progress(self, stage: str, done: int, total: int) -> None:
         if done == 0:
             self.close()
-            self._update = self.enter_context(terminal.progress(stage))
+            self._update = self.enter_context(terminal.progress(stage, lambda: self._activity))
+        self._counts, self._activity = (done, total), ""
         self._update(done, total)
+
+    def activity(self, text: str) -> None:
+        self._activity = text
+        self._update(*self._counts)
 
     def notice(self, sentence: str) -> None:
         terminal.notice(sentence)

@@ -64,10 +64,13 @@ def prepare_sandbox(settings: EngineSettings | None = None) -> None:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function of (done, total) that draws a bar or, into a log, a line now and then."""
+def progress(label: str, detail: Callable[[], str] = str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function of (done, total) that draws a bar or, into a log, a line now and then.
+
+    Each call also shows what `detail` then says about the piece of work that is under way.
+    """
     if not sys.stderr.isatty():
-        yield _logged_progress(label)
+        yield _logged_progress(label, detail)
         return
     from rich import progress as bars
     from rich.console import Console
@@ -77,24 +80,27 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
         bars.BarColumn(),
         bars.MofNCompleteColumn(),
         bars.TimeRemainingColumn(),
+        bars.TextColumn("{task.fields[detail]}", markup=False),
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
     ) as bar:
-        task = bar.add_task(plain(label), total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        task = bar.add_task(plain(label), total=None, detail="")
+        yield lambda done, total: bar.update(
+            task, completed=done, total=total, detail=plain(detail())
+        )
 
 
-def _logged_progress(label: str) -> Callable[[int, int], None]:
+def _logged_progress(label: str, detail: Callable[[], str]) -> Callable[[int, int], None]:
     start = last = time.monotonic()
 
     def report(done: int, total: int) -> None:
         nonlocal last
         now = time.monotonic()
-        if done and now - last >= _LOG_EVERY_SECONDS:
+        if (done or detail()) and now - last >= _LOG_EVERY_SECONDS:
             last = now
-            left = (now - start) / done * (total - done)
-            notice(f"{label}: {done} of {total}, about {left:.0f} s left")
+            left = f", about {(now - start) / done * (total - done):.0f} s left" if done else ""
+            notice(f"{label}: {done} of {total}{left}" + (f" ({detail()})" if detail() else ""))
 
     return report
 

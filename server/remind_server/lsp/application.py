@@ -10,6 +10,7 @@ from remind_server.lsp import (
     configuration,
     diagnostics,
     doctests,
+    editor_model,
     engine,
     hovers,
     inlay_hints,
@@ -23,7 +24,7 @@ from remind_server.lsp import (
 )
 from remind_server.lsp.server import ReMindServer
 
-_PLUMBING = (configuration, sync, commands)
+_PLUMBING = (configuration, sync, commands, editor_model)
 _FEATURES = (lenses, hovers, inlay_hints, code_actions, diagnostics)
 _COMMANDS = (predictions, calls, engine, risk, trace_view, comparison, doctests, save_test, study)
 

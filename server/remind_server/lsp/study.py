@@ -14,7 +14,7 @@ from exerscope_core.errors import InputError
 from remind_core.methods import METHODS
 from remind_core.models.protocol import ChatModel, Message, ModelError, Request
 from remind_server.lsp.commands import Arguments, command
-from remind_server.lsp.models import EditorModel
+from remind_server.lsp.editor_model import EditorModel
 from remind_server.lsp.progress import progress
 from remind_server.lsp.server import ReMindServer
 
@@ -33,6 +33,7 @@ class StudyArguments(Arguments):
     size: int | None = Field(default=None, ge=1)
     unconfined: bool = False
     """The user allows real runs where the kernel cannot confine them."""
+    ask_again: bool = Field(default=False, alias="askAgain")
 
 
 def register(server: ReMindServer) -> None:
@@ -90,6 +91,7 @@ class _Process:
     ) -> None:
         self._model = model
         self._report = report
+        self._latest = ""
         self._asking: set[asyncio.Task[None]] = set()
 
     async def carry_out(self, job: dict[str, Any]) -> Any:
@@ -119,20 +121,25 @@ class _Process:
                 case {"error": str(sentence)}:
                     raise InputError(sentence)
                 case {"progress": str(text), "percentage": percentage}:
+                    self._latest = text
                     self._report(text, percentage)
                 case {"ask": int(number), "messages": list(messages)}:
-                    request = Request(tuple(Message(**message) for message in messages))
+                    request = Request(tuple(Message(**m) for m in messages), progress=self._relay)
                     task = asyncio.create_task(self._ask(number, request, input))
                     self._asking.add(task)
                     task.add_done_callback(self._asking.discard)
         raise InputError("The study's process ended early. Run it again to go on from there.")
+
+    def _relay(self, state: str) -> None:
+        self._report(f"{self._latest} ({state})", None)
 
     async def _ask(self, number: int, request: Request, input: asyncio.StreamWriter) -> None:
         assert self._model is not None
         try:
             reply = await self._model.complete(request)
         except ModelError as error:
-            _send(input, {"id": number, "error": str(error), "transient": error.transient})
+            failure = {"error": str(error), "kind": type(error).__name__}
+            _send(input, {"id": number, **failure, "transient": error.transient})
         else:
             _send(input, {"id": number, "reply": vars(reply)})
 

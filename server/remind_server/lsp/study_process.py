@@ -1,6 +1,6 @@
 """A study for the language server, which it talks to in lines of JSON on its standard streams.
 
-In: the job, then `{id, reply}` or `{id, error, transient}`. The end of input stops the study.
+In: the job, then `{id, reply}` or `{id, error, kind, transient}`. Its end stops the study.
 Out: `{progress, percentage}` and `{ask, messages}`, then `{result}` or `{error}`.
 """
 
@@ -19,7 +19,15 @@ from typing import Any, NoReturn, TextIO
 from exerscope_core.errors import InputError
 from exerscope_core.folders import cache_folder
 from exerscope_core.runs import confinement
-from remind_core.models.protocol import ModelError, Reply, Request
+from remind_core.models.protocol import (
+    ChatModel,
+    ContextOverflowError,
+    ModelError,
+    RefusalError,
+    Reply,
+    Request,
+    UnavailableError,
+)
 from remind_core.study import (
     Observer,
     StudyConfig,
@@ -30,10 +38,12 @@ from remind_core.study import (
 )
 from remind_core.study.benchmarks import NAMES
 from remind_core.study.digest import digest
+from remind_core.study.runner import connect
+from remind_server.lsp.endpoint import endpoint_for
 
 _EDITOR_CONCURRENCY = 2
 _SECONDS_BETWEEN_REPORTS = 0.2
-_KEY_VARIABLE = "REMIND_STUDY_API_KEY"
+_ERRORS = {kind.__name__: kind for kind in (ContextOverflowError, RefusalError, UnavailableError)}
 
 _Send = Callable[[dict[str, Any]], None]
 
@@ -53,7 +63,8 @@ class _PipedModel:
         self._send({"ask": number, "messages": [*map(asdict, request.messages)]})
         answer = await asyncio.wrap_future(future)
         if "error" in answer:
-            raise ModelError(answer["error"], transient=answer["transient"])
+            kind = _ERRORS.get(answer["kind"], ModelError)
+            raise kind(answer["error"], transient=answer["transient"])
         return Reply(**answer["reply"])
 
     def listen(self, input: TextIO) -> NoReturn:
@@ -71,6 +82,7 @@ class _Reporter(Observer):
     def __init__(self, send: _Send) -> None:
         self._send = send
         self._started = self._reported = 0.0
+        self._latest = ""
 
     def progress(self, stage: str, done: int, total: int) -> None:
         now = time.monotonic()
@@ -82,8 +94,11 @@ class _Reporter(Observer):
             text = f"{stage}: {done} of {total}, about {wait} left"
         else:
             return
-        self._reported = now
+        self._reported, self._latest = now, text
         self._send({"progress": text, "percentage": 100 * done / total})
+
+    def activity(self, text: str) -> None:
+        self._send({"progress": f"{self._latest} ({text})", "percentage": None})
 
     def notice(self, sentence: str) -> None:
         self._send({"progress": sentence, "percentage": None})
@@ -97,9 +112,6 @@ def _config(job: dict[str, Any]) -> StudyConfig:
         model = {"deployment": "editor", "concurrency": _EDITOR_CONCURRENCY, "parameters": {}}
     else:
         model = {"base_url": job["base_url"], "parameters": {"temperature": 0}}
-    if job["key"]:
-        os.environ[_KEY_VARIABLE] = job["key"]
-        model["api_key_env"] = _KEY_VARIABLE
     return make_config(
         {
             "models": [{"name": job["model"], **model}] if job["model"] else [],
@@ -122,12 +134,26 @@ def _carry_out(job: dict[str, Any], piped: _PipedModel, reporter: _Reporter) -> 
     # One folder for each model and benchmark, so that a larger or a cancelled study resumes.
     name = digest([model.identity for model in config.models], config.benchmarks[0].dataset)
     out = cache_folder() / "studies" / name[:12]
-    models = {piped.name: piped} if job["in_editor"] else {}
+    models: dict[str, ChatModel] = {
+        model.name: piped
+        if job["in_editor"]
+        else connect(model, endpoint_for(job["base_url"], job["key"]))
+        for model in config.models
+    }
     result = run_study(
-        config, out, observer=reporter, models=models, allow_unconfined=job["unconfined"]
+        config,
+        out,
+        observer=reporter,
+        models=models,
+        allow_unconfined=job["unconfined"],
+        ask_again=job["ask_again"],
     )
-    summary = result.summary.model_dump()
-    return {"report": str(result.report), "summary": summary, "message": _message(result)}
+    return {
+        "report": str(result.report),
+        "summary": result.summary.model_dump(),
+        "message": " ".join([_message(result), *result.summary.cautions()]),
+        "canAskAgain": result.summary.can_ask_again,
+    }
 
 
 def _message(result: StudyResult) -> str:
@@ -140,8 +166,8 @@ def _message(result: StudyResult) -> str:
         if cell.accuracy is not None
     ]
     if not scores:
-        return "Every problem was dropped. The report says why."
-    return f"Problems with every test right: {', '.join(scores)}."
+        return "There is no score."
+    return " ".join([f"Problems with every test right: {', '.join(scores)}.", *result.troubles])
 
 
 def main() -> None:
@@ -159,7 +185,7 @@ def main() -> None:
     threading.Thread(target=piped.listen, args=[input], daemon=True).start()
     try:
         send({"result": _carry_out(job, piped, _Reporter(send))})
-    except InputError as error:
+    except (InputError, ModelError) as error:
         send({"error": str(error)})
 
 

@@ -3,6 +3,7 @@ import asyncio
 from remind_core.models.protocol import Message, Reply, Request
 from remind_core.study.config import Budget, ModelConfig
 from remind_core.study.gateway import Gateway, Spending
+from remind_core.study.observer import Observer
 from remind_core.study.store import Store
 
 
@@ -23,7 +24,7 @@ class Held:
 
 
 def gateway(model, store, **settings):
-    return Gateway(model, ModelConfig(name="m", **settings), store, Spending(Budget()), print)
+    return Gateway(model, ModelConfig(name="m", **settings), store, Spending(Budget()), Observer())
 
 
 def request(text):

@@ -8,9 +8,11 @@ from itertools import product
 from math import comb, sqrt
 
 import pytest
+from scipy import stats
 
 from exerscope_core.datasets import read_dataset, read_results
 from exerscope_core.grading import grade
+from exerscope_core.intervals import paired_gain
 from remind_core.study import make_config, run_study
 from tests.support.model_server import (
     COMPLETION_TOKENS,
@@ -142,9 +144,8 @@ def deviation(values):
 
 
 def interval(values):
-    """The exact bootstrap distribution's percentiles, from every possible resample."""
-    means = sorted(map(mean, product(values, repeat=len(values))))
-    return [100 * means[int(share * len(means))] for share in (0.025, 0.975)]
+    bounds = stats.binomtest(sum(values), len(values)).proportion_ci(method="wilson")
+    return [100 * bound for bound in bounds]
 
 
 def against_cot(dataset, reasoner, source, method):
@@ -152,7 +153,8 @@ def against_cot(dataset, reasoner, source, method):
     gains = [a - b for a, b in zip(ours, theirs, strict=True)]
     wins, losses = gains.count(1), gains.count(-1)
     tail = sum(comb(wins + losses, k) for k in range(min(wins, losses) + 1)) / 2 ** (wins + losses)
-    return [100 * mean(gains), *interval(gains), wins, losses, min(1, 2 * tail)]
+    bounds = [100 * bound for bound in paired_gain(wins, losses, len(gains))]
+    return [100 * mean(gains), *bounds, wins, losses, min(1, 2 * tail)]
 
 
 def costs(dataset, reasoner, method):
@@ -200,7 +202,7 @@ def expected_tables():
             [
                 *place,
                 *(len(KEPT[place[0]]), accuracy(*place), *interval(solved(*place))),
-                *(len(inputs_of(place[0])), per_input(*place), 0),
+                *(len(inputs_of(place[0])), per_input(*place), 0, 0, 0),
             ]
             for place in places(UNAIDED)
         ],
@@ -211,7 +213,7 @@ def expected_tables():
             [
                 *(*cell, method, len(KEPT[cell[0]])),
                 *(accuracy(*cell, first_tries[method]), accuracy(*cell, method)),
-                *(per_input(*cell, first_tries[method]), per_input(*cell, method)),
+                *(per_input(*cell, first_tries[method]), per_input(*cell, method), 0, 0),
             ]
             for *cell, method in places(first_tries)
         ],

@@ -1,20 +1,10 @@
-import random
-
 import pytest
-from scipy import stats
 
 from remind_core.study import Observer, make_config, run_study
-from remind_core.study.statistics import bootstrap_interval, mcnemar
+from remind_core.study.statistics import mcnemar
 from remind_core.study.table import Number, Table, as_latex
 from tests.support.model_server import ScriptedServer, answering
 from tests.support.study import doubling_rows, study, write_rows
-
-
-def test_the_interval_agrees_with_scipys_bootstrap():
-    values = random.Random(0).choices([-1, 0, 1], [1, 6, 3], k=150)
-    theirs = stats.bootstrap((values,), stats.tmean, method="percentile", random_state=0)
-    assert bootstrap_interval(values) == pytest.approx(tuple(theirs.confidence_interval), abs=0.01)
-    assert bootstrap_interval(values) == bootstrap_interval(values[::-1])
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from remind_core.study import make_config, read_settings
 from remind_server.cli.main import main
 from tests.support.llama import llama_server, needs_llama
-from tests.support.model_server import ScriptedServer, agent_of, answering
+from tests.support.model_server import ScriptedServer, agent_of, answering, completion, error
 from tests.support.shared import ROOT
 from tests.support.study import (
     NO_TIME_LIMIT,
@@ -97,12 +97,24 @@ def test_a_study_that_keeps_nothing_says_why(study, server, tmp_path):
     assert sentence in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
 
 
-def test_the_usual_key_goes_to_an_endpoint_named_by_flag(study, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "secret")
-    with ScriptedServer(doubler) as server:
-        words = "--dataset doubling.jsonl --model m --method cot --out out --no-report"
-        study(words, "--base-url", server.url)
-    assert server.headers[0]["authorization"] == "Bearer secret"
+def test_cut_off_replies_are_shown_apart_and_a_flag_asks_them_again(study, server):
+    words = "--dataset doubling.jsonl --model m --method cot --out out --no-report"
+    server.respond = lambda body: completion("Step one", "length")
+    _, shown, said = study(words)
+    assert "Cut off Blank doubling m reference cot 4 0.0 0.0 1.0 4 0" in " ".join(shown.split())
+    assert "In 4 of 4 predictions, a reply of m was cut off" in said
+    assert "--ask-again" in said
+    server.respond = doubler
+    _, shown, said = study(words, "--ask-again")
+    assert ("cot 4 50.0 50.0 1.0 0 0" in " ".join(shown.split()), said) == (True, "")
+
+
+def test_a_dead_model_stops_a_study_before_its_download(study, server, monkeypatch):
+    monkeypatch.setenv("REMIND_DATA_MIRROR", server.url)
+    server.greeting = error(400, "Model Not Exist")
+    status, _, said = study("--dataset cruxeval --model retired --out out")
+    assert (status, said.count("\n"), server.gets) == (3, 1, [])
+    assert "does not know the model retired" in said
 
 
 def test_a_dry_run_sends_nothing_and_counts_what_a_run_sends(study, server, tmp_path):

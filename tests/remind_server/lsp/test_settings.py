@@ -2,7 +2,7 @@
 
 import pytest
 
-from remind_server.lsp.models import endpoint_for
+from remind_server.lsp.endpoint import endpoint_for
 from remind_server.lsp.settings import Settings
 
 OWN, OTHER = "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"

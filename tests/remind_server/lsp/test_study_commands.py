@@ -8,8 +8,8 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from tests.support.editor import editor, until
-from tests.support.model_server import ScriptedServer, error
-from tests.support.study import doubler, doubling_rows, write_rows
+from tests.support.model_server import ScriptedServer, error, is_greeting
+from tests.support.study import argument_of, doubler, doubling_rows, write_rows
 
 IN_EDITOR = {"provider": "vscode", "model": "copilot/m"}
 STUDY = {"benchmark": "doubling.jsonl", "methods": ["cot"], "size": 3}
@@ -34,6 +34,8 @@ async def test_a_cancelled_study_with_the_editors_model_goes_on_to_its_report(fo
         return {"text": doubler(params)}
 
     async def answer_once(params):
+        if is_greeting(params):
+            return {"text": "OK"}
         if asked:
             held.append(params)
             await never.wait()
@@ -77,6 +79,41 @@ async def test_an_endpoint_gets_its_key_and_its_failure_is_told(folder):
     assert {headers["authorization"] for headers in server.headers} == {"Bearer sk-own"}
     assert "refused the API key" in result["message"]
     assert not result["summary"]["complete"]
+
+
+async def test_what_the_editors_model_throws_is_told_apart_and_can_be_asked_again(folder):
+    thrown = {1: "Response too long.", 2: "Message exceeds token limit."}
+
+    async def answer(params):
+        if is_greeting(params):
+            return {"text": "OK"}
+        if words := thrown.pop(argument_of(params), None):
+            raise JsonRpcException(words, -32803, {"transient": True})
+        return {"text": doubler(params)}
+
+    async with editor(folder, settings=IN_EDITOR) as session:
+        session.chat = answer
+        first = await session.command("remind.runStudy", **STUDY)
+        second = await session.command("remind.runStudy", **STUDY, askAgain=True)
+    (cell,) = first["summary"]["cells"]
+    assert (cell["problems"], cell["cut_off"], first["canAskAgain"]) == (2, 1, True)
+    assert "was cut off" in first["message"]
+    (cell,) = second["summary"]["cells"]
+    assert (cell["problems"], cell["cut_off"], second["canAskAgain"]) == (3, 0, False)
+
+
+async def test_an_editors_model_that_is_unavailable_is_named_after_one_request(folder):
+    asked = []
+
+    async def refuse(params):
+        asked.append(params)
+        raise JsonRpcException("The quota is used up.", -32803, {"unavailable": True})
+
+    async with editor(folder, settings=IN_EDITOR) as session:
+        session.chat = refuse
+        result = await session.command("remind.runStudy", **STUDY)
+    assert result["message"].startswith("copilot/m does not work. The quota is used up.")
+    assert len(asked) == 1
 
 
 async def test_refusals(folder):

@@ -1,0 +1,11 @@
+"""The endpoint that an editor's settings name, for the server and for a study's process."""
+
+from dataclasses import replace
+
+from remind_core.models.endpoint import Endpoint, find_endpoint
+
+
+def endpoint_for(url: str, key: str | None) -> Endpoint:
+    """`key` is the one that the client gave for this URL, if it gave one."""
+    advice = "give it one with Choose model, or in the setting apiKey"
+    return replace(find_endpoint(url, key=key), key_advice=advice)
