@@ -149,7 +149,9 @@ class Prediction(Answer):
         self.assumptions = execution.assumptions
         self.effects = execution.effects
         self.engine, self.python = execution.engine, execution.python
-        self.conditions, self.files_read = execution.conditions, execution.files_read
+        self.files_read = execution.files_read
+        # With no result, nothing rests on the success of a call. `effects` still lists it.
+        self.conditions = [c for c in execution.conditions if execution.decided or c.kind != "call"]
         self.notes += [note for note in execution.notes if note not in self.notes]
         if execution.decided:
             self.message, self.raised_at = execution.message, execution.raised_at

@@ -1,4 +1,4 @@
-"""With no model, the sandbox answers."""
+"""With no model, evaluation answers."""
 
 import json
 import re

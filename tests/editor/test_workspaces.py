@@ -43,6 +43,7 @@ def test_an_untrusted_one_gets_risk_and_evaluation_only(open_window, endpoint, w
     settings = with_endpoint | {"security.workspace.trust.enabled": True}
     window = open_window({"special_filter.py": fig5.CODE}, settings)
     expect(window.status).to_contain_text("restricted")
+    expect(window.engine).to_contain_text("wasm")
 
     expect(window.lens("Risk:")).to_be_visible()
     window.predict(fig5.CALL)

@@ -19,6 +19,7 @@ class Window:
         self.page = page
         self.workspace = workspace
         self.status = page.locator('[id="remind.remind.status"]')
+        self.engine = page.locator('[id="remind.remind.engine"]')
         self.cursor = page.locator('[id="status.editor.selection"]')
         self.selected_line = page.locator(".line-numbers.active-line-number").first
         self.picker = page.locator(".quick-input-widget:visible")

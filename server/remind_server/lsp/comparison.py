@@ -107,6 +107,11 @@ def _first_difference(server: ReMindServer, result: Result) -> dict[str, Any] | 
 def _summary(result: Result, ran: Execution, difference: dict[str, Any] | None) -> str:
     real = f"The real run {wording.one_line(Answer.of(ran).in_words(), 200)}"
     predicted = wording.one_line(result.prediction.in_words(), 200)
-    verdict = {True: ", as predicted.", False: f", but the prediction {predicted}.", None: "."}
+    unsettled = f", which cannot be compared with the prediction: that {predicted}."
+    verdict = {
+        True: ", as predicted.",
+        False: f", but the prediction {predicted}.",
+        None: unsettled if wording.answer(result.prediction) else ".",
+    }
     where = f" The first difference: {difference['message']}" if difference else ""
     return real + verdict[result.run_agrees] + where

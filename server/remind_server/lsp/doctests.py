@@ -67,7 +67,7 @@ async def _work(
 
     title = f"Predicting the doctests of {function.qualname}"
     async with progress(server, title) as report, open_model(server) as model:
-        await prepare_sandbox(method, report)
+        await prepare_sandbox(method, snapshot.engine, report)
         return await doctests.predict_doctests(
             snapshot.source.text,
             function,

@@ -11,6 +11,7 @@ from lsprotocol import types
 from exerscope_core import evaluation
 from exerscope_core.calls import parse_assumption
 from exerscope_core.errors import InputError
+from exerscope_core.program import EngineSettings
 from exerscope_core.trace import Step
 from remind_core.methods import METHODS, choose_method
 from remind_core.predict import predict, preview
@@ -56,12 +57,12 @@ def method_for(server: ReMindServer, asked: str | None) -> str:
     return choose_method(asked or settings.method, has_model=settings.model is not None).name
 
 
-async def prepare_sandbox(method: str, report: Report) -> None:
+async def prepare_sandbox(method: str, settings: EngineSettings, report: Report) -> None:
     """Says why the first evaluation after an installation takes long."""
-    if METHODS[method].evaluates and not await asyncio.to_thread(evaluation.is_ready):
+    if METHODS[method].evaluates and not await asyncio.to_thread(evaluation.is_ready, settings):
         report("Compiling the sandbox, which is done once")
         with suppress(InputError):  # The method says what a missing sandbox means for it.
-            await asyncio.to_thread(evaluation.prepare)
+            await asyncio.to_thread(evaluation.prepare, settings)
 
 
 def as_json(result: Result, *, whole: bool) -> dict[str, Any]:
@@ -123,7 +124,7 @@ async def _work(server: ReMindServer, watch: Watch, method: str) -> Result:
     program = watch.basis.program
     title = f"Predicting {wording.one_line(program.call or 'the script', 40)}"
     async with progress(server, title) as report, open_model(server) as model:
-        await prepare_sandbox(method, report)
+        await prepare_sandbox(method, program.settings, report)
         prediction = await predict(
             program, method=method, model=model, rounds=server.settings.rounds, progress=report
         )

@@ -66,7 +66,9 @@ def title(result: Result) -> str:
     if prediction.assumptions:
         parts.append(counted(len(prediction.assumptions), "assumption"))
     if result.run_agrees is not None:
-        parts.append("the real run agrees" if result.run_agrees else "the real run differs")
+        verdict = "the real run agrees" if result.run_agrees else "the real run differs"
+        whom = " with the model" if result.run_agrees else " from the model"
+        parts.append(verdict + whom if dissent(prediction) else verdict)
     return " · ".join(parts)
 
 
