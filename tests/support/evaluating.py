@@ -1,21 +1,26 @@
 """Evaluates a few lines as the body of a function."""
 
+import os
 import textwrap
 from dataclasses import replace
 
 from exerscope_core import evaluation
 from exerscope_core.execution import Limits
-from exerscope_core.program import Program
+from exerscope_core.program import EngineSettings, Program
 
 PATIENT = Limits(seconds=120)
+REAL_PYTHONS = [
+    path for path in os.environ.get("REMIND_TEST_PYTHONS", "").split(os.pathsep) if path
+]
+"""Further interpreters to test on. CI gives 3.10 to 3.14."""
 
 
-def function_of(body, *, above="", assume=None, stdin=""):
+def function_of(body, *, above="", assume=None, stdin="", settings=EngineSettings()):  # noqa: B008
     """The body starts on line 2 if there is nothing above it."""
     head = textwrap.dedent(above).strip("\n") + "\n" if above else ""
     indented = textwrap.indent(textwrap.dedent(body).strip("\n"), "    ")
     program = Program.from_code(f"{head}def f():\n{indented}\n", "f()", stdin=stdin)
-    return replace(program, assume=assume or {})
+    return replace(program, assume=assume or {}, settings=settings)
 
 
 def evaluated(body, *, limits=PATIENT, **options):

@@ -91,8 +91,6 @@ class NativeEngine:
                     if path.is_relative_to(project.root)
                 },
             }
-        has_packages = not self.interpreter.is_ours
-        # Loose code with no packages loads in no time, so one worker can serve all such programs.
-        is_worth_keeping = bool(project) or has_packages
-        preloads = is_worth_keeping and program.call is not None and not program.stdin
-        return data | {"has_packages": has_packages, "preloads": preloads}
+        # Loose code is loaded for each call, so that one worker can serve all such programs.
+        preloads = bool(project) and program.call is not None and not program.stdin
+        return data | {"has_packages": not self.interpreter.is_ours, "preloads": preloads}

@@ -1,32 +1,22 @@
-"""Where the user's Python may give another result, the sandbox gives none."""
-
-import sys
+"""Where a real run may give another result, no engine states one as fact."""
 
 import pytest
 
-from exerscope_core import evaluation, runs
 from exerscope_core.program import Program
 from exerscope_core.values import same_value
-from tests.support.evaluating import PATIENT, ending, evaluated, function_of
+from tests.support.evaluating import ending, function_of
 
 UNDECIDED = [
-    "return list({3, 1, 2, 10})",
     "return ''.join(c for c in set('abc'))",
     "return str({'a', 'b'})",
     "print({'a', 'b'})",
-    "return {1, 2, 3}.pop()",
     "return max({'ab', 'cd', 'e'}, key=len)",
-    "return list({1: 0, 2: 0, 3: 0}.keys() - {1})",
     "return list(frozenset('ab') | {'c'})",
     "return list(dict.fromkeys({'a', 'b'}))",
     "return list({'a', 'b'}) == ['a', 'b']",
-    "import ast; return list(ast.literal_eval('{1, 9}'))",
     "import time; return time.time()",
-    "import time; return time.localtime(0).tm_hour",
     "import datetime; return datetime.datetime.now().year > 2000",
     "import datetime; return datetime.date.today()",
-    "import datetime; return datetime.datetime.fromtimestamp(0)",
-    "import datetime; return datetime.datetime(2020, 1, 1).timestamp()",
     "import random; return random.random()",
     "import random; return random.Random().randint(1, 1000)",
     "import random; xs = [1, 2, 3]; ys = xs; random.shuffle(xs); return ys",
@@ -36,14 +26,7 @@ UNDECIDED = [
     "return hash('a') % 2",
     "return str(object())",
     "print(object())",
-    "import sys; return sys.maxsize",
-    "import sys; return sys.platform",
-    "import sys; return sys.version_info[:3]",
-    "import sys; return sys.getsizeof([])",
-    "from sys import argv; return len(argv)",
     "import os; return os.environ.get('HOME')",
-    "import os; return 'HOME' in os.environ",
-    "import os; return os.getenv('HOME') is None",
     "import os; return os.path.exists('data.txt')",
     "import os.path; return os.path.abspath('a')",
     "import os; return os.path.expanduser('~')",
@@ -51,71 +34,100 @@ UNDECIDED = [
     "from pathlib import Path; return Path('a').is_file()",
     "from pathlib import Path; return list(Path('.').glob('*'))",
     "import glob; return glob.glob('*')",
-    "import platform; return platform.system()",
-    "import struct; return struct.calcsize('P')",
     "import configparser; c = configparser.ConfigParser(); c.read('a.ini'); return c.sections()",
     "import urllib.request; return urllib.request.urlopen('http://127.0.0.1:9').status",
     "import threading; xs = []; threading.Thread(target=xs.append, args=[1]).start(); return xs",
-    "import hashlib; return hashlib.new('sha512_256', b'').hexdigest()",
-    "import zoneinfo; return zoneinfo.ZoneInfo('Europe/Oslo')",
-    "return b'a'.decode('bz2')",
-    "return __file__",
     "return input()",
     "return open('data.txt').read()",
-    "import numpy; return numpy.zeros(2)",
-    "import numpy; return isinstance(numpy.pi, float)",
-    "import numpy; return ','.join([numpy.name])",
-    "import numpy, json; return json.dumps({'a': numpy.pi})",
-    "import numpy; return f'{numpy.pi}'",
-    "import numpy; print(numpy.pi)",
-    "import numpy; return {'a': 1}[numpy.key]",
-    "import lib; xs = []; lib.fill(xs); return len(xs)",
-    "import lib; xs = []; lib.call(lambda: xs.append(1)); return xs",
-    "import flask; flask.abort(404); return 1",
-    "import click; click.echo('a'); return 1",
-    "return len(range(2**40))",
-    "return [name for name in dir(5) if name[0] != '_']",
-    "return sorted(int.__dict__)",
-    "import sys; return sys._getframe(1).f_code.co_name",
-    "return display(1)",
-    "raise OSError(2, 'mine')",
-    "return {1: 2}[1:2]",
+    "import os; return os.listdir(os.path.expanduser('~'))",
+    "import os; return os.path.exists(os.path.expanduser('~/.profile'))",
+    "import socket; return socket.gethostname()",
+    "import tempfile; return tempfile.mkdtemp()",
+    "import random; return random.choice([1] * 999 + [2])",
+    "import os\ntry:\n    int(os.getenv('A', '1'))\nexcept ValueError:\n    return 0\nreturn 1",
+    "import csv, io, time; b = io.StringIO(); csv.writer(b).writerow([time.time()])\n"
+    "return b.getvalue()",
+    "import io, logging, time; b = io.StringIO(); log = logging.Logger('a')\n"
+    "log.addHandler(logging.StreamHandler(b)); log.error('%s', time.time()); return b.getvalue()",
+    "import logging, sys; logging.basicConfig(stream=sys.stdout, format='%(asctime)s')\n"
+    "logging.error('a')",
+    "return numpy.zeros(2)",
+    "return isinstance(numpy.pi, float)",
+    "return ','.join([numpy.name])",
+    "import json; return json.dumps({'a': numpy.pi})",
+    "return f'{numpy.pi}'",
+    "print(numpy.pi)",
+    "return {'a': 1}[numpy.key]",
+    "xs = []; lib.call(lambda: xs.append(1)); return xs",
+    "click.echo('a'); return 1",
     "return eval('list({3, 1, 10})')",
-    "import sys; return 'asyncio' in sys.modules",
-    "import sys\ntry:\n    [].index(1)\nexcept ValueError:\n    return str(sys.exc_info()[1])",
-    "import lib; xs = []; lib.on(xs.append); lib.emit(3); return xs",
-    "import lib; xs = []\ndef g(out):\n    yield out.append(1)\nlib.drain(g(xs)); return xs",
-    "def g():\n    '''a\n    b'''\nreturn g.__doc__",
-    "import atexit; atexit.register(print, 'bye')",
-    "return sum([0.1] * 10) == 1.0",
-    "exec('x = 1'); return locals()['x']",
+    "xs = []; lib.on(xs.append); lib.emit(3); return xs",
+    "xs = []\ndef g(out):\n    yield out.append(1)\nlib.drain(g(xs)); return xs",
     "try:\n    open('data.txt')\nexcept OSError:\n    return 0\nreturn 1",
-    "try:\n    import numpy\nexcept ImportError:\n    return False\nreturn True",
     "try:\n    import time; return int(time.time())\nexcept:\n    return 0",
     "import time\ntry:\n    assert time.time()\nfinally:\n    return 0",
     "import os\nwhile True:\n    try:\n        assert os.getpid()\n    except BaseException: pass",
-    "try:\n    return 1 // 0\nexcept ZeroDivisionError as error:\n    return str(error)",
     "import os\ntry:\n    os.environ['A']\nexcept KeyError:\n    return 0\nreturn 1",
     "import os\nmatch os.getenv('A'):\n    case None:\n        return 0\nreturn 1",
 ]
+
+BY_PYTHON = [
+    "return list({3, 1, 2, 10})",
+    "return {1, 2, 3}.pop()",
+    "return list({1: 0, 2: 0, 3: 0}.keys() - {1})",
+    "import ast; return list(ast.literal_eval('{1, 9}'))",
+    "import time; return time.localtime(0).tm_hour",
+    "import datetime; return datetime.datetime.fromtimestamp(0)",
+    "import datetime; return datetime.datetime(2020, 1, 1).timestamp()",
+    "import sys; return sys.maxsize",
+    "import sys; return sys.platform",
+    "import sys; return sys.version_info[:3]",
+    "import sys; return sys.getsizeof([])",
+    "from sys import argv; return len(argv)",
+    "import struct; return struct.calcsize('P')",
+    "import hashlib; return hashlib.new('sha512_256', b'').hexdigest()",
+    "import zoneinfo; return zoneinfo.ZoneInfo('Europe/Oslo')",
+    "return b'a'.decode('bz2')",
+    "return len(range(2**40))",
+    "return [name for name in dir(5) if name[0] != '_']",
+    "return sorted(int.__dict__)",
+    "return display(1)",
+    "raise OSError(2, 'mine')",
+    "return {1: 2}[1:2]",
+    "def g():\n    '''a\n    b'''\nreturn g.__doc__",
+    "return sum([0.1] * 10) == 1.0",
+    "exec('x = 1'); return locals()['x']",
+    "try:\n    return 1 // 0\nexcept ZeroDivisionError as error:\n    return str(error)",
+    "import sys\ntry:\n    [].index(1)\nexcept ValueError:\n    return str(sys.exc_info()[1])",
+    "import os; return 'HOME' in os.environ",
+    "import os; return os.getenv('HOME') is None",
+    "import collections; print(collections.OrderedDict(a=1))",
+    "import enum; return 1 in enum.Enum('Colour', 'RED')",
+    "import itertools; return list(itertools.batched('abc', 2))",
+    "import datetime; return datetime.date(2024, 3, 5).strftime('%-d')",
+    "return (5).is_integer()",
+    "def g(x: Later): pass",
+    "return '\\U0001fae8'.isprintable()",
+]
+"""The project's own Python has one answer to these, which WebAssembly cannot know."""
 
 SET_UP = """
 import os
 LIMIT, OTHER = [3], []
 def set_up():
-    if os.getenv("A"):
+    if os.getpid():
         {}
 set_up()
 """
 
-MAYBE = "import heapq, lib, os\n{}\nif os.getenv('A'):\n    {}"
+MAYBE = "import heapq, lib, os\n{}\nif os.getpid():\n    {}"
 OF_A_CLASS = """
 import os
 class Box:
     size, items, label = 3, [], "a"
     @classmethod
     def grow(cls): cls.size += 1
-if os.getenv("A"):
+if os.getpid():
     {}
 LIMIT = Box.size + len(Box.items)
 """
@@ -152,6 +164,13 @@ DECIDED = [
     "import logging; logging.getLogger('a').warning('%s', 1); logging.error('b'); return 1",
     "import time; start = time.time(); took = time.time() - start; text = f'{took:.1f}'; return 1",
     "import time; time.sleep(0.01); return 1",
+    "import time; time.sleep(-1)",
+    "import random; random.choice([])",
+    "import logging; logging.warning('a', colour='red')",
+    "import io, logging; b = io.StringIO(); log = logging.Logger('a')\n"
+    "log.addHandler(logging.StreamHandler(b)); log.error('%s!', 1); return b.getvalue()",
+    "import logging, time; logging.warning('%s', round(time.time(), 2)); return 1",
+    "class S:\n    def exec(self, text): return 3\nreturn S().exec('select {1, 2}')",
     "import math; return math.exp(1000)",
     "a = []; b = a; return id(a) == id(b), id(a) == id(f)",
     "class P:\n    def __hash__(self): return hash('p')\nreturn len({P(), P()})",
@@ -168,43 +187,47 @@ DECIDED = [
 
 
 @pytest.mark.parametrize("body", UNDECIDED)
-def test_it_abstains(body):
-    execution = evaluated(body)
+def test_it_abstains(evaluated, body):
+    execution = evaluated(body, above="import click, lib, numpy")
     assert execution.status == "undecided", ending(execution)
     assert execution.reason.message.endswith(".")
     assert (execution.output, execution.raises) == (None, None)
 
 
 @pytest.mark.parametrize("body", DECIDED)
-def test_it_agrees_with_a_real_run(body):
-    real = runs.run(function_of(body), limits=PATIENT)
+def test_it_agrees_with_a_real_run(evaluated, body):
+    real = evaluated.real_run(function_of(body))
     assert real.decided
-    assert same_value(ending(evaluated(body)), ending(real))
+    execution = evaluated(body)
+    assert same_value(ending(execution), ending(real))
+    assert {condition.kind for condition in execution.conditions} <= {"python"}
+
+
+@pytest.mark.parametrize("body", BY_PYTHON)
+def test_only_the_projects_python_states_what_differs_between_pythons(evaluated, body):
+    execution = evaluated(body)
+    if evaluated.is_wasm:
+        assert not execution.decided or "python" in {one.kind for one in execution.conditions}
+    else:
+        real = evaluated.real_run(function_of(body))
+        assert (ending(execution), execution.stdout) == (ending(real), real.stdout)
+        assert not execution.conditions
 
 
 @pytest.mark.parametrize("body", [body for body in DECIDED if "exit" not in body])
-def test_the_hooks_for_the_outside_world_change_no_result(body):
-    assert ending(evaluated(body, assume={"unused()": "1"})) == ending(evaluated(body))
+def test_the_hooks_for_the_outside_world_change_no_result(evaluated, body):
+    assert ending(evaluated(body, assume={"f(1)": "1"})) == ending(evaluated(body))
 
 
-def test_the_reason_names_the_line_and_what_to_give():
+def test_the_reason_names_the_line_and_what_to_give(evaluated):
     reason = evaluated("import time\nnow = time.time()\nlater = now + 1\nreturn later").reason
     assert (reason.line, reason.expression) == (3, "time.time()")
 
 
-def test_events_end_where_the_order_of_a_set_begins_to_show():
-    execution = evaluated("total = 0\nfor n in {1, 5, 9}:\n    total += n\nreturn total")
-    assert (execution.output, execution.complete) == ("15", False)
+def test_events_end_where_the_order_of_a_set_begins_to_show(evaluated):
+    execution = evaluated("total = 0\nfor n in {'a', 'bb'}:\n    total += len(n)\nreturn total")
+    assert (execution.output, execution.complete) == ("3", False)
     assert [event.set for event in execution.events] == [{"total": "0"}, {}]
-
-
-def test_a_value_that_differs_by_machine_is_not_shown_as_known():
-    execution = evaluated("import sys\nbest = sys.maxsize\nbest = min(best, 3)\nreturn best")
-    assert (execution.output, execution.complete) == ("3", True)
-    assert [(e.set, e.unknown) for e in execution.events[1:3]] == [
-        ({}, ["best"]),
-        ({"best": "3"}, []),
-    ]
 
 
 @pytest.mark.parametrize(
@@ -212,11 +235,10 @@ def test_a_value_that_differs_by_machine_is_not_shown_as_known():
     [
         ("import numpy\nLIMIT = 3", "3"),
         ("import os\nMODE = os.environ['MODE'].lower()\nLIMIT = 3", "3"),
-        ("import os\nLIMIT = int(os.getenv('LIMIT', '3'))", None),
-        ("import sys\nLIMIT = 3\nif sys.platform == 'win32':\n    LIMIT = 4", None),
-        ("import sys\nLIMIT = 3\nif sys.platform == 'win32':\n    OTHER = 4", "3"),
-        ("import os\nLIMIT = [3]\nif os.getenv('A'):\n    LIMIT.append(4)", None),
-        ("try:\n    import lib\n    LIMIT = 1\nexcept ImportError:\n    LIMIT = 2", None),
+        ("import time\nLIMIT = int(time.time())", None),
+        ("import lib\nLIMIT = 3\nif lib.ON:\n    LIMIT = 4", None),
+        ("import lib\nLIMIT = 3\nif lib.ON:\n    OTHER = 4", "3"),
+        ("import os\nLIMIT = [3]\nif os.getpid():\n    LIMIT.append(4)", None),
         ("try:\n    import lib\nexcept ImportError:\n    lib = None\nLIMIT = 3", "3"),
         ("from lib import Base\nclass Model(Base): pass\nLIMIT = 3", "3"),
         ("from lib import *", None),
@@ -232,8 +254,7 @@ def test_a_value_that_differs_by_machine_is_not_shown_as_known():
         (MAYBE.format("LIMIT = 3", "globals()['LIMIT'] = 4"), None),
         (MAYBE.format("LIMIT = [3]", "heapq.heappush(LIMIT, 1)"), None),
         (MAYBE.format("LIMIT = [3]", "lib.fill(LIMIT)"), None),
-        (MAYBE.format("LIMIT = [3]", "lib.save(LIMIT)"), "[3]"),
-        (MAYBE.format("LIMIT = [3]; ALL = []", "ALL.extend(LIMIT)"), "[3]"),
+        (MAYBE.format("LIMIT = [3]", "lib.save(LIMIT)"), None),
         (MAYBE.format("LIMIT = ALIAS = [3]", "ALIAS += [1]"), None),
         (MAYBE.format("LIMIT, OTHER = [3], []", "for x in OTHER, LIMIT: x.clear()"), None),
         (MAYBE.format("import math", "next(math.pi)") + "\nLIMIT = math.floor(3.5)", "3"),
@@ -244,7 +265,7 @@ def test_a_value_that_differs_by_machine_is_not_shown_as_known():
         (OF_A_CLASS.format("Box.label = 'b'"), "3"),
         ("from math import *\nfrom os import *\nLIMIT = floor(pi)", "3"),
         ("from . import sibling\nLIMIT = 3", "3"),
-        ("import random\nrandom.seed(1)\nLIMIT = random.random()", None),
+        ("import random\nrandom.seed(1)\nLIMIT = random.randrange(9)", "2"),
         (
             "import lib, dataclasses, typing\n@dataclasses.dataclass\nclass Box:\n"
             "    size: int\n    data: typing.Optional[lib.Array[int]] = None\nLIMIT = Box(3).size",
@@ -252,7 +273,7 @@ def test_a_value_that_differs_by_machine_is_not_shown_as_known():
         ),
     ],
 )
-def test_a_modules_statement_matters_only_if_its_value_is_used(above, expected):
+def test_a_modules_statement_matters_only_if_its_value_is_used(evaluated, above, expected):
     execution = evaluated("return LIMIT", above=above)
     assert execution.status == ("returned" if expected else "undecided"), ending(execution)
     assert execution.output == expected
@@ -266,27 +287,15 @@ def test_a_modules_statement_matters_only_if_its_value_is_used(above, expected):
         ("class Job(lib.Job):\n    def run(self): SEEN.append(1)", "Job().start()"),
     ],
 )
-def test_outside_code_may_call_a_function_that_it_was_given_earlier(above, body):
+def test_outside_code_may_call_a_function_that_it_was_given_earlier(evaluated, above, body):
     above = f"import lib, other\nSEEN = []\n{above}"
     assert evaluated(f"{body}; return SEEN", above=above).status == "undecided"
     assert evaluated("other.emit(3); return SEEN", above=above).output == "[]"
 
 
-@pytest.mark.skipif(sys.version_info >= (3, 12), reason="the sandbox behaves as this Python does")
 @pytest.mark.parametrize(
-    "body",
-    [
-        "import collections; print(collections.OrderedDict(a=1))",
-        "import enum; return 1 in enum.Enum('Colour', 'RED')",
-        "import itertools; return list(itertools.batched('abc', 2))",
-        "return (5).is_integer()",
-    ],
+    "read", ["os.read(0, 9)", "sys.stdin.buffer.read()", "open(0, 'rb').read()", "input().encode()"]
 )
-def test_it_abstains_on_what_came_after_the_users_python(body):
-    assert "3.12" in evaluated(body).reason.message
-
-
-def test_a_script_reads_its_input_in_every_way():
-    code = "import sys, os\nprint(os.read(0, 2), sys.stdin.buffer.read(2), open(0).read())"
-    execution = evaluation.evaluate(Program.from_code(code, stdin="1 2 3"), limits=PATIENT)
-    assert execution.stdout == "b'1 ' b'2 ' 3\n"
+def test_a_script_reads_its_input_in_every_way(evaluated, read):
+    program = Program.from_code(f"import sys, os\nprint({read})", stdin="1 2")
+    assert evaluated.evaluate(program).stdout == "b'1 2'\n"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.evaluating import ending, evaluated
+from tests.support.evaluating import ending
 
 ABOVE = """
     import os, sqlite3, requests, numpy as np
@@ -85,7 +85,7 @@ GUARDED = """
         ),
     ],
 )
-def test_a_given_value_is_used_and_listed(body, assume, expected):
+def test_a_given_value_is_used_and_listed(evaluated, body, assume, expected):
     execution = evaluated(body, above=ABOVE, assume=assume)
     assert ending(execution) == expected
     assert {(a.expression, a.value, a.source) for a in execution.assumptions} == {
@@ -102,7 +102,7 @@ def test_a_given_value_is_used_and_listed(body, assume, expected):
         (GUARDED, {"requests.get(URL)": "requests.ConnectTimeout()"}),
     ],
 )
-def test_a_value_that_does_not_settle_it_leaves_it_undecided(body, assume):
+def test_a_value_that_does_not_settle_it_leaves_it_undecided(evaluated, body, assume):
     assert evaluated(body, above=ABOVE, assume=assume).status == "undecided"
 
 
@@ -118,12 +118,12 @@ def test_a_value_that_does_not_settle_it_leaves_it_undecided(body, assume):
         (GUARDED, "3", "3"),
     ],
 )
-def test_the_expression_that_it_asks_for_works(body, value, expected):
+def test_the_expression_that_it_asks_for_works(evaluated, body, value, expected):
     asked = evaluated(body, above=ABOVE).reason.expression
     assert ending(evaluated(body, above=ABOVE, assume={asked: value})) == expected
 
 
-def test_calls_with_effects_are_listed_and_not_made(tmp_path):
+def test_calls_with_effects_are_listed_and_not_made(evaluated, tmp_path):
     kept, new = tmp_path / "kept", tmp_path / "new"
     kept.write_text("kept")
     body = f"""
@@ -142,7 +142,7 @@ def test_calls_with_effects_are_listed_and_not_made(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["kept"]
 
 
-def test_an_exception_of_a_missing_package_is_predicted_by_its_name():
+def test_an_exception_of_a_missing_package_is_predicted_by_its_name(evaluated):
     assert ending(evaluated("raise requests.HTTPError(404)", above=ABOVE)) == "raises HTTPError"
     body = "try:\n    return 1 / 0\nexcept requests.Timeout:\n    return 0"
     assert ending(evaluated(body, above=ABOVE)) == "raises ZeroDivisionError"
@@ -156,7 +156,7 @@ def test_an_exception_of_a_missing_package_is_predicted_by_its_name():
         ("retry(3)", {"retry(3)": "lambda f: f"}, "1"),
     ],
 )
-def test_a_decorator_of_a_missing_package(decorator, assume, expected):
+def test_a_decorator_of_a_missing_package(evaluated, decorator, assume, expected):
     above = f"from flask import Flask\nfrom lib import retry\napp = Flask('a')\n@{decorator}"
     execution = evaluated("return 1", above=above, assume=assume)
     assert execution.output == expected

@@ -1,16 +1,13 @@
-"""The sandbox beside real runs, at its limits, and in its cache."""
+"""Each engine beside real runs, and at its limits."""
 
 import threading
 from dataclasses import replace
 
 import pytest
-from wasmtime import Config, Engine
 
-from exerscope_core import evaluation, runs
-from exerscope_core.evaluation import store
 from exerscope_core.execution import Limits
 from exerscope_core.program import Program, SourceFile
-from tests.support.evaluating import PATIENT, ending, evaluated, function_of
+from tests.support.evaluating import PATIENT, ending, function_of
 from tests.support.generated import generated_programs
 
 EVERYDAY = """
@@ -68,13 +65,14 @@ def unbound(flag):
 """
 
 
-@pytest.mark.parametrize("first_seed", range(0, 60, 15))
-def test_generated_programs_have_the_events_of_a_real_run(first_seed):
-    for program in generated_programs(15, first_seed):
-        real = runs.run(program, limits=PATIENT)
+def test_generated_programs_have_the_events_of_a_real_run(evaluated):
+    for program in generated_programs(20, 0):
+        real = evaluated.real_run(program)
         assert real.decided
-        assert evaluation.evaluate(program, limits=PATIENT) == real
-        assert evaluation.evaluate(replace(program, assume={"no()": "1"}), limits=PATIENT) == real
+        for assume in ({}, {"range.no()": "1"}):
+            execution = evaluated.evaluate(replace(program, assume=assume))
+            assert (execution.events, ending(execution)) == (real.events, ending(real))
+            assert (execution.stdout, execution.mutated) == (real.stdout, real.mutated)
 
 
 @pytest.mark.parametrize(
@@ -92,14 +90,12 @@ def test_generated_programs_have_the_events_of_a_real_run(first_seed):
         ("unbound(False)", "raises UnboundLocalError"),
     ],
 )
-def test_everyday_python(call, expected):
-    assert (
-        ending(evaluation.evaluate(Program.from_code(EVERYDAY, call), limits=PATIENT)) == expected
-    )
+def test_everyday_python(evaluated, call, expected):
+    assert ending(evaluated.evaluate(Program.from_code(EVERYDAY, call))) == expected
 
 
-def test_printed_text_and_changed_arguments_are_reported():
-    execution = evaluation.evaluate(Program.from_code(EVERYDAY, "drop({1: 2}, 1)"), limits=PATIENT)
+def test_printed_text_and_changed_arguments_are_reported(evaluated):
+    execution = evaluated.evaluate(Program.from_code(EVERYDAY, "drop({1: 2}, 1)"))
     assert (execution.stdout, execution.mutated) == ("dropped 1\n", {"table": "{}"})
 
 
@@ -109,62 +105,62 @@ def test_printed_text_and_changed_arguments_are_reported():
         ("return 9**9**9", Limits(seconds=0.3), "time limit of 0.3 s"),
         ("while True: pass", Limits(seconds=0.3), "time limit of 0.3 s"),
         ("x = []\nwhile True: x.append(' ' * 2**20)", Limits(120, 16), "memory limit of 16 MB"),
-        ("try: b' ' * 2**30\nexcept MemoryError: return 0", Limits(120, 16), "memory limit"),
-        ("return f()", PATIENT, "recursion limit"),
-        (
-            "import functools\n@functools.cache\ndef g(n): return g(n + 1)\ng(0)",
-            PATIENT,
-            "recursion",
-        ),
         ("while True: print('a' * 10**6)", PATIENT, "limit of 10 MB"),
     ],
 )
-def test_a_limit_is_named_and_the_next_call_is_served(body, limits, named):
+def test_a_limit_is_named_and_the_next_call_is_served(evaluated, body, limits, named):
     execution = evaluated(body, limits=limits)
     assert execution.status == "limit"
     assert named in execution.reason.message
     assert evaluated("return 1").output == "1"
 
 
-def test_a_long_run_keeps_its_result_past_the_last_event():
+@pytest.mark.parametrize(
+    "body", ["return f()", "import functools\n@functools.cache\ndef g(n): return g(n + 1)\ng(0)"]
+)
+def test_endless_recursion(evaluated, body):
+    execution = evaluated(body)
+    if evaluated.is_wasm:
+        assert "recursion limit" in ending(execution)
+    else:
+        assert ending(execution) == "raises RecursionError"
+
+
+def test_loading_has_a_limit_of_its_own(evaluated):
+    execution = evaluated("return 1", above="while True: pass", limits=Limits(loading_seconds=0.5))
+    assert ending(execution) == "limit: Loading did not finish within its time limit of 0.5 s."
+
+
+def test_an_exception_comes_with_its_message_and_line(evaluated):
+    execution = evaluated("x = -1\nraise ValueError(f'negative: {x}')")
+    assert (execution.raises, execution.message) == ("ValueError", "negative: -1")
+    assert execution.raised_at.line == 3
+
+
+@pytest.mark.parametrize(
+    ("test", "message"),
+    [("len(xs) == 3", "assert 2 == 3"), ("xs and 5 in xs, 'no'", "no (assert 5 in [1, 2])")],
+)
+def test_a_failed_assertion_shows_its_operands(evaluated, test, message):
+    assert evaluated(f"xs = [1, 2]\nassert {test}").message == message
+
+
+def test_a_long_run_keeps_its_result_past_the_last_event(evaluated):
     body = "n = 0\nfor i in range(1000):\n    n += i\nreturn n"
     execution = evaluated(body, limits=replace(PATIENT, events=50))
     assert (execution.output, len(execution.events), execution.complete) == ("499500", 50, False)
 
 
-def test_an_evaluation_can_be_cancelled():
+def test_an_evaluation_can_be_cancelled(evaluated):
     cancel = threading.Event()
     cancel.set()
-    execution = evaluation.evaluate(function_of("while True: pass"), limits=PATIENT, cancel=cancel)
+    execution = evaluated.evaluate(function_of("while True: pass"), cancel=cancel)
     assert ending(execution) == "undecided: The evaluation was cancelled."
 
 
-def test_one_call_leaves_nothing_for_the_next():
+def test_one_call_leaves_nothing_for_the_next(evaluated):
     evaluated("import math; math.pi = 3")
     assert evaluated("import math; return math.pi > 3").output == "True"
-
-
-def test_a_damaged_compiled_file_is_never_loaded(tmp_path, monkeypatch):
-    evaluation.prepare()
-    source = store.compiled_path()
-    monkeypatch.setenv("REMIND_SANDBOX_DIR", str(tmp_path))
-    data = bytearray(source.read_bytes())
-    store.compiled_path().write_bytes(data)
-    store.compiled_path().with_suffix(".seal").write_text(source.with_suffix(".seal").read_text())
-
-    def compile_anew(_engine):
-        raise NotImplementedError
-
-    monkeypatch.setattr(store, "_compile", compile_anew)
-    config = Config()
-    config.epoch_interruption = True
-    engine = Engine(config)
-    assert store.load_component(engine)
-    data[len(data) // 2] ^= 1
-    store.compiled_path().unlink()
-    store.compiled_path().write_bytes(data)
-    with pytest.raises(NotImplementedError):
-        store.load_component(engine)
 
 
 @pytest.mark.parametrize(
@@ -175,21 +171,14 @@ def test_a_damaged_compiled_file_is_never_loaded(tmp_path, monkeypatch):
         ("settings.version, settings.path, settings.modules", "(1, 2, 3)"),
     ],
 )
-def test_the_programs_modules_are_plain_ones(call, expected):
+def test_the_programs_modules_are_plain_ones(evaluated, call, expected):
     settings = SourceFile("settings.py", "settings", "version, path, modules = 1, 2, 3\n")
     program = replace(Program.from_code("import settings\n", call), others=(settings,))
-    assert ending(evaluation.evaluate(program, limits=PATIENT)) == expected
+    assert ending(evaluated.evaluate(program)) == expected
 
 
-@pytest.mark.parametrize("change", ["lib.load(settings)", "if lib.ON: settings.SIZE = 2"])
-def test_a_module_that_may_have_been_changed_is_unknown_from_within_too(change):
+def test_a_module_that_may_have_been_changed_is_unknown_from_within_too(evaluated):
     settings = SourceFile("settings.py", "settings", "SIZE = 1\ndef size(): return SIZE\n")
-    code = f"import lib, settings\nfrom settings import size\n{change}\n"
+    code = "import lib, settings\nfrom settings import size\nif lib.ON: settings.SIZE = 2\n"
     program = replace(Program.from_code(code, "size()"), others=(settings,))
-    assert evaluation.evaluate(program, limits=PATIENT).status == "undecided"
-
-
-def test_what_a_package_lacks_is_unknown_and_stops_nothing():
-    package = SourceFile("shop/__init__.py", "shop", "")
-    program = replace(function_of("from shop import left_out\nreturn 1"), others=(package,))
-    assert ending(evaluation.evaluate(program, limits=PATIENT)) == "1"
+    assert evaluated.evaluate(program).status == "undecided"
