@@ -99,6 +99,10 @@ def _whole_or_sliced(engine: Engine, job: Job, cancel: threading.Event | None) -
         if program.project and not program.project.is_closed:
             return _conditional(run_turns(engine, sliced, cancel), None)
     outcome = run_turns(engine, job, cancel)
+    if outcome.first.gave_chance_to_package and not outcome.execution.assumptions:
+        # With a real time or id, the package can do its work, and the result may not depend on it.
+        varied = run_turns(engine, replace(job, chance="varied"), cancel)
+        outcome = varied if varied.execution.decided else outcome
     if not outcome.first.failed_to_load or not (has_slices or job.program != plain):
         return outcome
     for attempt in [sliced] if job.program == plain else [replace(job, whole=False), sliced]:
@@ -132,7 +136,7 @@ def _with_unknowns(engine: Engine, outcome: Outcome, cancel: threading.Event | N
     job, execution = outcome.job, outcome.execution
     by_chance = any(cause.kind in ("clock", "entropy") for cause in outcome.causes)
     if outcome.is_withdrawn and by_chance and engine.name != "wasm":
-        job = replace(job, prepared=True, strict=True)
+        job = replace(job, prepared=True, chance="outside")
         strict = run_turns(engine, job, cancel).execution
         if strict.assumptions or (strict.reason and strict.reason.expression):
             loading = [

@@ -25,8 +25,9 @@ class Job:
     """Whether the code is compiled so that it can go on with unknown values, which is slower."""
     hooks: bool = True
     """False leaves the code as it is, for a library that compiles or inspects it."""
-    strict: bool = False
-    """Whether a library's use of the clock or of chance counts as an outside call."""
+    chance: Literal["usual", "outside", "varied"] = "usual"
+    """What the clock and random numbers are. Usually they are the outside world when the program
+    asks for them, and are varied when a library does."""
     guess: bool | None = None
     """What each unknown condition gives, in a run that only looks ahead for more unknowns."""
 
@@ -45,7 +46,7 @@ class Job:
             "follows": self.prepared and bool(self.claims),
             "claims": [vars(claim) for claim in self.claims] if self.prepared else [],
             "hooks": self.hooks,
-            "strict": self.strict,
+            "chance": self.chance,
             "guess": self.guess,
         }
 
@@ -91,6 +92,11 @@ class Result:
     @property
     def missing_modules(self) -> list[str]:
         return list(self.data.get("missing", ()))
+
+    @property
+    def gave_chance_to_package(self) -> bool:
+        """The program read the clock or drew numbers, and a package was given an unknown value."""
+        return bool(self.data.get("met_chance") and self.data.get("passed_unknown"))
 
     @property
     def causes(self) -> list[Cause]:

@@ -96,6 +96,19 @@ class State:
         is_set_up = frame is not None and code.co_filename == SETUP_PATH and not self.has_started
         return Asker(frozenset(packages), is_importing, is_set_up)
 
+    def is_called_back(self) -> bool:
+        """Whether the running code serves the set-up or an installed package, as a default does."""
+        frame: FrameType | None = _getframe()
+        while frame:
+            code = frame.f_code
+            if not self.is_program(code):
+                if is_installed(str(frame.f_globals.get("__name__"))):
+                    return True
+            elif code.co_name == "<module>":
+                return code.co_filename == SETUP_PATH
+            frame = frame.f_back
+        return False
+
     def frames(self) -> Iterator[FrameType]:
         """Those of the program, the innermost first."""
         frame: FrameType | None = _getframe()
@@ -144,6 +157,13 @@ class State:
 
     def _placed(self, what: Need | str) -> Need:
         return Need(what, *self.place()) if isinstance(what, str) else what
+
+
+def is_installed(name: str) -> bool:
+    """Whether a module, or something in one, belongs to neither Python, the program nor us."""
+    package = name.partition(".")[0]
+    is_own = state.modules is not None and not {package, name}.isdisjoint(state.modules.names)
+    return not (is_own or package in (_OURS, "__main__") or package in sys.stdlib_module_names)
 
 
 state = State()

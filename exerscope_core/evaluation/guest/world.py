@@ -171,6 +171,7 @@ class GuestWorld(World):
             "loading": not state.has_started,
             "assumptions": self.ledger.assumptions(),
             "conditions": self.ledger.conditions(),
+            "passed_unknown": self._calls.has_passed_unknown,
             "effects": self.ledger.effects,
             "missing": list(dict.fromkeys(self.ledger.missing_modules)),
             "causes": list(variation.causes.values()),

@@ -13,6 +13,13 @@ REPLACED = frozenset({"set", "frozenset", "sum", "id", "hash", "chr"})
 _SET_OPERATORS = (ast.BitAnd, ast.BitOr, ast.BitXor, ast.Sub)
 _ANNOTATIONS = frozenset({"annotation", "returns"})
 _MAY_GIVE_SETS = frozenset({"eval", "literal_eval", "loads"})
+_CHOOSING = frozenset({"min", "max", "bool"})
+_NARROWING = {
+    **dict.fromkeys(("year", "month", "day", "hour", "minute", "days"), "passed"),
+    **dict.fromkeys(("weekday", "isoweekday", "isocalendar", "strftime"), "passed"),
+    **dict.fromkeys(("startswith", "endswith"), "compared"),
+}
+"""These, like a look-up by key, make one of a few values out of many, as a condition does."""
 _SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _SIGNS |= {ast.Is: "is", ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in"}
 
@@ -76,7 +83,12 @@ class Rewriter(Transformer):
                 comparators=[ast.Call(args=[ast.Set() as members]) as call],
             ) if hook_name(call) == "watched":
                 node.comparators = [members]
-        if not isinstance(node.ops[0], ast.Is | ast.IsNot):
+        is_identity = isinstance(node.ops[0], ast.Is | ast.IsNot)
+        if (
+            is_identity and hook_name(node.comparators[0]) == "builtin"
+        ):  # Our `set` equals Python's.
+            node.ops[0] = ast.Eq() if isinstance(node.ops[0], ast.Is) else ast.NotEq()
+        elif not is_identity:
             node.left = self._operand(node.left, "compared")
             node.comparators = [self._operand(side, "compared") for side in node.comparators]
         return node
@@ -94,7 +106,21 @@ class Rewriter(Transformer):
         is_run = name in ("eval", "exec") and isinstance(node.func, ast.Name)
         if is_run and node.args and not isinstance(node.args[0], ast.Starred):
             node.args[0] = hook("source", node.args[0], node.args[0])
+        if name in _CHOOSING or (name == "get" and node.args):
+            node.args[:2] = [self._operand(argument, "passed") for argument in node.args[:2]]
         return hook("watched", node, node) if name in _MAY_GIVE_SETS else node
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        self.generic_visit(node)
+        if type(node.ctx) is ast.Load and not isinstance(node.slice, ast.Slice | ast.Tuple):
+            node.slice = self._operand(node.slice, "passed")
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        self.generic_visit(node)
+        if type(node.ctx) is ast.Load and (use := _NARROWING.get(node.attr)):
+            node.value = self._operand(node.value, use)
+        return node
 
     def visit_If(self, node: ast.If | ast.While | ast.IfExp) -> ast.AST:
         self.generic_visit(node)

@@ -14,6 +14,7 @@ from .imports import AfterImport
 
 _STARTS = {"future": 4_233_768_437, "past": 741_755_223}
 """A Friday night, 29 February 2104, and a Sunday morning in July 1993."""
+_DRIFT = 1_300_000_000
 _PASSING_ON = ("datetime", "_pydatetime", "uuid")
 _ELAPSED = ("monotonic", "perf_counter", "process_time", "thread_time", "clock_gettime")
 _MOMENT_AT = {"localtime": 0, "gmtime": 0, "ctime": 0, "asctime": 0, "strftime": 1}
@@ -21,14 +22,14 @@ _MOMENT_AT = {"localtime": 0, "gmtime": 0, "ctime": 0, "asctime": 0, "strftime":
 
 
 class Clock:
-    def __init__(self, on_read: Callable[[str, int], None], after_import: AfterImport) -> None:
+    def __init__(self, on_read: Callable[..., None], after_import: AfterImport) -> None:
         self._on_read = on_read
         self._name = "now"
         self._shift = 0
         self._skipped = 0
         """The nanoseconds of sleep that took no time."""
-        guard(time, "time", lambda real: self._read(real) / 1e9)
-        guard(time, "time_ns", self._read)
+        guard(time, "time", lambda _real: self._read() / 1e9)
+        guard(time, "time_ns", lambda _real: self._read())
         guard(time, "sleep", self._sleep)
         for name in filter(vars(time).__contains__, _ELAPSED):
             guard(time, name, self._elapsed(1e-9))
@@ -37,7 +38,7 @@ class Clock:
             guard(
                 time, name, self._with_moment(position, is_parts=name.endswith(("ftime", "sctime")))
             )
-        guard_method(date, "today", lambda real, kind: kind.fromtimestamp(self._read(real) / 1e9))
+        guard_method(date, "today", lambda _real, kind: kind.fromtimestamp(self._read() / 1e9))
         guard_method(datetime, "now", self._now)
         guard_method(datetime, "utcnow", self._utc_now)
         after_import.add("selectors", self._skip_waiting)
@@ -47,23 +48,24 @@ class Clock:
             self._name = name
             self._shift = _STARTS[name] * 10**9 - time_ns() if name in _STARTS else 0
 
-    def _read(self, real: Any) -> int:
+    def _read(self) -> int:
         asker = state.asker()
-        if asker.is_program(*_PASSING_ON):
-            state.need(outside_message(real))
+        is_direct = asker.is_program(*_PASSING_ON)
         if not asker.is_importing and "logging" not in asker.packages:
-            self._on_read("clock", 2)
+            self._on_read("clock", 2, is_direct=is_direct)
+        if is_direct and self._shift:  # How long the program takes differs by turn too.
+            self._shift += _DRIFT
         return time_ns() + self._shift + self._skipped
 
-    def _now(self, real: Any, kind: Any, tz: Any = None) -> Any:
-        return kind.fromtimestamp(self._read(real) / 1e9, tz)
+    def _now(self, _real: Any, kind: Any, tz: Any = None) -> Any:
+        return kind.fromtimestamp(self._read() / 1e9, tz)
 
     def _utc_now(self, real: Any, kind: Any) -> Any:
         return self._now(real, kind, timezone.utc).replace(tzinfo=None)  # noqa: UP017 (3.10)
 
     def _elapsed(self, unit: float) -> Watcher:
         def watcher(real: Any, *arguments: Any) -> Any:
-            if state.asker().is_program():
+            if state.asker().is_program() and not state.is_called_back():
                 state.need(outside_message(real))
             return real(*arguments) + self._skipped * unit
 
@@ -73,7 +75,7 @@ class Clock:
         def watcher(real: Any, *arguments: Any) -> Any:
             if len(arguments) < position or any(a is not None for a in arguments[position:]):
                 return real(*arguments)
-            seconds = self._read(real) / 1e9
+            seconds = self._read() / 1e9
             return real(*arguments[:position], time.localtime(seconds) if is_parts else seconds)
 
         return watcher

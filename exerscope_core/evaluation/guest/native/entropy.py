@@ -18,7 +18,7 @@ _PASSING_ON = ("random", "secrets", "uuid")
 
 
 class Entropy:
-    def __init__(self, on_draw: Callable[[str, int], None], after_import: AfterImport) -> None:
+    def __init__(self, on_draw: Callable[..., None], after_import: AfterImport) -> None:
         self._on_draw = on_draw
         self._numpy: Any = None
         """numpy's global generator, while nobody has seeded it. It draws in native code."""
@@ -26,7 +26,7 @@ class Entropy:
         for name in filter(vars(os).__contains__, ("urandom", "getrandom")):
             guard(os, name, self._draw_bytes)
         vars(random)["_urandom"] = os.urandom
-        guard_random(self._draw)
+        guard_random(self._draw_number)
         after_import.add("numpy.random", self._watch_numpy)
 
     def begin_call(self) -> None:
@@ -37,19 +37,24 @@ class Entropy:
     def end_call(self) -> None:
         if self._numpy_before and self._numpy and self._numpy_before != self._numpy_state():
             with suppress(Stop):
-                self._on_draw("entropy", _TURNS)
+                self._on_draw("entropy", _TURNS, is_direct=False)
 
-    def _draw(self, real: Any) -> None:
-        asker = state.asker()
-        if asker.is_program(*_PASSING_ON):
+    def _draw_number(self, real: Any) -> None:
+        """The program's own choice among a few could agree in all turns, so it is never varied."""
+        is_direct = state.asker().is_program(*_PASSING_ON)
+        if is_direct and (state.has_started or not state.is_called_back()):
             state.need(outside_message(real))
-        if not asker.is_importing and "tempfile" not in asker.packages:
-            self._on_draw("entropy", _TURNS)
+        self._draw()
 
     def _draw_bytes(self, real: Any, *arguments: Any, **keywords: Any) -> Any:
         drawn = real(*arguments, **keywords)
-        self._draw(real)
+        self._draw()
         return drawn
+
+    def _draw(self) -> None:
+        asker = state.asker()
+        if not asker.is_importing and "tempfile" not in asker.packages:
+            self._on_draw("entropy", _TURNS, is_direct=asker.is_program(*_PASSING_ON))
 
     def _watch_numpy(self, module: ModuleType) -> None:
         def seed(real: Any, seed: Any = None) -> None:

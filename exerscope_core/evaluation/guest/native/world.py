@@ -47,7 +47,7 @@ class NativeWorld(GuestWorld):
         self._threads = Threads(self.claims.note_opaque)
         self._files = Files(job, self.ledger)
         self._importer = NativeImporter(self.given, has_packages=job["has_packages"])
-        self._has_varied_in_loading = False
+        self._has_varied_in_loading = self._has_met_chance = False
         self._began = 0.0
         del os.environ["PYTHONHASHSEED"]
         watch_environment(job["env"], self.ledger, set(_KNOWN_VARIABLES))
@@ -103,15 +103,18 @@ class NativeWorld(GuestWorld):
         vars(threading)["_shutdown"]()
         atexit._run_exitfuncs()
 
-    def _varies(self, kind: str, turns: int) -> None:
-        """A library has read the clock, or drawn random numbers."""
-        if not state.has_started:
-            self._has_varied_in_loading = True
-        elif self.job["strict"]:
+    def _varies(self, kind: str, turns: int, *, is_direct: bool) -> None:
+        """The clock was read, or random numbers were drawn: by the program, or by a library."""
+        mode = self.job["chance"]
+        is_strict = mode == "outside" and state.has_started
+        if is_strict or (is_direct and mode != "varied" and not state.is_called_back()):
+            self._has_met_chance = True
             state.need(f"This depends on {'the clock' if kind == 'clock' else 'chance'}.")
-        else:
+        if state.has_started:
             variation.note(kind, turns)
             self._operands.watch()
+        else:
+            self._has_varied_in_loading = True
 
     def judge(self, error: BaseException) -> None:
         super().judge(error)
@@ -132,13 +135,17 @@ class NativeWorld(GuestWorld):
 
     def conclude(self, result: Result) -> Result:
         self._entropy.end_call()
-        if result.get("class") == "builtins.ModuleNotFoundError" and not state.has_started:
+        is_missing = result.get("class") == "builtins.ModuleNotFoundError"
+        if (
+            is_missing or "relative import" in (result.get("message") or "")
+        ) and not state.has_started:
             state.must_prepare |= not state.is_prepared
         for cause in variation.causes.values():
             cause["turns"] += 1
         with self.unwatched():
             return super().conclude(result) | {
                 "operands": self._operands.report(),
+                "met_chance": self._has_met_chance,
                 "files_read": self._files.names_read(),
                 "seconds": process_time() - self._began,
             }

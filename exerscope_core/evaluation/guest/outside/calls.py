@@ -8,7 +8,7 @@ from types import BuiltinMethodType, ModuleType
 from typing import Any
 
 from ..instrument.for_unknowns import Site
-from ..state import Need, Stop, state
+from ..state import Need, Stop, is_installed, state
 from ..unknowns.exceptions import class_name, foreign_class
 from ..unknowns.given import GivenValues
 from ..unknowns.ledger import Ledger
@@ -62,6 +62,10 @@ class OutsideCalls:
         self.callbacks = Callbacks(claims, ledger)
         self.judge: Callable[[BaseException], None] = lambda error: None
         """Stops if an exception is the engine's doing, and not the program's."""
+        self.unsettled: dict[str, Need] = {}
+        """Installed packages whose state, such as a database, a computation may have changed."""
+        self.has_passed_unknown = False
+        """Whether an unknown value went to an installed package."""
         self._given = given
         self._claims = claims
         self._ledger = ledger
@@ -107,7 +111,9 @@ class OutsideCalls:
             return value
         arguments = (*args, *keywords.values())
         stop = None
-        if not any(map(is_unknown, arguments)) or _stores(function):
+        if self.unsettled and (need := self.unsettled.get(_package(qualified_name(function)))):
+            stop = Stop(need, final=False)
+        elif not any(map(is_unknown, arguments)) or _stores(function):
             try:
                 try:
                     value = function(*args, **keywords)
@@ -140,8 +146,13 @@ class OutsideCalls:
                 origin.parent = origin_of(source)
                 origin.first_call = origin.parent.first_call
         self._forget_what_it_changes(call, origin, stop)
-        is_library = call.name.partition(".")[0] in sys.stdlib_module_names
-        is_outside = not (is_computation and is_library) or Known.REACHES_OUTSIDE in call.known
+        if is_computation and is_installed(call.name):
+            self.has_passed_unknown = True
+            is_method = getattr(call.function, "__self__", None) is not None
+            if call.site.use == "dropped" or is_method:
+                self.unsettled.setdefault(_package(call.name), origin.need)
+        is_outside = not is_computation or Known.REACHES_OUTSIDE in call.known
+        is_outside |= is_installed(call.name) and call.site.use == "dropped"
         return self._not_made(call, Unknown(origin), is_outside=is_outside)
 
     def _forget_what_it_changes(self, call: Call, origin: Origin, stop: Stop | None) -> None:
@@ -224,6 +235,10 @@ class OutsideCalls:
 
 async def _awaitable(value: object) -> object:
     return value
+
+
+def _package(name: str) -> str:
+    return name.partition(".")[0]
 
 
 def _condition(call: Call, origin: Origin) -> str:

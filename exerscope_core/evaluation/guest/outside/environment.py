@@ -7,7 +7,7 @@ from typing import Any
 
 from ..state import state
 from ..unknowns.ledger import Ledger
-from ..unknowns.value import named
+from ..unknowns.value import named, origin_of
 
 _ENVIRON: Any = type(os.environ)
 _PASSING_ON = ("os", "collections", "_collections_abc", "posixpath", "pathlib", "getpass")
@@ -25,6 +25,8 @@ def watch_environment(given: Mapping[str, str] | None, ledger: Ledger, known: se
             return
         if state.has_started and asker.is_program(*_PASSING_ON):
             state.need(f"Whether {name} is set is not known.")
+        if name.startswith("PYTHON") and not asker.is_program(*_PASSING_ON):
+            return  # It is a setting of the interpreter, and not of the project.
         ledger.suppose(f"{name} is unset", "environment")
 
     class _WatchedEnviron(_ENVIRON):  # type: ignore[misc]
@@ -35,7 +37,10 @@ def watch_environment(given: Mapping[str, str] | None, ledger: Ledger, known: se
                 if name in known:
                     raise
                 if state.is_program(_getframe(1).f_code):
-                    return state.on_unknown(named(f"os.environ[{name!r}]"), may_raise=True)
+                    origin = origin_of(value := named(f"os.environ[{name!r}]"))
+                    origin.first_call = origin
+                    ledger.suppose(f"{origin.shown} succeeds", "call", origin)
+                    return state.on_unknown(value, may_raise=True)
                 unset(name)
                 raise
 

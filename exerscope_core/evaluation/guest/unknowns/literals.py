@@ -1,6 +1,7 @@
 """Makes values out of the text that a trace or the user gives for the outside world."""
 
 import ast
+import builtins
 import collections
 import datetime
 import io
@@ -92,7 +93,7 @@ def _part(node: ast.expr, namespace: dict[str, Any]) -> Any:
 
 def _maker(name: str, namespace: dict[str, Any]) -> Any:
     """A class whose `repr` is a call that makes an equal object."""
-    own = namespace.get(name) or namespace["__builtins__"].get(name)
+    own = namespace.get(name, vars(builtins).get(name))
     if _is_class(own, object) and (
         hasattr(own, "__dataclass_fields__") or issubclass(own, tuple | BaseException)
     ):

@@ -23,5 +23,6 @@ gc.freeze()
 
 def answer(request: str, on_loaded: Callable[[], None]) -> str:
     job = json.loads(request)
+    failures.limits["memory_mb"] = job["memory_mb"]
     world = WasmWorld(job, on_loaded)
     return json.dumps(world.conclude(run_job(job, world)))

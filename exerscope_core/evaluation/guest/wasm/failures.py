@@ -17,6 +17,8 @@ _OVERFLOWS_EVERYWHERE = re.compile(
 _MISSING_PARTS = re.compile(r"unsupported hash type|unable to open database|argument for islice")
 _PUT_IN_BUILTINS = frozenset({"display", "get_ipython", "_", "ngettext"})
 
+limits = {"memory_mb": 0}
+"""The job's, for the message."""
 _monitoring: Any = vars(sys).get("monitoring")
 
 
@@ -50,7 +52,9 @@ def _raised(code: CodeType, _offset: int, error: BaseException) -> None:
 
 def _limit(error: Exception) -> None:
     if isinstance(error, MemoryError):
-        state.halt("The program needed more than the memory limit.", "limit")
+        state.halt(
+            f"The program needed more than the memory limit of {limits['memory_mb']} MB.", "limit"
+        )
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(limit + 200)
     state.halt(f"The program went past the recursion limit of {limit:,} calls.", "limit")
