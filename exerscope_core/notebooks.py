@@ -4,18 +4,17 @@ import re
 from pathlib import Path
 
 from exerscope_core.errors import InputError
-from exerscope_core.source import lines_of, normalize, parse, read_source
+from exerscope_core.magics import is_python, without_magics
+from exerscope_core.source import read_source
 
-_PYTHON_CELL_MAGICS = {"time", "timeit", "capture", "prun", "debug"}
-_CELL_MAGIC = re.compile(r"\s*%%(\w+)")
-_MAGIC = re.compile(r"(\s*)(?:[%!?].*|[\w.]+\?\??\s*)")
-_ASSIGNED_MAGIC = re.compile(r"(\s*)(\w+(?:\s*,\s*\w+)*)\s*=\s*[%!].*")
-_TIMED = re.compile(r"(\s*)%time\s+(\w.*)")
-_DEFINES_NAMES = re.compile(r"%(run|pylab|load|store\s+-r)\b.*")
+__all__ = ["is_notebook", "read_code", "set_up_for", "without_magics"]
+
+_IPYTHON_FUNCTIONS = {
+    "display": "lambda *shown, **options: None",
+    "get_ipython": "lambda: __import__('notebook_magic').shell",
+}
 _BINDING = re.compile(r"^(?:(?:async\s+)?(?:def|class)\s+(\w+)|(\w+)\s*[-+*/|]?=(?!=))", re.M)
 _MAX_NOTEBOOK_CHARACTERS = 100_000_000  # Pictures in its outputs make a notebook large.
-# Whatever decides if a line starts a statement: strings, comments, brackets and backslashes.
-_TOKEN = re.compile(r"""\\.|\\$|'''|\"\"\"|['"#()\[\]{}]""")
 
 
 def read_code(path: Path) -> str:
@@ -39,83 +38,18 @@ def _cell_code(cell: object) -> str:
     match cell:
         case {"cell_type": "code", "source": str(source) | list(source)}:
             code = without_magics("".join(map(str, source))).rstrip("\n")
-            if _is_python(code):
+            if is_python(code):
                 return code
             names = {defined or assigned for defined, assigned in _BINDING.findall(code)}
-            known = sorted(name for name in names if _is_python(f"{name} = 0"))
+            known = sorted(name for name in names if is_python(f"{name} = 0"))
             return f"from unreadable_cell import {', '.join(known)}" if known else ""
     return ""
 
 
-def without_magics(cell_text: str) -> str:
-    """A cell with IPython's magics and shell commands taken out. Every line keeps its number.
-
-    A variable that a magic assigns is imported from a module that does not exist, which makes
-    it an unknown value. After `%run`, so is any name that nothing else defines.
-    """
-    text = normalize(cell_text)
-    lines = lines_of(text)
-    if (magic := _CELL_MAGIC.match(text)) and magic[1] not in _PYTHON_CELL_MAGICS:
-        return "\n" * (len(lines) - 1)
-    if _is_python(text):
-        return text
-    position = _Position()
-    result = []
-    continues_magic = False
-    for line in lines:
-        replacement = _replacement(line) if position.starts_statement else None
-        if continues_magic:
-            replacement = ""
-        continues_magic = replacement is not None and line.endswith("\\")
-        result.append(line if replacement is None else replacement)
-        position.read(result[-1])
-    return "\n".join(result)
-
-
-def _is_python(text: str) -> bool:
-    try:
-        parse(text)
-    except InputError:
-        return False
-    return True
-
-
-def _replacement(line: str) -> str | None:
-    if (timed := _TIMED.fullmatch(line)) and _is_python(timed[2]):
-        return timed[1] + timed[2]
-    if assigned := _ASSIGNED_MAGIC.fullmatch(line):
-        return f"{assigned[1]}from notebook_magic import {assigned[2]}"
-    if _DEFINES_NAMES.fullmatch(line):
-        return "from notebook_magic import *"
-    if magic := _MAGIC.fullmatch(line):
-        return f"{magic[1]}pass" if magic[1] else ""
-    return None
-
-
-class _Position:
-    """Follows strings and brackets from line to line, in text that `tokenize` would refuse."""
-
-    def __init__(self) -> None:
-        self._quote = ""
-        self._depth = 0
-        self._continued = False
-
-    @property
-    def starts_statement(self) -> bool:
-        return not (self._quote or self._depth or self._continued)
-
-    def read(self, line: str) -> None:
-        self._continued = False
-        for token in _TOKEN.findall(line):
-            if token == "\\":
-                self._continued = True
-            elif self._quote:
-                self._quote = "" if token.startswith(self._quote) else self._quote
-            elif token == "#":
-                break
-            elif token[0] in "'\"":
-                self._quote = token
-            else:
-                self._depth = max(0, self._depth + (token in "([{") - (token in ")]}"))
-        if len(self._quote) == 1 and not self._continued:
-            self._quote = ""
+def set_up_for(code: str) -> tuple[str, ...]:
+    """Set-up code for those of IPython's own functions that a notebook's code calls."""
+    return tuple(
+        f"import builtins; builtins.{name} = {stand_in}"
+        for name, stand_in in _IPYTHON_FUNCTIONS.items()
+        if re.search(rf"(?<![\w.]){name}\(", code)
+    )

@@ -14,7 +14,7 @@ from exerscope_core.context.unseen import without_unseen_changes
 from exerscope_core.context.workspace import Workspace, real_path, workspace_of
 from exerscope_core.errors import InputError
 from exerscope_core.names import PREDEFINED, bindings
-from exerscope_core.notebooks import read_code
+from exerscope_core.notebooks import is_notebook, read_code, set_up_for
 from exerscope_core.program import EngineSettings, Program, ProjectFiles, SourceFile
 from exerscope_core.source import check_compiles, normalize, parse
 
@@ -50,6 +50,8 @@ def load_program(
         files = _open_workspace(path, text, workspace, buffers or {}, settings, for_model=for_model)
         settings = with_project(settings, files.root, (files.root / files.entry.name).parent)
         standing = dict(read_settings(files.root).assume)
+    if path and is_notebook(path):
+        settings = replace(settings, setup=(*set_up_for(text), *settings.setup))
     if call is not None:
         check_call(text, call, name, settings.setup)
         call = call.strip()

@@ -1,6 +1,8 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from exerscope_core.errors import InputError
 from exerscope_core.notebooks import read_code, without_magics
@@ -25,6 +27,15 @@ from exerscope_core.notebooks import read_code, without_magics
 )
 def test_magics_go_and_lines_stay(cell, python):
     assert without_magics(cell) == python
+
+
+PIECES = ["%%", "%", "!", "timeit", "time", "capture", "-n1", "x", "=", "(", "'", "\\", " ", ">>>"]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from([*PIECES, "\n", "%%timeit ", "%time "]), max_size=12).map("".join))
+def test_any_cell_keeps_its_lines(cell):
+    assert without_magics(cell).count("\n") == cell.count("\n")
 
 
 def test_a_notebook_file_is_its_code_cells(tmp_path):
