@@ -71,8 +71,12 @@ async def test_a_wrong_branch_is_caught_after_an_assumed_value():
 async def test_the_users_value_is_shown_to_the_model_and_confirms_nothing():
     prediction, server = await predicted(lambda body: price_trace(True), "remind-checked", GIVEN)
     assert 'fetch_rate("EUR") = 1.08' in last_message(server, "executor")
-    assert prediction.status == "consistent"
+    assert (prediction.status, prediction.conditions[0].kind) == ("conditional", "loading")
     assert [assumption.source for assumption in prediction.assumptions] == ["user"]
+    clock = Program.from_code("import time\ndef f():\n    return time.time()\n", "f()")
+    clock = replace(clock, assume={"time.time()": "1.5"})
+    prediction, _ = await predicted(answering("1.5", steps=[3]), "remind-checked", clock)
+    assert (prediction.status, prediction.conditions) == ("consistent", [])
 
 
 async def test_variants_come_in_where_evaluation_stops():
@@ -107,4 +111,4 @@ async def test_evaluation_never_guesses():
     assert (prediction.status, prediction.output) == ("undecided", None)
     assert "line 3" in prediction.reason
     answered = await predict(replace(PRICE, assume={prediction.needs.expression: "0.9"}))
-    assert (answered.status, answered.output) == ("evaluated", "5")
+    assert (answered.status, answered.output) == ("conditional", "5")

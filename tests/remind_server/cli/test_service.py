@@ -114,7 +114,7 @@ def test_a_models_values_are_listed_with_their_lines_and_never_confirmed(service
     with ScriptedServer(lambda body: trace(body, loyal=True)) as server:
         shown = service.predict(*using(server)).stdout
         prediction = json.loads(service.predict(*using(server), "--json").stdout)
-    assert shown.startswith(f"{CALL} → 22.68\nconsistent: ")
+    assert re.match(rf"{re.escape(CALL)} → 22.68 if .*\nconsistent: ", shown)
     assert re.findall(r"checkout.py:(\d+): .* = (\S+)  \(supposed by the model\)", shown) == [
         ("13", "12"),
         ("16", "23"),
@@ -143,7 +143,7 @@ def test_a_wrong_branch_that_stays_is_disputed(service):
 def test_the_users_values_alone_give_an_answer(service):
     options = [word for pair in GIVEN.items() for word in ("--assume", "=".join(pair))]
     prediction = json.loads(service.predict(*options, "--json").stdout)
-    assert (prediction["status"], prediction["output"]) == ("evaluated", "22.68")
+    assert (prediction["status"], prediction["output"]) == ("conditional", "22.68")
     assert prediction["usage"]["calls"] == 0
     listed = [(a["line"], a["expression"], a["value"]) for a in prediction["assumptions"]]
     assert listed == [(line, *pair) for line, pair in zip((13, 16, 19), GIVEN.items(), strict=True)]
@@ -151,13 +151,12 @@ def test_the_users_values_alone_give_an_answer(service):
 
 
 def test_following_the_commands_own_advice_leads_to_the_answer(service):
-    options = []
-    for value in GIVEN.values():
-        result = service.predict(*options)
-        assert result.returncode == 3
-        advice = re.search(r"add (--assume .*)\.$", result.stdout, re.M)[1]
-        options += shlex.split(advice.replace("=VALUE", f"={value}"))
-    assert service.predict(*options).stdout.startswith(f"{CALL} → 22.68\nevaluated: ")
+    result = service.predict()
+    assert result.returncode == 3
+    advice = shlex.split(re.search(r"^  --assume .*", result.stdout, re.M)[0])
+    values = {"sqlite3": "12", "datetime": "23", "requests": "1.08"}
+    options = [word.replace("=VALUE", f"={values.get(word.partition('.')[0])}") for word in advice]
+    assert service.predict(*options).stdout.startswith(f"{CALL} → 22.68 if ")
 
 
 def test_a_real_run_does_touch_what_a_prediction_leaves_alone(service):

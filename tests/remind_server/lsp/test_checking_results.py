@@ -43,9 +43,10 @@ async def test_a_real_run_shows_where_the_prediction_first_differs(ide):
     assert ide.changes[-1]["change"] == "updated"
 
 
-async def test_a_real_run_has_real_imports_and_answers_what_was_undecided(ide):
-    (ide.folder / "rate.txt").write_text("3")
-    path = str(ide.folder / "rate.txt")
+async def test_a_real_run_has_real_imports_and_answers_what_was_undecided(ide, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside") / "rate.txt"
+    outside.write_text("3")
+    path = str(outside)
     uri = ide.open(f"import pathlib\ndef f():\n    return pathlib.Path({path!r}).read_text()\n")
     result = await ide.predict(uri, "f()")
     compared = await ide.command("remind.runAndCompare", uri=uri, position=at(1))

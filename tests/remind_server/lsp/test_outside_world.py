@@ -26,14 +26,15 @@ async def test_a_models_assumption_is_listed_on_its_line_and_can_be_fixed(ide):
         ide.configure(model="m", baseUrl=model.url)
         uri = ide.open(CODE)
         result = await ide.predict(uri, "price(10)")
-    assert result["title"] == "price(10) → 20 · consistent · 1 of 2 steps checked · 1 assumption"
+    assert result["title"].startswith("price(10) → 20 if importing bank ")
+    assert result["title"].endswith(" · consistent · 1 of 2 steps checked · 1 assumption")
     [listed] = [each for each in await ide.diagnostics(uri) if each.code == "assumption"]
     assert listed.range.start.line == 2
     assert listed.message.startswith("The model assumed fetch_rate(")
     ide.configure(model=None)
     [fix] = (await ide.actions(uri, 2, only=["quickfix"])).values()
     fixed = await ide.execute(fix)
-    assert (fixed["status"], fixed["output"]) == ("evaluated", "20")
+    assert (fixed["status"], fixed["output"]) == ("conditional", "20")
     assert [each["source"] for each in fixed["assumptions"]] == ["user"]
 
 
