@@ -25,6 +25,13 @@ class SourceFile:
     text: str
     whole: str | None = field(default=None, compare=False, repr=False)
     """The text with no statement left out, which evaluation loads. `None` if `text` is that."""
+    shown: str | None = field(default=None, compare=False, repr=False)
+    """The part of `text` that the call can reach, on the same lines. `None` if that is all."""
+
+    @property
+    def for_model(self) -> str:
+        """All of the file that may be sent. It need not run."""
+        return self.text if self.shown is None else self.shown
 
     @property
     def is_package(self) -> bool:
@@ -78,6 +85,8 @@ class Program:
     """`None` for code that lies in no folder."""
     standing: frozenset[str] = frozenset()
     """The keys of `assume` that the project's settings give to every call, needed or not."""
+    credentials: tuple[str, ...] = field(default=(), repr=False)
+    """Text in what a model is shown that must be replaced before it is sent."""
 
     @classmethod
     def from_code(cls, code: str, call: str | None = None, *, stdin: str = "") -> "Program":

@@ -1,6 +1,7 @@
 """Reading and parsing Python source, within stated limits."""
 
 import ast
+import io
 import threading
 import tokenize
 import warnings
@@ -94,6 +95,19 @@ def parse_expression(text: str) -> ast.expr:
 def lines_of(text: str) -> list[str]:
     """Lines as Python counts them. `str.splitlines` would also split at a form feed."""
     return text.split("\n")
+
+
+def tokens_in(text: str) -> list[tokenize.TokenInfo]:
+    """The tokens of code that parses."""
+    return list(tokenize.generate_tokens(io.StringIO(text).readline))
+
+
+def text_of(node: ast.AST) -> str:
+    """The value of a string or bytes literal, and for any other node, nothing."""
+    value = node.value if isinstance(node, ast.Constant) else None
+    if isinstance(value, bytes):
+        return value.decode("latin-1")
+    return value if isinstance(value, str) else ""
 
 
 def span_of(node: ast.AST, lines: Sequence[str]) -> Span:

@@ -7,6 +7,7 @@ from exerscope_core.program import Program
 from remind_core import prompts
 from remind_core.answers import last_answer
 from remind_core.inquiry import Inquiry, UnusableReplyError
+from remind_core.masking import mask_of
 from remind_core.models.protocol import Request
 from remind_core.prediction import Answer, Prediction
 
@@ -26,6 +27,9 @@ async def ask_once(inquiry: Inquiry, prompt_name: str, program: Program) -> Pred
 def read_reply(reply: str, program: Program) -> Answer:
     if (answer := last_answer(reply, script=program.call is None)) is None:
         raise UnusableReplyError("held no answer")
+    mask = mask_of(program)
+    answer.output = answer.output and mask.restore_in_code(answer.output)
+    answer.stdout = answer.stdout and mask.restore(answer.stdout)
     return answer
 
 

@@ -17,6 +17,7 @@ from remind_core import prompts
 from remind_core.answers import last_json
 from remind_core.concurrency import together
 from remind_core.inquiry import Inquiry, NoRoomError, UnusableReplyError
+from remind_core.masking import mask_of
 from remind_core.models.protocol import Message, Request
 from remind_core.mutator import Kind
 from remind_core.prediction import Answer
@@ -89,7 +90,7 @@ def read_reply(reply: str, program: Program) -> Trace:
     if data is None:
         raise UnusableReplyError("held no JSON object with `steps`")
     try:
-        found = read_trace(data)
+        found = mask_of(program).restore_in_trace(read_trace(data))
     except InputError as error:
         raise UnusableReplyError(f"was not a trace ({str(error).rstrip('.')})") from None
     for step in found.steps:
@@ -132,7 +133,8 @@ async def _ask(inquiry: Inquiry, request: Request, program: Program) -> Trace:
 
 def refinement_request(attempt: Attempt, feedback: str) -> Request:
     first = trace_request(attempt.program)
-    previous = json.dumps(attempt.trace.model_dump(), ensure_ascii=False)
+    written = mask_of(attempt.program).hide_in_trace(attempt.trace)
+    previous = json.dumps(written.model_dump(), ensure_ascii=False)
     correction = prompts.prompt("refine", attempt=attempt.number, feedback=feedback)
     messages = (*first.messages, Message("assistant", previous), Message("user", correction))
     return replace(first, messages=messages)
@@ -167,7 +169,9 @@ def _schema(program: Program) -> dict[str, Any]:
         set={"type": "array", "items": prompts.record(name=text, value=text)},
     )
     skip = prompts.record(skip={"type": "boolean", "enum": [True]})
+    # A model that is held to the schema writes its fields in this order, and nothing before them.
     return prompts.record(
+        reasoning=text,
         steps={"type": "array", "items": {"anyOf": [step, skip]}},
         output=optional_text,
         raises=optional_text,

@@ -6,12 +6,16 @@ from typing import Any
 
 from exerscope_core.trace import Trace
 from remind_core import prompts
+from remind_core.anchors import Anchors
 from remind_core.answers import last_json
+from remind_core.disclosure import Disclosure
 from remind_core.executor import Version
 from remind_core.findings import Finding
 from remind_core.inquiry import UnusableReplyError
+from remind_core.masking import mask_of, masked
 from remind_core.models.dialect import encodable
 from remind_core.models.protocol import Request
+from remind_core.prediction import Answer
 from remind_core.review import Checked, Review
 
 _MAX_OBJECTION = 1000
@@ -33,7 +37,8 @@ _SCHEMA = prompts.record(
 def inspection_request(review: Review) -> Request:
     sections = [_section(checked) for checked in review.traces]
     if review.disagreement:
-        sections.append(f"## Comparison\n\n{review.disagreement.message}")
+        mask = mask_of(review.original.attempt.program)
+        sections.append(f"## Comparison\n\n{mask.hide(review.disagreement.message)}")
     return prompts.request(prompts.prompt("inspector"), "\n\n".join(sections), _SCHEMA)
 
 
@@ -55,7 +60,8 @@ def read_reply(reply: str, review: Review) -> dict[Version, Finding]:
 
 def feedback(checked: Checked, findings: list[Finding]) -> str:
     """What the Executor is told: each faulty step with its CFG node, and how much still holds."""
-    points = [_point(finding, checked) for finding in findings[:_MAX_FINDINGS]]
+    disclosure = Disclosure(checked.attempt.program, checked.execution)
+    points = [_point(finding, checked, disclosure) for finding in findings[:_MAX_FINDINGS]]
     holds = min([checked.holds_until, *(f.step for f in findings if f.step is not None)])
     if points and holds:
         steps = "Step 0 holds" if holds == 1 else f"Steps 0 to {holds - 1} hold"
@@ -63,29 +69,34 @@ def feedback(checked: Checked, findings: list[Finding]) -> str:
     return "\n\n".join(points)
 
 
-def _point(finding: Finding, checked: Checked) -> str:
+def _point(finding: Finding, checked: Checked, disclosure: Disclosure) -> str:
+    program = checked.attempt.program
     if finding.kind == "variant-disagreement":
         return (
-            f"Rewrites of the code were traced too. {finding.message} "
+            f"Rewrites of the code were traced too. {mask_of(program).hide(finding.message)} "
             "Check each condition and each value again."
         )
     step = "The trace" if finding.step is None else f"Step {finding.step}"
-    node = checked.anchors.node_in_words(finding)
-    return f"{step}, at the CFG node [{node}]:\n{finding.message}"
+    node = Anchors(masked(program), checked.attempt.trace).node_in_words(finding)
+    is_a_models = finding.kind == "inspector-note"
+    message = finding.message if is_a_models else disclosure.message(finding)
+    return f"{step}, at the CFG node [{node}]:\n{message}"
 
 
 def _section(checked: Checked) -> str:
     attempt = checked.attempt
+    trace = mask_of(attempt.program).hide_in_trace(attempt.trace)
     steps = [
         f"{index}: {json.dumps(step.model_dump(), ensure_ascii=False)}"
-        for index, step in enumerate(attempt.trace.steps)
+        for index, step in enumerate(trace.steps)
     ]
-    errors = [f"- Step {f.step}: {f.message}" for f in checked.errors[:_MAX_FINDINGS]]
+    disclosure = Disclosure(attempt.program, checked.execution)
+    errors = [f"- Step {f.step}: {disclosure.message(f)}" for f in checked.errors[:_MAX_FINDINGS]]
     parts = [
         f"## {attempt.version}",
         prompts.task(attempt.program),
-        checked.anchors.graphs(),
-        "\n".join(["Trace:", *steps, f"Ending: {attempt.answer.in_words()}"]),
+        Anchors(masked(attempt.program), trace).graphs(),
+        "\n".join(["Trace:", *steps, f"Ending: {Answer.of(trace).in_words()}"]),
         "\n".join(["The automatic check found:", *errors]) if errors else "",
     ]
     return "\n\n".join(filter(None, parts))

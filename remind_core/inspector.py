@@ -43,7 +43,7 @@ class Inspector:
             if disagreement and (objections is None or (findings and version not in objections)):
                 findings.append(disagreement)
             if findings:
-                feedback[version] = guidance.feedback(checked, findings)
+                feedback[version] = await asyncio.to_thread(guidance.feedback, checked, findings)
             if checked is review.original:
                 self._remember(checked.attempt, [*findings, disagreement], feedback.get(version))
         return feedback

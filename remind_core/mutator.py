@@ -15,6 +15,7 @@ from exerscope_core.source import normalize, parse
 from remind_core import prompts
 from remind_core.answers import fenced_code, last_json
 from remind_core.inquiry import Inquiry, UnusableReplyError
+from remind_core.masking import mask_of
 from remind_core.models.dialect import encodable
 from remind_core.models.protocol import Request
 
@@ -36,11 +37,7 @@ async def mutate(inquiry: Inquiry, program: Program) -> dict[Kind, Program]:
 
 
 def mutation_request(program: Program) -> Request:
-    return prompts.request(prompts.prompt("mutator"), code_alone(program), _SCHEMA)
-
-
-def code_alone(program: Program) -> str:
-    return prompts.listing(program.entry, numbered=False, title="Code")
+    return prompts.request(prompts.prompt("mutator"), prompts.code_alone(program), _SCHEMA)
 
 
 def read_reply(reply: str, program: Program) -> dict[Kind, Program]:
@@ -58,7 +55,7 @@ def read_reply(reply: str, program: Program) -> dict[Kind, Program]:
 
 def rewritten(program: Program, code: str) -> Program | None:
     """The program with this as its entry file, unless it does not parse or loses what is called."""
-    text = encodable(normalize(code))
+    text = mask_of(program).restore_in_code(encodable(normalize(code)))
     try:
         if all(_is_inert(statement) for statement in parse(text).body):
             return None
@@ -66,7 +63,7 @@ def rewritten(program: Program, code: str) -> Program | None:
         return None
     if not _can_be_called(text, program) and _can_be_called(program.entry.text, program):
         return None
-    return replace(program, entry=replace(program.entry, text=text, whole=None))
+    return replace(program, entry=replace(program.entry, text=text, whole=None, shown=None))
 
 
 def _is_inert(statement: ast.stmt) -> bool:

@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -10,27 +9,20 @@ from exerscope_core.context.modules import Statement, first_line
 from exerscope_core.context.project import Symbol
 from exerscope_core.context.slicing import Slice
 from exerscope_core.context.stand_ins import Cut, cuts_of, listed, without
+from exerscope_core.context.tokens import tokens_of
 from exerscope_core.errors import InputError
 from exerscope_core.functions import FunctionNode
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import lines_of, parse
 
 DEFAULT_BUDGET = 12_000
-_CHARACTERS_PER_TOKEN = 3.5
 _WORD = re.compile(r"\w+")
 
 Reslice = Callable[[Program], tuple[Program, Slice]]
 
 
 def estimated_tokens(program: Program) -> int:
-    return sum(_tokens(lines_of(file.text)) for file in program.files)
-
-
-def _tokens(lines: list[str]) -> int:
-    """Each line that is not blank is sent with its number."""
-    return round(
-        sum(len(line.strip()) / _CHARACTERS_PER_TOKEN + 3 for line in lines if line.strip())
-    )
+    return sum(tokens_of(lines_of(file.for_model)) for file in program.files)
 
 
 def within_budget(program: Program, budget: int, reslice: Reslice) -> Program:
@@ -40,7 +32,7 @@ def within_budget(program: Program, budget: int, reslice: Reslice) -> Program:
         excess = estimated_tokens(program) - budget
         if excess <= 0:
             break
-        cuts = list(_unused_methods(program)) or _farthest(program, chosen, excess)
+        cuts = _farthest(program, chosen, excess)
         if not cuts:
             raise InputError(
                 f"The code needs about {estimated_tokens(program):,} tokens even with its helpers "
@@ -53,23 +45,6 @@ def within_budget(program: Program, budget: int, reslice: Reslice) -> Program:
         return program
     note = f"Left out to stay within the budget of {budget:,} tokens: {listed(left_out)}."
     return replace(program, notes=(*program.notes, note))
-
-
-def _unused_methods(program: Program) -> Iterator[Cut]:
-    """Methods whose names occur nowhere in the code that the call can reach."""
-    methods: dict[str, list[tuple[Cut, str]]] = defaultdict(list)
-    pending = [program.call or ""]
-    for file in program.files:
-        lines = lines_of(file.text)
-        for cut in _methods(file):
-            span = slice(first_line(cut.node) - 1, cut.node.end_lineno)
-            methods[cut.names[0]].append((cut, "\n".join(lines[span])))
-            lines[span] = [""] * len(lines[span])
-        pending += lines
-    while pending:
-        for word in _WORD.findall(pending.pop()):
-            pending += [text for _, text in methods.pop(word, ())]
-    yield from (cut for found in methods.values() for cut, _ in found)
 
 
 def _methods(file: SourceFile) -> Iterator[Cut]:
@@ -86,13 +61,14 @@ def _farthest(program: Program, chosen: Slice, excess: int) -> list[Cut]:
         cut
         for statement in reversed(chosen.kept)
         if statement.is_plain and not statement.imports and not statement.binds & named
+        if statement.module.name in lines
         for cut in cuts_of(statement)
     ]
     methods = [cut for file in reversed(program.files) for cut in _methods(file)]
     cuts = []
     for cut in statements or [cut for cut in methods if cut.names[0] not in named]:
         cuts.append(cut)
-        excess -= _tokens(lines[cut.module][first_line(cut.node) - 1 : cut.node.end_lineno]) - 10
+        excess -= tokens_of(lines[cut.module][first_line(cut.node) - 1 : cut.node.end_lineno]) - 10
         if excess <= 0:
             break
     return cuts
@@ -111,5 +87,6 @@ def _what_they_change(cuts: list[Cut], chosen: Slice) -> list[Cut]:
         for symbol in sorted(changed & chosen.needed)
         for statement in chosen.project.binders(symbol)
         if statement in chosen.kept and not statement.imports and not statement.is_definition
+        if statement.module is not chosen.project.setup
         for cut in cuts_of(statement)
     ]

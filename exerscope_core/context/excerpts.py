@@ -5,9 +5,13 @@ from collections import defaultdict
 from dataclasses import replace
 
 from exerscope_core.context.modules import Module, Statement
+from exerscope_core.context.prose import without_prose
+from exerscope_core.context.reach import Reach
 from exerscope_core.context.slicing import Slice
 from exerscope_core.program import Program, SourceFile
-from exerscope_core.source import lines_of
+
+_READ_DOCSTRINGS = {"__doc__", "getdoc"}
+_MORE_MEMBERS = "...  # Other members are not shown."
 
 
 def sliced(program: Program, chosen: Slice) -> Program:
@@ -18,8 +22,15 @@ def sliced(program: Program, chosen: Slice) -> Program:
     return replace(program, entry=entry, others=tuple(files.values()))
 
 
+def showing(program: Program, part: Program) -> Program:
+    """The program, of which a model is shown only what `part` holds."""
+    shown = {file.module: file.text for file in part.files}
+    entry, *others = (replace(file, shown=shown.get(file.module, "")) for file in program.files)
+    return replace(program, entry=entry, others=tuple(others), notes=part.notes)
+
+
 def _excerpt(module: Module, chosen: Slice) -> SourceFile:
-    source = lines_of(module.file.text)
+    source = _reached_lines(module, chosen) if isinstance(chosen, Reach) else module.lines
     lines = [""] * len(source)
     ends = {node.end_lineno for node in module.tree.body}
     by_node: dict[ast.stmt, list[Statement]] = defaultdict(list)
@@ -37,6 +48,21 @@ def _excerpt(module: Module, chosen: Slice) -> SourceFile:
     text = "\n".join(lines).rstrip("\n")
     whole = module.file.text if module.file.whole is None else module.file.whole
     return replace(module.file, text=text and text + "\n", whole=whole)
+
+
+def _reached_lines(module: Module, reach: Reach) -> list[str]:
+    """The module without its prose. One `...` stands for all the members that a class loses."""
+    if _READ_DOCSTRINGS.isdisjoint(reach.words):
+        lines = list(module.code)
+    else:
+        lines = without_prose(module.file.text, keep_docstrings=True)
+    for members in filter(None, map(reach.unreached.get, module.statements)):
+        for member in members:
+            first, last = member.first_line, member.last_line
+            lines[first - 1 : last] = [""] * (last - first + 1)
+        node = members[0].node
+        lines[node.lineno - 1] = module.lines[node.lineno - 1][: node.col_offset] + _MORE_MEMBERS
+    return lines
 
 
 def _narrowed_import(kept: list[Statement], chosen: Slice) -> str | None:

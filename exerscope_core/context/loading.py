@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from exerscope_core.calls import check_call, parse_assumption
 from exerscope_core.context.budget import DEFAULT_BUDGET, within_budget
-from exerscope_core.context.excerpts import sliced
+from exerscope_core.context.excerpts import showing, sliced
+from exerscope_core.context.gitignore import GitError
 from exerscope_core.context.project import Project
+from exerscope_core.context.reach import Reach
 from exerscope_core.context.settings import read_settings, with_project
 from exerscope_core.context.slicing import Slice
+from exerscope_core.context.stand_ins import listed
 from exerscope_core.context.unseen import without_unseen_changes
 from exerscope_core.context.workspace import Workspace, real_path, workspace_of
 from exerscope_core.errors import InputError
@@ -39,7 +43,8 @@ def load_program(
     """A call with the code that it needs from a file and from the workspace around it.
 
     `text` and `buffers` stand in for files on disk; `path` is None for a buffer with no file.
-    With `for_model`, nothing that git ignores is taken, and the code fits `budget` tokens.
+    With `for_model`, nothing that git ignores is taken, a model is shown only what the call
+    can reach and what fits `budget` tokens, and the credentials in that are listed.
     With `whole`, as for a real run, no statement is left out.
     """
     text = _entry_text(path, text, buffers or {})
@@ -56,23 +61,32 @@ def load_program(
         check_call(text, call, name, settings.setup)
         call = call.strip()
     given = dict(map(parse_assumption, assume))
-    values = standing | given
-
+    program = Program(
+        files.entry if files else SourceFile(_UNTITLED, "untitled", text),
+        call,
+        stdin=stdin,
+        assume=standing | given,
+        settings=settings,
+        standing=frozenset(standing.keys() - given),
+    )
     if files is None:
-        entry = SourceFile(_UNTITLED, "untitled", text)
-        program = Program(entry, call, stdin=stdin, assume=values)
+        reach = Reach(_own_slice(program), program, budget) if for_model else None
+        part = _reached(program, reach) if reach else None
         program = program if whole else slice_program(program)
     else:
-        program = _gather(Program(files.entry, call, stdin=stdin, assume=values), files, whole)
-    program = replace(program, settings=settings, standing=frozenset(standing.keys() - given))
+        program, part = _gather(program, files, whole, budget if for_model else None)
     check_compiles(program.entry.text, name)
     _check_values(program)
-    return within_budget(program, budget, _reslice) if for_model else program
+    if part is None:
+        return program
+    from exerscope_core.context.credentials import with_credentials  # It is slow to load.
+
+    return with_credentials(showing(program, within_budget(part, budget, partial(_narrow, budget))))
 
 
 def slice_program(program: Program) -> Program:
     """The same program without the top-level statements and files that its call does not need."""
-    return _reslice(program)[0]
+    return sliced(program, _own_slice(program))
 
 
 def _check_values(program: Program) -> None:
@@ -115,7 +129,11 @@ def _open_workspace(
             raise InputError(f"{path} lies outside the workspace, so it is not sent to a model.")
         root = workspace_of(file)
     files = Workspace(root, file, text, buffers, settings, for_model=for_model)
-    if path and files.is_ignored(file):
+    try:
+        is_ignored = path is not None and files.is_ignored(file)
+    except GitError:
+        is_ignored = False  # The user named this file. Each module that it imports gets a note.
+    if is_ignored:
         raise InputError(
             f"Git ignores {files.entry.name}, so it is not sent to a model: "
             "use the method evaluate, or a copy in another place."
@@ -123,24 +141,42 @@ def _open_workspace(
     return files
 
 
-def _gather(program: Program, files: Workspace, whole: bool) -> Program:
-    project = Project(program.entry, files.find, is_script=program.call is None)
-    chosen = Slice(project, program.call, program.assume.values())
+def _gather(
+    program: Program, files: Workspace, whole: bool, budget: int | None
+) -> tuple[Program, Program | None]:
+    """The program, and with a budget for a model, the part of it that the call can reach."""
+    project = Project(program, files.find)
+    chosen = Slice(project, program)
     around = ProjectFiles(
         files.root, tuple(files.import_roots), files.buffers, project.other_files()
     )
-    if whole:
-        return replace(program, others=around.imported, project=around)
     notes = [note for module, note in files.left_out.items() if module in chosen.imported]
     if program.call and chosen.may_log_to_stdout():
         notes.append("What the code may log to standard output is not part of the answer.")
-    part = replace(sliced(program, chosen), notes=tuple(notes))
-    seen = without_unseen_changes(part, chosen, files)
-    return replace(seen, project=replace(around, is_closed=seen.files == part.files))
+    noted, part = replace(program, notes=tuple(notes)), None
+    if budget is not None:
+        reach = Reach(chosen, program, budget)
+        part = without_unseen_changes(_reached(noted, reach), reach, files)
+    if whole:
+        return replace(program, others=around.imported, project=around), part
+    needed = sliced(noted, chosen)
+    seen = without_unseen_changes(needed, chosen, files)
+    return replace(seen, project=replace(around, is_closed=seen.files == needed.files)), part
 
 
-def _reslice(program: Program) -> tuple[Program, Slice]:
-    others = {file.module: file for file in program.others}
-    project = Project(program.entry, others.get, is_script=program.call is None)
-    chosen = Slice(project, program.call, program.assume.values())
-    return sliced(program, chosen), chosen
+def _reached(program: Program, reach: Reach) -> Program:
+    if reach.without_room:
+        names = listed(reach.without_room)
+        note = f"Not shown to the model, though the call may reach them: {names}."
+        program = replace(program, notes=(*program.notes, note))
+    return sliced(program, reach)
+
+
+def _narrow(budget: int, part: Program) -> tuple[Program, Slice]:
+    reach = Reach(_own_slice(part), part, budget)
+    return sliced(part, reach), reach
+
+
+def _own_slice(program: Program) -> Slice:
+    """Within the files that the program has."""
+    return Slice(Project(program, {file.module: file for file in program.others}.get), program)

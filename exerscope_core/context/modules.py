@@ -2,15 +2,17 @@
 
 import ast
 from collections import defaultdict
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from exerscope_core.context.imports import Import, read_import
+from exerscope_core.context.prose import without_prose
 from exerscope_core.context.usage import Usage, usage_later, usage_now
 from exerscope_core.functions import FunctionNode, last_name, statements_in
 from exerscope_core.names import bindings
 from exerscope_core.program import SourceFile
-from exerscope_core.source import parse
+from exerscope_core.source import lines_of, parse
 
 MAX_MODULES = 500
 
@@ -47,11 +49,31 @@ class Statement:
 
     @cached_property
     def now(self) -> Usage:
-        return Usage() if self.alias else usage_now(self.node, self.module.package)
+        return Usage() if self.alias else usage_now(_running(self.node), self.module.package)
 
     @cached_property
     def later(self) -> Usage:
-        return Usage() if self.alias else usage_later(self.node, self.module.package)
+        return Usage() if self.alias else usage_later(_running(self.node), self.module.package)
+
+    @cached_property
+    def header(self) -> "Statement":
+        """A class without its body: its decorators, bases and keywords."""
+        assert isinstance(self.node, ast.ClassDef)
+        node = copy(self.node)
+        node.body = []
+        return Statement(self.module, node, self.binds, [])
+
+    @cached_property
+    def members(self) -> list["Statement"]:
+        """The statements in the body of a class, each with the attributes that it binds."""
+        members = []
+        for group in _sharing_lines(self.node.body) if isinstance(self.node, ast.ClassDef) else ():
+            for node in group:
+                names = frozenset(name for name, _ in bindings([_running(node)]))
+                members.append(Statement(self.module, node, names, []))
+            for member in members[-len(group) :]:
+                member.neighbours = members[-len(group) :]
+        return [one for one in members if len(one.neighbours) > 1 or not _is_inert(one.node)]
 
     @cached_property
     def words(self) -> set[str]:
@@ -66,6 +88,7 @@ class Module:
         self.name = file.module
         self.package = file.module if file.is_package else file.module.rpartition(".")[0]
         self.tree = parse(file.text, file.name)
+        self.lines = lines_of(file.text)
         self.statements: list[Statement] = []
         self.binders: dict[str, list[Statement]] = defaultdict(list)
         for group in _sharing_lines(self.tree.body):
@@ -89,14 +112,23 @@ class Module:
     def _statement(self, node: ast.stmt) -> Statement:
         imports = [
             read_import(inner, alias, self.package)
-            for inner in statements_in(ast.Module([node], []))
+            for inner in statements_in(ast.Module([_running(node)], []))
             if isinstance(inner, ast.Import | ast.ImportFrom)
             for alias in inner.names
         ]
-        names = {name for name, _ in bindings([node])}
+        names = {name for name, _ in bindings([_running(node)])}
         if node is self.tree.body[0] and ast.get_docstring(self.tree) is not None:
             names.add("__doc__")
         return Statement(self, node, frozenset(names), imports)
+
+    @cached_property
+    def code(self) -> list[str]:
+        """Its lines without comments and docstrings."""
+        return without_prose(self.file.text)
+
+    @cached_property
+    def member_names(self) -> set[str]:
+        return {name for one in self.statements for member in one.members for name in member.binds}
 
     @cached_property
     def public_names(self) -> frozenset[str] | None:
@@ -128,6 +160,19 @@ def _sharing_lines(body: list[ast.stmt]) -> list[list[ast.stmt]]:
         else:
             groups.append([node])
     return groups
+
+
+def _running(node: ast.stmt) -> ast.stmt:
+    """A statement without the branch that only a type checker takes."""
+    if isinstance(node, ast.If) and last_name(node.test) == "TYPE_CHECKING":
+        node = copy(node)
+        node.body = []
+    return node
+
+
+def _is_inert(node: ast.stmt) -> bool:
+    is_constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return is_constant or isinstance(node, ast.Pass)
 
 
 def _is_skipped_on_import(node: ast.stmt) -> bool:

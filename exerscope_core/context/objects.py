@@ -12,6 +12,7 @@ from exerscope_core.context.project import LIBRARY, WHOLE, Project, Symbol
 from exerscope_core.functions import last_name
 from exerscope_core.names import name_set
 
+MAKE_CONTAINERS = name_set("OrderedDict defaultdict deque dict list set")
 _MAKE_CONSTANTS = name_set(
     """
     Decimal Fraction NewType Path TypeVar bool compile date datetime float frozenset

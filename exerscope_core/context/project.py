@@ -7,12 +7,15 @@ from typing import NamedTuple
 from exerscope_core.context.imports import Chain, Import
 from exerscope_core.context.modules import Module, Statement, read_module
 from exerscope_core.names import PREDEFINED, name_set
-from exerscope_core.program import SourceFile
+from exerscope_core.program import Program, SourceFile
+from exerscope_core.source import normalize
 
 WHOLE = "*"
 """As a symbol's name: the module itself, and so anything in it."""
 LIBRARY = "<library>"
 """As a symbol's name: a package that is not part of the project."""
+
+_SETUP = "__setup__"
 
 # The builtins that `import *` replaces, from numpy, math, operator, os, re and their like.
 _OFTEN_REPLACED = name_set(
@@ -44,12 +47,13 @@ class Star(NamedTuple):
 class Project:
     """The modules that an entry file can import. Each is read when it is first asked for."""
 
-    def __init__(
-        self, entry: SourceFile, find: Callable[[str], SourceFile | None], *, is_script: bool
-    ) -> None:
-        self.entry = read_module(entry, is_script)
+    def __init__(self, program: Program, find: Callable[[str], SourceFile | None]) -> None:
+        self.entry = read_module(program.entry, program.call is None)
+        code = normalize("\n".join(program.settings.setup))
+        self.setup = read_module(SourceFile("The set-up", _SETUP, code), True)
+        """The user's set-up code, as a module that no file holds."""
         self._find = find
-        self._modules: dict[str, Module | None] = {entry.module: self.entry}
+        self._modules: dict[str, Module | None] = {self.entry.name: self.entry, _SETUP: self.setup}
         self._resolved: dict[tuple[str, Chain], list[Reference]] = {}
 
     def module(self, name: str) -> Module | None:
@@ -60,7 +64,20 @@ class Project:
 
     def other_files(self) -> tuple[SourceFile, ...]:
         """The files that have been read so far, besides the entry file."""
-        return tuple(m.file for m in self._modules.values() if m and m is not self.entry)
+        own = (self.entry, self.setup)
+        return tuple(m.file for m in self._modules.values() if m and m not in own)
+
+    def has_member(self, name: str) -> bool:
+        """Whether a class in the modules that have been read so far has a member of this name."""
+        return any(name in module.member_names for module in self._modules.values() if module)
+
+    def home_of(self, name: str) -> Module:
+        """Where a name in the call is looked up. The entry file's names hide the set-up's."""
+        symbol = Symbol(self.entry.name, name)
+        if self.binders(symbol) or any(star.certain for star in self.stars(symbol)):
+            return self.entry
+        symbol = Symbol(_SETUP, name)
+        return self.setup if self.binders(symbol) or self.stars(symbol) else self.entry
 
     def binders(self, symbol: Symbol) -> list[Statement]:
         module = None if symbol.name in (LIBRARY, WHOLE) else self.module(symbol.module)

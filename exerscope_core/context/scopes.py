@@ -88,23 +88,35 @@ class Value(NamedTuple):
         return Value(node, self.scope, depth, called)
 
 
-def origins(value: Value) -> set[Origin]:
-    """The objects from outside the function that a change to this value may change."""
-    found = set()
-    seen = {value}
-    pending = [value]
-    while pending:
-        current = pending.pop()
-        if current.depth < 0:
-            continue
-        chain = chain_of(current.node)
-        for source in _variable(current, chain) if chain else _expression(current):
-            if isinstance(source, Origin):
-                found.add(source)
-            elif source not in seen:
-                seen.add(source)
-                pending.append(source)
-    return found
+class Origins:
+    """For one piece of code, once all that its variables may hold is known."""
+
+    def __init__(self) -> None:
+        self._of_variables: dict[tuple[Chain, Scope, int, bool], set[Origin]] = {}
+
+    def of(self, value: Value) -> set[Origin]:
+        """The objects from outside the function that a change to this value may change."""
+        found = set()
+        seen: set[object] = set()
+        pending = [value]
+        while pending:
+            current = pending.pop()
+            chain = chain_of(current.node)
+            key = (chain, current.scope, current.depth, current.called)
+            if current.depth < 0 or (key if chain else current) in seen:
+                continue
+            seen.add(key if chain else current)
+            if key in self._of_variables:
+                found |= self._of_variables[key]
+                continue
+            for source in _variable(current, chain) if chain else _expression(current):
+                if isinstance(source, Origin):
+                    found.add(source)
+                else:
+                    pending.append(source)
+        if chain := chain_of(value.node):
+            self._of_variables[chain, value.scope, value.depth, value.called] = found
+        return found
 
 
 def _variable(value: Value, chain: Chain) -> Iterator[Value | Origin]:

@@ -14,6 +14,7 @@ from exerscope_core.context.objects import Objects, remembered
 from exerscope_core.context.project import LIBRARY, WHOLE, Project, Reference, Symbol
 from exerscope_core.context.scopes import ARGUMENT, Origin
 from exerscope_core.context.usage import Call, Usage
+from exerscope_core.functions import FunctionNode
 from exerscope_core.names import name_set
 
 INTERPRETER = Symbol("builtins", LIBRARY)
@@ -65,6 +66,35 @@ class SideEffects:
         used = self._objects.symbols(statement.module.name, self._run_by(statement))
         changed = set(self._changes(statement.module.name, statement.now))
         return changed.union(*map(self._when_used, used))
+
+    @remembered
+    def by_name(self, statement: Statement) -> set[Symbol]:
+        """What the statement's own code may change, among the things that it names."""
+        module, usage = statement.module.name, statement.now
+        if isinstance(statement.node, ast.Assign | ast.AnnAssign) and statement.binds:
+            return set()
+        named = self._objects.symbols(module, {*usage.reads, *usage.rebinds})
+        settings = {INTERPRETER, LOG_SETTINGS, Symbol(module, WHOLE)}
+        return (named | settings).intersection(self._changes(module, usage))
+
+    @remembered
+    def by_calls(self, statement: Statement) -> set[Symbol]:
+        """What the statement may change by itself, or through the definitions that it calls."""
+        changed = set(self._changes(statement.module.name, statement.now))
+        pending = [(statement, statement.now)]
+        if isinstance(statement.node, ast.ClassDef):
+            # Its bases and its metaclass may have hooks, which get the new class.
+            hooked = self._objects.symbols(statement.module.name, self._run_by(statement))
+            changed.update(*map(self._when_used, hooked))
+        for caller, usage in pending:
+            for call in usage.calls:
+                for symbol, _ in self._references(caller.module.name, call.callees):
+                    for binder in self._project.binders(symbol):
+                        is_new = all(binder is not one for one, _ in pending)
+                        if is_new and isinstance(binder.node, FunctionNode):
+                            pending.append((binder, binder.later))
+                            changed |= self._changed_directly(binder)
+        return changed
 
     def words_on_import(self, statement: Statement) -> set[str]:
         """The names and marks in all the code that may run when the statement does."""

@@ -11,6 +11,7 @@ from exerscope_core.context.project import LIBRARY, WHOLE, Project, Symbol
 from exerscope_core.context.side_effects import INTERPRETER, LOG_SETTINGS, OUTPUT, SideEffects
 from exerscope_core.context.usage import Usage, usage_now
 from exerscope_core.names import bindings
+from exerscope_core.program import Program
 
 _FIND_MODULES_BY_NAME = {("sys", "modules"), ("importlib", "import_module")}
 _READ_LOG_SETTINGS = {"isEnabledFor", "getEffectiveLevel", "getLevelName", "hasHandlers"}
@@ -19,9 +20,11 @@ _READ_LOG_SETTINGS = {"isEnabledFor", "getEffectiveLevel", "getLevelName", "hasH
 class Slice:
     """The statements that bind a name that the call needs, or that may change its value."""
 
-    def __init__(self, project: Project, call: str | None, assumed: Iterable[str] = ()) -> None:
+    def __init__(self, project: Project, program: Program, effects: SideEffects | None = None):
+        """`effects` may be those of an earlier slice of the project, which saves time."""
+        call, assumed = program.call, program.assume.values()
         self.project = project
-        self.effects = SideEffects(project)
+        self.effects = effects or SideEffects(project)
         self.modules: dict[str, Module] = {}
         self.kept: dict[Statement, None] = {}
         """In order of their distance from the call."""
@@ -37,22 +40,47 @@ class Slice:
         """Each module that a real import would load, and the statement that first does so."""
         self._finds_modules = False
 
+        self._load(project.setup.name, None)
         self._load(project.entry.name, None)
         self._include(project.entry.name)
         if call is None:
             self.needed.add(OUTPUT)
             self._keep(project.entry.statements)
         for expression in [call, *assumed] if call is not None else assumed:
-            self._use(project.entry, usage_now(parse_call(expression), project.entry.package), None)
-        while self._pending:
+            self._start_from(parse_call(expression))
+        self._follow_pending()
+        self._keep_setup()
+        self._complete()
+
+    def _complete(self) -> None:
+        count = -1
+        while count < len(self.kept):
+            count = len(self.kept)
             self._follow_pending()
             self._keep_side_effects()
+        self.modules.pop(self.project.setup.name, None)
 
     def loaded_statements(self) -> Iterator[Statement]:
         """Those of every module that a real import would load, whether or not they are kept."""
         for name in list(self._loaded):
             module = self.project.module(name)
             yield from module.statements if module else ()
+
+    def _start_from(self, expression: ast.expr) -> None:
+        entry = self.project.entry
+        usage = usage_now(expression, entry.package)
+        self._use(entry, usage, None)
+        for chain in sorted(usage.reads):
+            self._read(self.project.home_of(chain[0]), chain)
+        if any(self.project.home_of(chain[0]) is not entry for chain in usage.reads):
+            # An object from the set-up may be of any class, such as the one whose method is called.
+            named = {f"def {word}" for word in usage.words}
+            classes = (one for one in entry.statements if isinstance(one.node, ast.ClassDef))
+            self._keep(one for one in classes if named & one.now.words)
+
+    def _keep_setup(self) -> None:
+        """All of the set-up runs, so it needs all that it uses."""
+        self._keep(self.project.setup.statements)
 
     def _keep(self, statements: Iterable[Statement]) -> None:
         for statement in statements:
@@ -68,8 +96,11 @@ class Slice:
             self._keep(statement.neighbours)
             for imported in statement.imports:
                 self._import(module, imported, statement)
-            self._use(module, statement.now, statement)
-            self._use(module, statement.later, statement)
+            self._follow(statement)
+
+    def _follow(self, statement: Statement) -> None:
+        self._use(statement.module, statement.now, statement)
+        self._use(statement.module, statement.later, statement)
 
     def _use(self, module: Module, usage: Usage, user: Statement | None) -> None:
         for imported in usage.imports:
@@ -89,7 +120,10 @@ class Slice:
         if imported.name != "*":
             self._read(module, imported.target, only_binds=True)
         elif importer and not (importer.alias and self.starred[importer] - {"*"}):
-            self._keep_star(importer, imported)
+            # Without `__all__`, the import takes whatever the slice has left in the module.
+            self.starred[importer].add("*")
+            if self.project.binders(Symbol(imported.module, "__all__")):
+                self._keep_star(importer, imported)
 
     def _keep_star(self, statement: Statement, imported: Import) -> None:
         self.starred[statement].add("*")
@@ -98,10 +132,15 @@ class Slice:
 
     def _read(self, module: Module, chain: Chain, *, only_binds: bool = False) -> None:
         for symbol, rest in self.project.resolve(module.name, chain):
-            if symbol.name == LIBRARY and not only_binds:
+            if symbol.name == LIBRARY and not only_binds and module is not self.project.setup:
                 self._finds_modules |= (symbol.module, *rest[:1]) in _FIND_MODULES_BY_NAME
-            if symbol.name != WHOLE or not only_binds:
+            if symbol.name != WHOLE:
                 self._need(symbol)
+            elif not only_binds:
+                self._use_as_value(symbol)
+
+    def _use_as_value(self, module: Symbol) -> None:
+        self._need(module)
 
     def _need(self, symbol: Symbol) -> None:
         if symbol in self.needed:
@@ -170,21 +209,27 @@ class Slice:
             ][::-1]
 
     def _keep_side_effects(self) -> None:
+        setup = self.project.setup
         if self._finds_modules:
-            for name in list(self.modules):
-                self._need(Symbol(name, WHOLE))
+            for name in [one for one in self.modules if one != setup.name]:
+                self._use_as_value(Symbol(name, WHOLE))
         used = self.needed | {Symbol(s.module, WHOLE) for s in self.needed if s.name != LIBRARY}
         if self._log_settings_matter():
             used.add(LOG_SETTINGS)
         for statement in self.loaded_statements():
+            if statement.module is setup:
+                continue
             is_shown = OUTPUT in used and _may_print_or_stop(statement)
-            if is_shown or self.effects.on_import(statement) & used or self._is_sought(statement):
+            if is_shown or self._changes(statement, used) or self._is_sought(statement):
                 self._keep([statement])
                 self._keep_importers(statement.module.name)
-        if any(map(self._sets_in_another_module, self.kept)):
+        if any(self._sets_in_another_module(one) for one in self.kept if one.module is not setup):
             # `from a import b` copies a value, so it matters when each module is first imported.
             for name in list(self.modules):
                 self._keep_importers(name)
+
+    def _changes(self, statement: Statement, used: set[Symbol]) -> bool:
+        return not used.isdisjoint(self.effects.on_import(statement))
 
     def _sets_in_another_module(self, statement: Statement) -> bool:
         changed = self.effects.on_import(statement) & self.needed

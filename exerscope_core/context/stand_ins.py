@@ -14,7 +14,7 @@ from exerscope_core.context.modules import Statement, first_line
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import lines_of, parse, span_of
 
-_MISSING_MODULE = "left_out"
+MISSING_MODULE = "left_out"
 _MOST_NAMED = 12
 
 
@@ -55,7 +55,7 @@ def _without(file: SourceFile, cuts: list[Cut]) -> SourceFile:
         if cut.module == file.module:
             first, last = first_line(cut.node), cut.node.end_lineno or 0
             indent = lines[cut.node.lineno - 1][: cut.node.col_offset]
-            stand_in = f"{indent}from {_MISSING_MODULE} import {', '.join(cut.names)}"
+            stand_in = f"{indent}from {MISSING_MODULE} import {', '.join(cut.names)}"
             lines[first - 1 : last] = [stand_in] + [""] * (last - first)
     return replace(file, text="\n".join(lines))
 
@@ -65,10 +65,10 @@ def _without_imports(file: SourceFile, modules: Collection[str]) -> SourceFile:
     edits = []
     for node in ast.walk(parse(file.text)):
         if isinstance(node, ast.ImportFrom) and not node.level and node.module in modules:
-            edits.append((span_of(node, lines), node.module or "", _MISSING_MODULE))
+            edits.append((span_of(node, lines), node.module or "", MISSING_MODULE))
         for alias in node.names if isinstance(node, ast.Import) else ():
             if alias.name in modules:
-                stand_in = _MISSING_MODULE + ("" if alias.asname else f" as {alias.name}")
+                stand_in = MISSING_MODULE + ("" if alias.asname else f" as {alias.name}")
                 edits.append((span_of(alias, lines), alias.name, stand_in))
     for span, old, new in sorted(edits, key=lambda edit: -edit[0].start_column):
         line, start = lines[span.start_line - 1], span.start_column

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from exerscope_core.context.modules import Statement
+from exerscope_core.context.objects import MAKE_CONTAINERS
 from exerscope_core.context.project import Symbol
 from exerscope_core.context.slicing import Slice
 from exerscope_core.context.stand_ins import cuts_of, listed, without, without_modules
@@ -19,7 +20,6 @@ from exerscope_core.functions import decorator_names, last_name
 from exerscope_core.program import Program
 
 _LOAD_PLUGINS = {IMPORTS_BY_NAME, "iter_modules", "walk_packages"}
-_MAKE_CONTAINERS = {"dict", "list", "set", "defaultdict", "OrderedDict", "deque"}
 
 
 def without_unseen_changes(program: Program, chosen: Slice, files: Workspace) -> Program:
@@ -80,7 +80,7 @@ def _awaits_entries(statement: Statement, chosen: Slice) -> bool:
     match getattr(node, "value", None):
         case ast.Dict(keys=[]) | ast.List(elts=[]):
             return True
-        case ast.Call(func=maker) if last_name(maker) in _MAKE_CONTAINERS:
+        case ast.Call(func=maker) if last_name(maker) in MAKE_CONTAINERS:
             return True
         case ast.Call(func=maker):
             return "registry" in last_name(maker).lower()

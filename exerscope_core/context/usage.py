@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from exerscope_core.calls import parse_call
 from exerscope_core.context.imports import Chain, Import, chain_of, read_import
-from exerscope_core.context.scopes import ARGUMENT, Origin, Scope, Value, origins
+from exerscope_core.context.scopes import ARGUMENT, Origin, Origins, Scope, Value
 from exerscope_core.errors import InputError
 from exerscope_core.functions import FunctionNode, decorator_names, last_name, statements_in
 from exerscope_core.names import Comprehension, bindings, parameters
@@ -78,8 +78,9 @@ class _Reader:
         usage = self._usage
         for chain, scope in self._reads:
             usage.reads.update(scope.outside(chain))
-        usage.writes = {origin for value in self._writes for origin in origins(value)}
-        usage.calls = [_followed(*call) for call in self._calls]
+        origins = Origins()
+        usage.writes = {origin for value in self._writes for origin in origins.of(value)}
+        usage.calls = [_followed(*call, origins) for call in self._calls]
         return usage
 
     def _visit(self, node: ast.AST, scope: Scope) -> Iterable[_Part]:
@@ -271,9 +272,9 @@ def _imports_by_name(call: ast.Call) -> bool:
     return last_name(call.func) in _IMPORTERS and not is_written_out
 
 
-def _followed(callee: ast.expr, arguments: list[ast.expr], scope: Scope) -> Call:
+def _followed(callee: ast.expr, arguments: list[ast.expr], scope: Scope, origins: Origins) -> Call:
     def origins_of(nodes: list[ast.expr]) -> set[Origin]:
-        return {origin for node in nodes for origin in origins(Value(node, scope))}
+        return {origin for node in nodes for origin in origins.of(Value(node, scope))}
 
     receivers = [callee.value] if isinstance(callee, ast.Attribute) else []
     found = map(origins_of, ([callee], receivers, arguments))

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from exerscope_core.context.ignored import GitIgnore
+from exerscope_core.context.gitignore import GitError, GitIgnore
 from exerscope_core.context.interpreter import find_interpreter
 from exerscope_core.context.modules import MAX_MODULES, read_module
 from exerscope_core.context.search_path import added_folders
@@ -83,7 +83,14 @@ class Workspace:
         self._taken = {path}
 
     def is_ignored(self, path: Path) -> bool:
-        return self._git is not None and self._git.ignores(path)
+        """Never true unless the code is for a model. Raises `GitError`."""
+        return self._git is not None and path.is_relative_to(self.root) and self._git.ignores(path)
+
+    def _why_private(self, path: Path, real: Path) -> str | None:
+        try:
+            return "git ignores it" if self.is_ignored(path) or self.is_ignored(real) else None
+        except GitError as error:
+            return f"git may ignore it, and cannot say ({error})"
 
     def find(self, module: str) -> SourceFile | None:
         path = self._locate(module)
@@ -98,9 +105,9 @@ class Workspace:
         name = (path if path.is_relative_to(self.root) else real).relative_to(self.root).as_posix()
         if is_folder:
             return SourceFile(name, module, "")
-        if self.is_ignored(path) or self.is_ignored(real):
+        if reason := self._why_private(path, real):
             self._ignored[module] = real
-            return self._leave_out(module, "git ignores it")
+            return self._leave_out(module, reason)
         if real in self._taken:
             return self._leave_out(module, "its file is also imported under another name")
         if len(self._taken) >= MAX_MODULES:

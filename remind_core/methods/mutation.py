@@ -22,7 +22,7 @@ async def predict(inquiry: Inquiry) -> Prediction:
 
 
 def first_requests(program: Program) -> list[Request]:
-    return [prompts.request(prompts.prompt("mutation"), mutator.code_alone(program))]
+    return [prompts.request(prompts.prompt("mutation"), prompts.code_alone(program))]
 
 
 def read_reply(reply: str, program: Program) -> Program:

@@ -4,10 +4,12 @@ Where the sandbox reaches an ending, it settles what variants could only hint at
 is asked only once evaluation has stopped short.
 """
 
+import asyncio
 from dataclasses import replace
 
 from exerscope_core.program import Program
 from remind_core import executor, mutator
+from remind_core.disclosure import Disclosure
 from remind_core.inquiry import Inquiry
 from remind_core.inspector import Inspector
 from remind_core.models.protocol import Request
@@ -19,7 +21,7 @@ async def predict(inquiry: Inquiry) -> Prediction:
     inspector = Inspector(inquiry, evaluates=True)
     review = await inspector.review([await executor.trace(inquiry, inquiry.program)])
     if not review.evaluated:
-        variants = await mutator.mutate(inquiry, _with_assumptions(review))
+        variants = await mutator.mutate(inquiry, await asyncio.to_thread(_with_assumptions, review))
         attempts = await executor.trace_variants(inquiry, variants)
         review = await inspector.review([*review.attempts, *attempts])
     for _ in range(inquiry.rounds):
@@ -40,4 +42,7 @@ def _with_assumptions(review: Review) -> Program:
     for assumption in execution.assumptions if execution else ():
         values.setdefault(assumption.expression, set()).add(assumption.value)
     steady = {expression: seen.pop() for expression, seen in values.items() if len(seen) == 1}
-    return replace(program, assume={**steady, **program.assume})
+    # An expression holds the evaluated arguments of its call.
+    disclosure = Disclosure(program, execution)
+    told = {name: value for name, value in steady.items() if disclosure.allows(f"{name} {value}")}
+    return replace(program, assume={**told, **program.assume})

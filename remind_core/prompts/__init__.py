@@ -2,15 +2,21 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.resources import files
 from string import Template
 from typing import Any
 
+from exerscope_core.context.interpreter import find_interpreter
+from exerscope_core.context.stand_ins import MISSING_MODULE
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import lines_of, parse
+from remind_core.masking import masked
 from remind_core.models.protocol import Message, Request
+
+_WORD = re.compile(r"\w+")
+_LONGEST_REPEATED_CALL = 1000
 
 
 def prompt(name: str, /, **values: object) -> str:
@@ -33,17 +39,24 @@ def record(**fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def task(program: Program, *, numbered: bool = True) -> str:
-    """All that a model is told about a program: its code, its input and the call."""
-    parts = [listing(program.entry, numbered=numbered, title="Code")]
+    """All that a model is told about a program: the call, its code, its input and the call again.
+
+    A baseline gets a benchmark's program in the bare form in which those are published.
+    """
+    program = masked(program)
+    files = [program.entry, *filter(_holds_code, program.others)]
+    parts = [_opening(program)] if numbered or program.project else []
+    parts.append(_listing(program.entry, numbered=numbered, title="Code"))
     parts += [
-        listing(file, numbered=numbered, title=f"File {file.name} (module {file.module})")
-        for file in program.others
+        _listing(file, numbered=numbered, title=f"File {file.name} (module {file.module})")
+        for file in files[1:]
     ]
-    if program.stdin:
-        parts.append(f"Standard input:\n{fenced(program.stdin)}")
-    if program.assume:
-        given = "\n".join(f"{name} = {value}" for name, value in program.assume.items())
-        parts.append(f"Take these values as given:\n{fenced(given)}")
+    code = "\n".join([*(file.text for file in files), *program.settings.setup])
+    if f"from {MISSING_MODULE} import" in code:
+        parts.append(prompt("left_out"))
+    parts += _surroundings(program, code)
+    if program.credentials:
+        parts.append(prompt("credentials"))
     if program.call is None:
         parts.append("There is no call: the code runs as a script, with `__name__ == '__main__'`.")
     else:
@@ -51,7 +64,54 @@ def task(program: Program, *, numbered: bool = True) -> str:
     return "\n\n".join(parts)
 
 
-def listing(file: SourceFile, *, numbered: bool, title: str) -> str:
+def _opening(program: Program) -> str:
+    found = find_interpreter(program.project.root if program.project else None, program.settings)
+    version = found.wanted or ".".join(map(str, (found.version or ())[:2]))
+    python = f"Python {version}".strip()
+    where = f", the file {program.entry.name}" if program.project else ""
+    if program.call is None:
+        return f"{python} runs the code below{where} as a script."
+    if len(program.call) > _LONGEST_REPEATED_CALL:
+        return f"{python} loads the code below{where}, and evaluates the call at the end."
+    return f"{python} loads the code below{where}, and evaluates this:\n{fenced(program.call)}"
+
+
+def _holds_code(file: SourceFile) -> bool:
+    """A module that only passes names on, as a package often does, says nothing."""
+    return any(
+        not isinstance(node, ast.Import | ast.ImportFrom)
+        or any(alias.asname not in (None, alias.name) for alias in node.names)
+        for node in parse(file.text, file.name).body
+    )
+
+
+def _surroundings(program: Program, code: str) -> Iterator[str]:
+    """The set-up, the input and the given values. Of the project's, those named in `code`."""
+    words = set(_WORD.findall(f"{code}\n{program.call or ''}"))
+    if setup := "\n".join(program.settings.setup):
+        yield f"{prompt('setup')}\n{fenced(setup, 'python')}"
+    if program.settings.env is not None:
+        named = [f"{name}={value}" for name, value in program.settings.env.items() if name in words]
+        if named:
+            yield "Environment variables:\n" + fenced("\n".join(named))
+        yield f"Any {'other ' * bool(named)}environment variable that the code names is unset."
+    if program.stdin:
+        yield f"Standard input:\n{fenced(program.stdin)}"
+    given = [
+        f"{expression} = {value}"
+        for expression, value in program.assume.items()
+        if expression not in program.standing or words.issuperset(_WORD.findall(expression)[:1])
+    ]
+    if given:
+        yield "Take these values as given:\n" + fenced("\n".join(given))
+
+
+def code_alone(program: Program) -> str:
+    """The entry file, for a model to rewrite."""
+    return _listing(masked(program).entry, numbered=False, title="Code")
+
+
+def _listing(file: SourceFile, *, numbered: bool, title: str) -> str:
     """A file without the blank lines that stand for what was left out. Numbers are the file's."""
     lines = lines_of(file.text.rstrip())
     quoted = _lines_in_strings(file)

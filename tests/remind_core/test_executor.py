@@ -3,12 +3,14 @@ from dataclasses import replace
 
 import pytest
 
-from exerscope_core.program import Program, SourceFile
+from exerscope_core.context import load_program
+from exerscope_core.program import EngineSettings, Program, SourceFile
 from remind_core import executor, prompts
 from remind_core.inquiry import UnusableReplyError
 from tests.support import fig5
 from tests.support.model_server import completion
 from tests.support.predicting import predicted
+from tests.support.projects import write_project
 
 SCRIPT = Program.from_code("print(1)\n")
 STEPS = [{"line": 3}]
@@ -60,9 +62,8 @@ def test_a_file_is_known_by_its_short_names(written, meant):
 
 def test_a_listing_keeps_the_files_numbers_and_the_blank_lines_of_strings():
     code = "\n" * 8 + 'def f():\n\n    return """```\n\n"""\n'
-    assert prompts.task(Program.from_code(code, "f()")).startswith(
-        'Code:\n````\n 9 | def f():\n11 |     return """```\n12 | \n13 | """\n````'
-    )
+    listing = 'Code:\n````\n 9 | def f():\n11 |     return """```\n12 | \n13 | """\n````'
+    assert listing in prompts.task(Program.from_code(code, "f()"))
 
 
 async def test_a_cut_off_reply_is_asked_for_again_in_short():
@@ -82,3 +83,26 @@ async def test_a_full_context_is_not_tried_again():
     prediction, server = await predicted(lambda body: completion("", "length"), None)
     assert (prediction.status, len(server.requests)) == ("failed", 1)
     assert "context" in prediction.reason
+
+
+def test_the_prompt_states_the_call_twice_the_python_and_the_set_up(tmp_path):
+    files = {"main.py": "def f(x): return x", ".python-version": "3.13"}
+    settings = EngineSettings(setup=("n = 2",), env={})
+    path = write_project(tmp_path, files) / "main.py"
+    task = prompts.task(load_program(path, "f(n)", settings=settings, for_model=True))
+    assert task.startswith("Python 3.13 loads the code below, the file main.py")
+    assert task.index("f(n)") < task.index("def f") < task.index("n = 2") < task.rindex("f(n)")
+    assert "environment variable that the code names is unset" in task
+    assert "left_out" not in task
+
+
+def test_a_stand_in_is_explained():
+    code = "def g():\n" + "    x = 'some words that take up room'\n" * 40 + "def f(): return g()"
+    task = prompts.task(load_program(None, "f()", text=code, for_model=True, budget=100))
+    assert "from left_out import g" in task and prompts.prompt("left_out") in task
+
+
+def test_the_executor_may_reason_before_its_steps():
+    assert next(iter(executor.trace_request(fig5.PROGRAM).schema["properties"])) == "reasoning"
+    reply = json.dumps({"reasoning": "So {it} is 3.", "steps": STEPS, "output": "3"})
+    assert executor.read_reply(f"Let me think: {{}}.\n{reply}", fig5.PROGRAM).output == "3"

@@ -1,5 +1,6 @@
 """Small projects on disk."""
 
+import subprocess
 import textwrap
 
 
@@ -14,3 +15,12 @@ def write_project(root, files):
 
 def all_text(program):
     return "\n".join(file.text for file in program.files)
+
+
+def shown_text(program):
+    """All of the code that a model may be sent."""
+    return "\n".join(file.for_model for file in program.files)
+
+
+def git(folder, *arguments):
+    subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True)

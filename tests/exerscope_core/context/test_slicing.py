@@ -1,14 +1,16 @@
 """A slice gives the answer that the whole program gives, and holds nothing marked `UNNEEDED`."""
 
 import textwrap
+from dataclasses import replace
 
 import pytest
 
 from exerscope_core.context import load_program, slice_program
 from exerscope_core.execution import Limits
-from exerscope_core.program import Program
+from exerscope_core.program import EngineSettings, Program
 from exerscope_core.runs import run_many
-from tests.support.projects import all_text, write_project
+from remind_core.masking import masked
+from tests.support.projects import all_text, shown_text, write_project
 
 ONE_FILE = {
     "helpers and constants": """
@@ -330,10 +332,14 @@ def test_a_slice_behaves_as_the_whole_does(tmp_path, name):
     path = tmp_path / next(file for file in CASES[name] if file.endswith("main.py"))
     part = load_program(path, "f()", workspace=tmp_path)
     whole = load_program(path, "f()", workspace=tmp_path, whole=True)
-    expected, found = run_many([whole, part], limits=Limits(seconds=120), workers=1)
+    shown = load_program(path, "f()", workspace=tmp_path, for_model=True)
+    alone = [replace(masked(one), project=None) for one in (part, shown)]
+    expected, found, as_shown = run_many([whole, *alone], limits=Limits(seconds=120), workers=1)
     assert expected.status == "returned", expected
     assert found.output == expected.output, all_text(part)
     assert "UNNEEDED" not in all_text(part)
+    assert as_shown.output == expected.output, shown_text(shown)
+    assert "UNNEEDED" not in shown_text(shown)
     assert slice_program(part).entry == part.entry
     assert set(slice_program(part).others) == set(part.others)
 
@@ -396,3 +402,20 @@ def test_a_log_on_standard_output_is_noted_for_a_call_and_kept_for_a_script(tmp_
     path = write_project(tmp_path, files) / "main.py"
     assert "log to standard output" in load_program(path, "f()").notes[0]
     assert "basicConfig" in all_text(load_program(path, None))
+
+
+SHOP = {
+    "shop.py": "class Cart:\n    def total(self): return 3\nUNNEEDED = 1",
+    "start.py": "from shop import Cart\ndef make(): return Cart()\nUNNEEDED = 1",
+}
+
+
+@pytest.mark.parametrize(
+    "setup", ["from shop import Cart\ncart = Cart()", "import start\ncart = start.make()"]
+)
+def test_an_object_from_the_set_up_brings_its_code(tmp_path, setup):
+    path, settings = write_project(tmp_path, SHOP) / "shop.py", EngineSettings(setup=(setup,))
+    program = load_program(path, "cart.total()", settings=settings, for_model=True)
+    assert "def total" in program.entry.text and "def total" in program.entry.for_model
+    assert ("def make" in all_text(program)) is ("start" in setup)
+    assert "UNNEEDED" not in all_text(program)

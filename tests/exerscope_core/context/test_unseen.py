@@ -7,9 +7,12 @@ import pytest
 from exerscope_core.context import load_program
 from exerscope_core.evaluation import evaluate
 from exerscope_core.execution import Limits
+from exerscope_core.program import EngineSettings
 from tests.support.projects import all_text, write_project
 
 PATIENT = Limits(seconds=120)
+WASM = EngineSettings(engine="wasm")
+"""It has only the files that were gathered, where the native engine reads the disk."""
 PLUGINS = {
     "main.py": "import registry, plugins\ndef f(): return len(registry.ALL), registry.MOST",
     "registry.py": "ALL = {}\nMOST = [9]\nclass Base: pass",
@@ -39,11 +42,11 @@ def output(program):
 )
 def test_what_plugins_may_fill_is_unknown(tmp_path, loader):
     path = write_project(tmp_path, {**PLUGINS, "plugins/__init__.py": loader}) / "main.py"
-    program = load_program(path, "f()")
+    program = load_program(path, "f()", settings=WASM)
     assert evaluate(program, limits=PATIENT).status == "undecided"
     assert "of plugins/__init__.py imports modules by a computed name" in program.notes[0]
     assert output(replace(program, assume={"ALL": "{1: 1}"})) == "(1, [9])"
-    assert output(load_program(path, "registry.Base.__subclasses__()")) is None
+    assert output(load_program(path, "registry.Base.__subclasses__()", settings=WASM)) is None
 
 
 def test_a_loader_that_is_never_called_changes_nothing(tmp_path):
@@ -54,7 +57,7 @@ def test_a_loader_that_is_never_called_changes_nothing(tmp_path):
 
 def test_a_setting_that_an_ignored_file_overrides_is_unknown_to_a_model(tmp_path):
     path = write_project(tmp_path, SETTINGS) / "main.py"
-    limit = load_program(path, "settings.LIMIT", for_model=True)
+    limit = load_program(path, "settings.LIMIT", for_model=True, settings=WASM)
     assert output(limit) is None
     assert "the module local may replace them: LIMIT" in limit.notes[-1]
     assert "7" not in all_text(limit)

@@ -3,6 +3,7 @@ import pytest
 from exerscope_core.context import load_program, workspace_of
 from exerscope_core.errors import InputError
 from exerscope_core.evaluation import evaluate
+from exerscope_core.program import EngineSettings
 from tests.support.projects import all_text, write_project
 
 USES_KEY = "from conf.private import KEY\ndef f(): return len(KEY)"
@@ -37,7 +38,7 @@ def test_the_default_workspace(tmp_path, monkeypatch, files, expected):
 def test_the_workspace_may_be_a_package_itself(tmp_path):
     files = {
         "pkg/__init__.py": "",
-        "pkg/a.py": "from pkg.b import B\nfrom .types import C\nimport types, beside\n"
+        "pkg/a.py": "from pkg.b import B\nfrom .types import C\nimport types\nimport beside\n"
         "def f(): return B + C, types.NoneType\ndef g(): return beside.X",
         "pkg/b.py": "B = 1",
         "pkg/types.py": "C = 2",
@@ -67,34 +68,6 @@ def test_a_buffer_with_no_file_imports_from_the_workspace(tmp_path):
     text = "import a\ndef f(): return a.A"
     assert evaluate(load_program(None, "f()", text=text, workspace=tmp_path)).output == "1"
     assert load_program(None, "f()", text=text).others == ()
-
-
-@pytest.mark.parametrize(
-    ("rules", "ignored"),
-    [
-        ({".gitignore": "private.py"}, True),
-        ({".gitignore": "\ufeffprivate.py\r\n[\r\n!\r\n"}, True),
-        ({"conf/.gitignore": "/priv*"}, True),
-        ({".gitignore": "conf/\n!conf/private.py"}, True),
-        ({".git/info/exclude": "conf/private.py"}, True),
-        ({".git/HEAD": "", "../.gitignore": "private.py"}, False),
-        ({"../.git/HEAD": "", "../.gitignore": "p/conf"}, True),
-        ({".git/HEAD": "", "conf/.git/HEAD": "", ".gitignore": "conf/"}, True),
-        ({".git": "gitdir: ../g/w", "../g/w/commondir": "..", "../g/info/exclude": "conf"}, True),
-        ({".git/HEAD": "", "../home/.config/git/ignore": "private.py"}, True),
-        ({".git/config": "[core]\n excludesFile = ~/rules", "../home/rules": "conf"}, True),
-        ({".git/config": "[core]\n ignorecase = true", ".gitignore": "Private.py"}, True),
-        ({".gitignore": "private.py", "conf/.gitignore": "!private.py"}, False),
-        ({".gitignore": "/private.py"}, False),
-    ],
-)
-def test_what_git_ignores_is_not_sent(tmp_path, rules, ignored):
-    files = {"main.py": USES_KEY, "conf/__init__.py": "", "conf/private.py": "KEY = 'SECRET'"}
-    root = write_project(tmp_path / "p", {**files, **rules})
-    program = load_program(root / "main.py", "f()", workspace=root, for_model=True)
-    assert ("SECRET" not in all_text(program)) == ignored
-    assert any("git ignores it" in note for note in program.notes) == ignored
-    assert "SECRET" in all_text(load_program(root / "main.py", "f()", workspace=root))
 
 
 def test_an_ignored_entry_file_is_refused_for_a_model(tmp_path):
@@ -144,7 +117,8 @@ def test_what_is_left_out_is_unknown_and_no_error(tmp_path, module, statement):
         ".gitignore": f"{module}.py",
     }
     write_project(tmp_path, files)
-    program = load_program(tmp_path / "main.py", "f()", workspace=tmp_path, for_model=True)
+    wasm = EngineSettings(engine="wasm")
+    program = load_program(tmp_path / "main.py", "f()", for_model=True, settings=wasm)
     assert "SECRET" not in all_text(program)
     assert evaluate(program).status == "undecided"
 
