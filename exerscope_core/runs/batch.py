@@ -18,7 +18,6 @@ from exerscope_core.execution import Execution, Limits
 from exerscope_core.jobs import Mode, make_job, read_result
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.runs import confinement
-from exerscope_core.runs.fallback import run_in_webassembly
 from exerscope_core.runs.worker import CAN_FORK, Worker
 
 Progress = Callable[[int, int], None]
@@ -143,7 +142,9 @@ class _Batch:
 
     def _run(self, program: Program) -> Dynamics:
         if self._place == "wasm":
-            return _dynamics(run_in_webassembly(program, self._mode, self._limits, self._cancel))
+            from exerscope_core.runs.fallback import run_in_webassembly
+
+            return _dynamics(*run_in_webassembly(program, self._mode, self._limits, self._cancel))
         job = make_job(program, mode=self._mode, limits=self._limits, real_streams=True)
         worker = self._idle.get()
         try:
@@ -153,7 +154,7 @@ class _Batch:
         return _dynamics(read_result(result), result.get("counts"))
 
 
-def _dynamics(execution: Execution, counts: dict[str, Any] | None = None) -> Dynamics:
+def _dynamics(execution: Execution, counts: dict[str, Any] | None) -> Dynamics:
     if counts is None:
         return Dynamics(execution)
     return Dynamics(

@@ -4,6 +4,9 @@ import threading
 from dataclasses import replace
 
 from exerscope_core.errors import InputError
+from exerscope_core.evaluation import evaluate
+from exerscope_core.evaluation.engines.protocol import Data, Job
+from exerscope_core.evaluation.engines.wasm.engine import WasmEngine
 from exerscope_core.execution import Execution, Limits
 from exerscope_core.jobs import Mode
 from exerscope_core.program import Program
@@ -13,27 +16,34 @@ _SLOWER = 4
 """How many times a real run's time WebAssembly gets."""
 
 
+class _CountingJob(Job):
+    def as_data(self) -> Data:
+        return super().as_data() | {"mode": "count"}
+
+
 def run_in_webassembly(
     program: Program, mode: Mode, limits: Limits, cancel: threading.Event | None
-) -> Execution:
-    """Raises `InputError` unless the result was computed with nothing supposed."""
-    from exerscope_core.evaluation import evaluate
+) -> tuple[Execution, Data | None]:
+    """The result, and the counts if asked for. Raises `InputError` if it needs the outside world.
 
-    if mode == "count":
-        raise _refusal("It does not count steps.")
-    execution = evaluate(
-        replace(program, settings=replace(program.settings, engine="wasm")),
-        limits=replace(limits, seconds=limits.seconds * _SLOWER),
-        traced=mode == "trace",
-        cancel=cancel,
-    )
-    if execution.conditions:
-        raise _refusal(f"Its result holds only if {execution.conditions[0].text}.")
-    if execution.effects:
-        raise _refusal(f"It would call {execution.effects[0].call}.")
+    These programs belong to no project, so any CPython may run them. Where another could give
+    another result, the result has that as a condition.
+    """
+    program = replace(program, settings=replace(program.settings, engine="wasm"))
+    limits = replace(limits, seconds=limits.seconds * _SLOWER)
+    execution = evaluate(program, limits=limits, traced=mode == "trace", cancel=cancel)
+    if cancel and cancel.is_set():
+        return execution, None
+    if supposed := [one.text for one in execution.conditions if one.kind != "python"]:
+        raise _refusal(f"Its result holds only if {supposed[0]}.")
     if execution.status == "undecided" and execution.reason:
         raise _refusal(execution.reason.message)
-    return execution
+    if mode != "count" or not execution.decided:
+        return execution, None
+    (counted,) = WasmEngine().run(_CountingJob(program, limits, hooks=False), [0], cancel)
+    if counted.must_prepare:
+        raise _refusal("Its steps can be counted only in a real run.")
+    return replace(counted.execution, conditions=execution.conditions), counted.data.get("counts")
 
 
 def _refusal(cause: str) -> InputError:

@@ -353,6 +353,8 @@ def test_with_no_boundary_webassembly_serves_or_the_user_must_allow_a_real_run(
     pure = Program.from_code("def f(n): return n + 1", "f(1)")
     deleting = Program.from_code("import os\ndef f(p): os.remove(p)", f"f({str(file)!r})")
     assert [one.output for one in run_many([pure], limits=limits)] == ["2"]
+    loop = Program.from_code("def f(n):\n    for i in range(n):\n        pass", "f(4)")
+    assert next(profile_many([loop], limits=limits)).loop_iterations == {2: 4}
     for many in (run_many, profile_many):
         with pytest.raises(InputError, match=r"too old.*--allow-unconfined"):
             list(many([deleting], limits=limits))
