@@ -20,6 +20,13 @@ class RunCheck:
 
 
 def check_recorded(case: Case, run: Execution) -> RunCheck:
+    check = _compare(case, run)
+    if check.verdict == "contradicts" and run.conditions:
+        return RunCheck("unclear", f"{check.actual}, if {run.conditions[0].text}")
+    return check
+
+
+def _compare(case: Case, run: Execution) -> RunCheck:
     if not run.decided:
         return RunCheck("unfinished", run.reason.message if run.reason else run.status)
     actual = run.stdout if case.call is None else run.output

@@ -11,6 +11,7 @@ from pathlib import Path
 from exerscope_core import evaluation
 from exerscope_core.datasets import Case
 from exerscope_core.errors import InputError
+from exerscope_core.runs.batch import place_of_runs
 from remind_core.concurrency import together
 from remind_core.methods import METHODS
 from remind_core.models.endpoint import Endpoint, find_endpoint
@@ -78,6 +79,11 @@ def run_study(
                 raise ModelError(dead)
             plans = make_plans(config, observer.notice)
         run.spending.stopped = dead
+        if place_of_runs(allow_unconfined) == "wasm":
+            observer.notice(
+                "No run can be confined here, so solutions are tested in WebAssembly's 32-bit "
+                "Python, which has the standard library alone."
+            )
         benchmarks = asyncio.run(run.carry_out(plans))
         observer.progress(_WRITING, 0, 1)
         bad_rows = (str(row) for plan in plans for row in plan.bad_rows)

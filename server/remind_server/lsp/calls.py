@@ -4,6 +4,7 @@ import ast
 from typing import Any
 
 from exerscope_core.calls import Suggestion, check_call, parse_call, suggest_calls
+from exerscope_core.context.settings import with_project
 from exerscope_core.errors import InputError
 from exerscope_core.functions import Function
 from remind_server.lsp import dialogs
@@ -73,7 +74,10 @@ def _problem(snapshot: Snapshot, call: str) -> str | None:
     try:
         if call.strip():
             snapshot.refuse_gaps(call)
-        check_call(snapshot.source.text, call, snapshot.path.name if snapshot.path else "This file")
+        path, settings = snapshot.path, snapshot.engine
+        if root := snapshot.project_root:
+            settings = with_project(settings, root, path.parent if path else root)
+        check_call(snapshot.source.text, call, path.name if path else "This file", settings.setup)
     except InputError as error:
         return str(error)
     return "Put a value in place of each `...`." if _has_gap(call) else None

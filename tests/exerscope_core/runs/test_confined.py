@@ -12,9 +12,11 @@ from contextlib import ExitStack, closing
 import pytest
 
 from exerscope_core.context.interpreter import find_interpreter
+from exerscope_core.datasets import Case
 from exerscope_core.errors import InputError
 from exerscope_core.execution import Limits
 from exerscope_core.program import EngineSettings, Program
+from exerscope_core.report.recorded import check_recorded
 from exerscope_core.runs import confined, confinement, profile_many, run_many, watch
 from exerscope_core.runs.confined import ConfinedProcess, Stopped
 from tests.support.canaries import (
@@ -355,6 +357,9 @@ def test_with_no_boundary_webassembly_serves_or_the_user_must_allow_a_real_run(
     assert [one.output for one in run_many([pure], limits=limits)] == ["2"]
     loop = Program.from_code("def f(n):\n    for i in range(n):\n        pass", "f(4)")
     assert next(profile_many([loop], limits=limits)).loop_iterations == {2: 4}
+    (narrow,) = run_many([Program.from_code("import sys", "hash(2**40)")], limits=limits)
+    case = Case(id="a", dataset="d", code="", call="hash(2**40)", expected=str(2**40))
+    assert check_recorded(case, narrow).verdict == "unclear"
     for many in (run_many, profile_many):
         with pytest.raises(InputError, match=r"too old.*--allow-unconfined"):
             list(many([deleting], limits=limits))
