@@ -18,7 +18,7 @@ from exerscope_core.errors import InputError
 from exerscope_core.runs import confinement
 from exerscope_core.runs.keeper.scratch import remove
 from exerscope_core.runs.launch import DirectChild, KeptChild
-from exerscope_core.runs.usage import Usage, exact_memory, measure
+from exerscope_core.runs.usage import Meter, exact_memory
 from exerscope_core.runs.watch import Stopped, Watch, cancelled, ended, how, too_many_processes
 
 __all__ = ["ConfinedProcess", "Stopped"]
@@ -62,7 +62,6 @@ class ConfinedProcess:
         if any("\0" in name + value or "=" in name for name, value in env.items()):
             raise InputError("An environment variable cannot hold a null, nor its name a `=`.")
         self._program = argv[0]
-        self._is_confined = confine
         self._is_capped = capped
         self.scratch = Path(os.path.realpath(tempfile.mkdtemp(prefix="remind-")))
         """The only folder that it can write. It holds `home`, `tmp` and `work`."""
@@ -80,6 +79,7 @@ class ConfinedProcess:
         except OSError as error:
             remove(str(self.scratch))
             raise InputError(f"Cannot start {self._program}: {error.strerror}.") from None
+        self._meter = Meter(self._child.process.pid, confined=confine)
         self._ending = threading.RLock()
         self._stopped: Stopped | None = None
         self._has_stopped = threading.Event()
@@ -132,7 +132,7 @@ class ConfinedProcess:
             raise self._stopped
 
     def memory_mb(self) -> float:
-        return exact_memory(self._measure()) / 2**20 if self.is_alive() else 0.0
+        return exact_memory(self._meter.measure(quick=True)) / 2**20 if self.is_alive() else 0.0
 
     def is_alive(self) -> bool:
         with self._ending:
@@ -140,7 +140,7 @@ class ConfinedProcess:
 
     def is_alone(self) -> bool:
         """It is alive, and no process that it started is."""
-        return self.is_alive() and len(self._measure().pids) == 1
+        return self.is_alive() and len(self._meter.measure(quick=True).pids) == 1
 
     def close(self) -> None:
         with self._ending:
@@ -148,12 +148,9 @@ class ConfinedProcess:
             remove(str(self.scratch))
             self._child.release()
 
-    def _measure(self) -> Usage:
-        return measure(self._child.process.pid, confined=self._is_confined)
-
     def _watch(self, seconds: float, memory_mb: int) -> Watch:
         scratch = str(self.scratch) if self._is_capped else None
-        return Watch(self._measure, scratch, seconds, memory_mb)
+        return Watch(self._meter, scratch, seconds, memory_mb)
 
     def _environment(self) -> dict[str, str]:
         inherited = {

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 from exerscope_core.runs.keeper import group
 
+_MOST_NEW_IDS = 100
+
 
 @dataclass
 class Usage:
@@ -21,13 +23,33 @@ class Usage:
     """Some thread has a processor or waits for one, or for the disk. Known on Linux alone."""
 
 
-def measure(root: int, *, confined: bool) -> Usage:
-    """Of all that `root` started. It is the keeper, or on Windows the child itself."""
-    return _from_proc(root, confined) if sys.platform == "linux" else _from_psutil(root)
+class Meter:
+    """For all that `root` started. It is the keeper, or on Windows the child itself."""
+
+    def __init__(self, root: int, *, confined: bool) -> None:
+        self._root = root
+        self._find = group.members if confined else group.descendants
+        self._seen: tuple[list[int], int] = [], root
+        """The processes that were last found, and the newest id on the machine at that time."""
+
+    def measure(self, *, quick: bool = False) -> Usage:
+        """`quick` tries only the ids handed out since the last time, which can miss a process
+        that was then being born. Listing all of a machine's processes takes milliseconds."""
+        if sys.platform != "linux":
+            return _from_psutil(self._root)
+        known, before = self._seen
+        newest = int(group.read_proc("loadavg").rpartition(b" ")[2] or 0)
+        if quick and 0 <= newest - before <= _MOST_NEW_IDS:
+            found = self._find(self._root, list({*known, *range(before + 1, newest + 1)}))
+        else:
+            found = self._find(self._root, group.all_processes())
+        usage = _from_proc(self._root, found)
+        self._seen = usage.pids, newest
+        return usage
 
 
 def exact_memory(usage: Usage) -> int:
-    """Counts each page once. That takes milliseconds, where `measure` takes microseconds."""
+    """Counts each page once. That takes milliseconds."""
     if sys.platform != "linux" or len(usage.pids) < 2:
         return usage.memory
     total = 0
@@ -63,11 +85,12 @@ def _size(found: os.stat_result) -> int:
     return found.st_size if sys.platform == "win32" else found.st_blocks * 512
 
 
-def _from_proc(keeper: int, confined: bool) -> Usage:
+def _from_proc(keeper: int, pids: list[int]) -> Usage:
     usage = Usage()
     ticks = sum(map(int, group.stat_fields(keeper)[13:15]))
-    for pid in group.members(keeper) if confined else group.descendants(keeper):
-        if not (fields := group.stat_fields(pid)):
+    for pid in pids:
+        fields = group.stat_fields(pid)
+        if not fields or fields[35] == b"-1":  # A thread has no signal to send at its exit.
             continue
         usage.pids.append(pid)
         ticks += sum(map(int, fields[11:15]))

@@ -2,11 +2,10 @@
 
 import signal
 import time
-from collections.abc import Callable
 from typing import Literal
 
 from exerscope_core.runs.keeper.group import MOST_PROCESSES
-from exerscope_core.runs.usage import Usage, exact_memory, scratch_used
+from exerscope_core.runs.usage import Meter, Usage, exact_memory, scratch_used
 
 MOST_THREADS = 1024
 MOST_SCRATCH_MB = 256
@@ -16,6 +15,7 @@ _LONGEST_STEP = 0.25
 """If we were not run for longer than this, we do not know what the child did meanwhile."""
 _PATIENCE = 30
 """How many times its limit a program may take by the clock, however busy the machine is."""
+_SIGNALS = {-number.value: number.name for number in signal.Signals}
 
 Kind = Literal["time", "waiting", "memory", "processes", "scratch", "exit", "cancelled"]
 
@@ -55,8 +55,7 @@ def how(status: int | None) -> str:
     """How a process ended, in words."""
     if status is None:
         return "with a kill from outside"
-    names = {-number.value: number.name for number in signal.Signals}
-    return f"with signal {names[status]}" if status in names else f"with exit status {status}"
+    return f"with signal {_SIGNALS[status]}" if status in _SIGNALS else f"with exit status {status}"
 
 
 def too_many_processes() -> Stopped:
@@ -67,22 +66,20 @@ def too_many_processes() -> Stopped:
 class Watch:
     """Time and memory count from when it is made. With no `scratch`, only they are limited."""
 
-    def __init__(
-        self, measure: Callable[[], Usage], scratch: str | None, seconds: float, memory_mb: int
-    ) -> None:
-        self._measure = measure
+    def __init__(self, meter: Meter, scratch: str | None, seconds: float, memory_mb: int) -> None:
+        self._meter = meter
         self._scratch = scratch
         self._seconds = seconds
         self._memory_mb = memory_mb
         self._began = self._checked = time.monotonic()
-        self._last = measure()
+        self._last = meter.measure(quick=True)
         self._memory_before = self._last.memory if len(self._last.pids) < 2 else None
         """Of several processes it is slow to measure, so that waits for the first check."""
         self._spent = 0.0
         self._slept = 0.0
 
     def check(self) -> Stopped | None:
-        usage, now = self._measure(), time.monotonic()
+        usage, now = self._meter.measure(), time.monotonic()
         step = min(now - self._checked, _LONGEST_STEP)
         spent = max(0.0, usage.seconds - self._last.seconds)
         self._spent += spent

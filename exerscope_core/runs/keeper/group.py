@@ -5,22 +5,23 @@ import os
 MOST_PROCESSES = 64
 
 
-def members(keeper: int) -> list[int]:
+def members(keeper: int, among: list[int] | None = None) -> list[int]:
     """All in the keeper's session but itself. A confined process cannot leave the session."""
-    return [pid for pid in _all_processes() if pid != keeper and _session_of(pid) == keeper]
+    pids = all_processes() if among is None else among
+    return [pid for pid in pids if pid != keeper and _session_of(pid) == keeper]
 
 
-def descendants(keeper: int) -> list[int]:
-    """The members, and those that left the session. Only newer process ids are looked at."""
-    found = {keeper, *members(keeper)}
-    for pid in sorted(_all_processes()):
+def descendants(keeper: int, among: list[int]) -> list[int]:
+    """The members, and those with a newer id that have left the session."""
+    found = {keeper, *members(keeper, among)}
+    for pid in sorted(among):
         if pid > keeper and pid not in found and _parent_of(pid) in found:
             found.add(pid)
     return sorted(found - {keeper})
 
 
 def children(parent: int) -> list[int]:
-    return [pid for pid in _all_processes() if _parent_of(pid) == parent]
+    return [pid for pid in all_processes() if _parent_of(pid) == parent]
 
 
 def _session_of(pid: int) -> int | None:
@@ -48,5 +49,5 @@ def _parent_of(pid: int) -> int | None:
     return int(fields[1]) if fields else None
 
 
-def _all_processes() -> list[int]:
+def all_processes() -> list[int]:
     return [int(name) for name in os.listdir("/proc") if name.isdigit()]

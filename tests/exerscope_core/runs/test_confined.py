@@ -357,8 +357,16 @@ def test_with_no_boundary_webassembly_serves_or_the_user_must_allow_a_real_run(
     assert [one.output for one in run_many([pure], limits=limits)] == ["2"]
     loop = Program.from_code("def f(n):\n    for i in range(n):\n        pass", "f(4)")
     assert next(profile_many([loop], limits=limits)).loop_iterations == {2: 4}
-    (narrow,) = run_many([Program.from_code("import sys", "hash(2**40)")], limits=limits)
-    case = Case(id="a", dataset="d", code="", call="hash(2**40)", expected=str(2**40))
+    (narrow,) = run_many([Program.from_code("import sys", "sys.maxsize")], limits=limits)
+    case = Case(
+        id="a",
+        dataset="d",
+        problem="a",
+        stdin="",
+        code="",
+        call="sys.maxsize",
+        expected=str(2**63 - 1),
+    )
     assert check_recorded(case, narrow).verdict == "unclear"
     for many in (run_many, profile_many):
         with pytest.raises(InputError, match=r"too old.*--allow-unconfined"):
