@@ -3,25 +3,32 @@
 import builtins
 import re
 import symtable
+from functools import cache
 from importlib import import_module
 
 from exerscope_core.source import QUIET_FILENAME
 
-# Where two of these have the same name, the earlier one is meant.
+# Where two of these have the same name, the earlier one is meant. `typing` is last, since its
+# `Counter` and the like only stand for those of the others.
 _MODULES = (
-    *("collections", "typing", "itertools", "functools", "math", "heapq", "bisect"),
-    *("string", "operator", "copy", "random", "re", "sys"),
+    *("json", "sys", "io", "operator", "functools", "itertools", "statistics", "random", "math"),
+    *("copy", "bisect", "heapq", "collections", "datetime", "re", "string", "typing"),
 )
 
 
-def with_imports(code: str) -> str:
-    """The code below the imports of the standard names that it uses and does not define."""
+def with_imports(code: str, *, generated: bool = False) -> str:
+    """The code below the imports of the standard names that it uses and does not define.
+
+    For `generated` solutions a name such as `bisect` is always the module. The programs of the
+    execution set may also mean the function.
+    """
     try:
         names = _undefined(symtable.symtable(code, QUIET_FILENAME, "exec"))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return code
-    imports = sorted(filter(None, (_import_of(name, code) for name in names)))
-    return "\n".join([*imports, "", code]) if imports else code
+    modules = {n for n in names & {*_MODULES} if generated or re.search(rf"\b{n}\.", code)}
+    imports = [*(f"import {name}" for name in modules), *map(_import_of, names - modules)]
+    return "\n".join([*sorted(filter(None, imports)), "", code]) if any(imports) else code
 
 
 def _undefined(module: symtable.SymbolTable) -> set[str]:
@@ -35,8 +42,13 @@ def _undefined(module: symtable.SymbolTable) -> set[str]:
     return used - defined - vars(builtins).keys()
 
 
-def _import_of(name: str, code: str) -> str | None:
-    if name in _MODULES and re.search(rf"\b{name}\.", code):
-        return f"import {name}"
-    home = next((module for module in _MODULES if hasattr(import_module(module), name)), None)
+def _import_of(name: str) -> str | None:
+    home = next((module for module in _MODULES if name in _starred(module)), None)
     return home and f"from {home} import {name}"
+
+
+@cache
+def _starred(module: str) -> frozenset[str]:
+    """The names that `from module import *` gives."""
+    names = vars(import_module(module))
+    return frozenset(names.get("__all__") or (n for n in names if not n.startswith("_")))

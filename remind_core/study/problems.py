@@ -18,6 +18,8 @@ class Example:
     printed: bool = False
     """`expected` is what `print` shows of the result, as some data sets record it."""
     id: str | None = None
+    by_livecodebench: bool = False
+    """Whether a script passes by the rules of LiveCodeBench's grader."""
 
     def program(self, code: str) -> Program:
         return Program.from_code(code, self.call, stdin=self.stdin)
@@ -64,8 +66,8 @@ class Problem:
     """Whether the reference and its outputs are a published record, which stands as it is."""
     stub: str = ""
     """Code that a solution may continue, and whose imports and helpers it may rely on."""
-    implicit_imports: bool = False
-    """Whether solutions may use common standard-library names without importing them."""
+    by_livecodebench: bool = False
+    """Whether solutions may count on what its grader gives them, such as common imports."""
 
 
 @dataclass(frozen=True)

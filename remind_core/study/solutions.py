@@ -5,13 +5,13 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from exerscope_core.datasets.livecodebench import with_imports
 from exerscope_core.datasets.rows import Row, RowError, read_rows
 from exerscope_core.errors import InputError
 from exerscope_core.source import lines_of, normalize, parse
 from exerscope_core.textfiles import BadRow
 from remind_core.answers import without_thinking
 from remind_core.models.protocol import Message, Request
+from remind_core.study.livecodebench_grader import standing_alone
 from remind_core.study.problems import Problem
 from remind_core.study.stripping import bound_by, names_in, strip_documentation, strip_own_tests
 
@@ -91,7 +91,7 @@ def prepare(problem: Problem, code: str, wanted: Collection[str]) -> str:
     code = strip_documentation(_with_stub(problem.stub, code, wanted) if problem.stub else code)
     if wanted:
         code = strip_own_tests(code, wanted)
-    return with_imports(code) if problem.implicit_imports else code
+    return standing_alone(code, is_script=not wanted) if problem.by_livecodebench else code
 
 
 def _defines(code: str, name: str) -> bool:

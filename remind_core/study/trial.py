@@ -12,13 +12,14 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from exerscope_core.execution import Execution, Limits
-from exerscope_core.grading import is_right
+from exerscope_core.grading import is_recorded
 from exerscope_core.program import Program
 from exerscope_core.runs import run_many
 from exerscope_core.runs.batch import place_of_runs
 from exerscope_core.values import compare
 from remind_core.study.config import StudyConfig
 from remind_core.study.digest import digest, implementation
+from remind_core.study.livecodebench_grader import same_output
 from remind_core.study.problems import Check, Example, Tests
 
 _MEMORY_MB = 2048
@@ -161,11 +162,16 @@ def _is_gradable(test: Example) -> bool:
 
 def _ran(test: Example, result: Execution) -> Example:
     output = result.stdout if test.call is None else result.output
-    return replace(test, expected=output if result.status == "returned" else None, printed=False)
+    ended = result.status == "returned" or (test.by_livecodebench and result.raises == "SystemExit")
+    return replace(test, expected=output if ended else None, printed=False)
 
 
 def _agrees(test: Example, output: str) -> bool:
-    return test.expected is None or is_right(test.case("", "", "", ""), output)
+    if test.expected is None:
+        return True
+    if test.by_livecodebench:
+        return same_output(output, test.expected)
+    return is_recorded(test.case("", "", "", ""), output)
 
 
 def _crash(result: Execution) -> str:

@@ -12,6 +12,7 @@ from exerscope_core.errors import InputError
 from exerscope_core.source import parse
 from remind_core.study.config import REFERENCE, StudyConfig
 from remind_core.study.gateway import Gateway
+from remind_core.study.livecodebench_grader import with_raised_limit, with_solution_class
 from remind_core.study.plan import Plan
 from remind_core.study.problems import Benchmark, Check, Dropped, Example, Problem, Tests
 from remind_core.study.replies import finished_text, shortfall, solution_fault
@@ -67,7 +68,7 @@ class Validation:
             return [Fault(source=None, reason="cannot be used", detail=str(error))]
         solutions, faults = {}, []
         for source in self._plan.sources:
-            match self._solution(problem, source, wanted):
+            match self._solution(problem, source, tests, wanted):
                 case None:
                     return None
                 case Fault() as fault:
@@ -75,6 +76,9 @@ class Validation:
                 case str(code):
                     solutions[source] = code
         verdict = await self._verdict(problem, solutions, tests) if solutions else Verdict()
+        while problem.by_livecodebench and (raised := _with_raised_limits(solutions, verdict)):
+            solutions |= raised
+            verdict = await self._verdict(problem, solutions, tests)
         if faults or verdict.faults:
             return [self._explained(problem, fault) for fault in faults + verdict.faults]
         if not all(verdict.tests.values()):
@@ -88,7 +92,9 @@ class Validation:
         kind = reply and shortfall(reply)
         return Fault(source=fault.source, reason=solution_fault(kind)) if kind else fault
 
-    def _solution(self, problem: Problem, source: str, wanted: set[str]) -> str | Fault | None:
+    def _solution(
+        self, problem: Problem, source: str, tests: Tests, wanted: set[str]
+    ) -> str | Fault | None:
         if source in self._authors and problem.prompt:
             reply = self._authors[source].stored(generation_request(problem))
             if reply is None:
@@ -101,6 +107,8 @@ class Validation:
         if not code or not code.strip():
             return Fault(source=source, reason="has no solution")
         try:
+            if problem.by_livecodebench and isinstance(tests, Check):
+                code = with_solution_class(code, tests.callee)
             is_recorded = source == REFERENCE and problem.recorded
             return prepare(problem, code, () if is_recorded else wanted)
         except InputError as error:
@@ -128,6 +136,13 @@ class Validation:
         """A benchmark's own outputs for its own code are the truth, as in published results."""
         trusted = self._plan.sources == [REFERENCE] and not self._plan.problems.config.verify
         return trusted and problem.recorded
+
+
+def _with_raised_limits(solutions: dict[str, str], verdict: Verdict) -> dict[str, str]:
+    """The solutions that deserve another trial, under a limit that LiveCodeBench's grader sets."""
+    details = {fault.source: fault.detail for fault in verdict.faults}
+    raised = {s: with_raised_limit(code, details.get(s, "")) for s, code in solutions.items()}
+    return {source: code for source, code in raised.items() if code != solutions[source]}
 
 
 def called_names(tests: Tests) -> set[str]:

@@ -12,6 +12,7 @@ from exerscope_core.datasets.rows import Row, RowError
 from exerscope_core.errors import InputError
 from exerscope_core.source import normalize
 from remind_core.study.config import BenchmarkConfig
+from remind_core.study.livecodebench_grader import FUNCTIONAL_CHECK
 from remind_core.study.problems import Check, Example, Problem, Tests
 
 MAX_TEST_BYTES = 500_000_000
@@ -21,21 +22,6 @@ _FILES = ("test.jsonl", *(f"test{number}.jsonl" for number in range(2, 7)))
 _TEXT_OPCODES = {"SHORT_BINUNICODE", "BINUNICODE", "BINUNICODE8", "UNICODE"}
 _INERT_OPCODES = {"PROTO", "FRAME", "MEMOIZE", "PUT", "BINPUT", "LONG_BINPUT", "STOP"}
 _FUNCTIONAL_WEIGHT = 6
-_FUNCTIONAL_CHECK = """
-def _close(got, wanted):
-    import math
-
-    if isinstance(wanted, float) and isinstance(got, (int, float)):
-        return math.isclose(got, wanted, rel_tol=1e-5, abs_tol=1e-5)
-    if isinstance(wanted, list) and isinstance(got, (list, tuple)):
-        return len(got) == len(wanted) and all(map(_close, got, wanted))
-    return got == wanted
-
-
-def check(candidate):
-    for arguments, wanted in DATA:
-        assert _close(candidate(*arguments), wanted)
-"""
 
 
 def release_files(release: str | None) -> tuple[str, ...]:
@@ -75,7 +61,7 @@ def read(row: Row, dataset: str) -> Problem:
         name,
         tests=lambda: _tests(row),
         prompt=normalize(f"{question.strip()}\n\n{form}"),
-        implicit_imports=True,
+        by_livecodebench=True,
     )
 
 
@@ -87,8 +73,11 @@ def _tests(row: Row) -> Tests:
                 ([json.loads(line) for line in _lines(case["input"])], json.loads(case["output"]))
                 for case in cases
             ]
-            return Check(_FUNCTIONAL_CHECK, f"Solution().{name}", data, _FUNCTIONAL_WEIGHT)
-        return tuple(Example(None, normalize(c["input"]), normalize(c["output"])) for c in cases)
+            return Check(FUNCTIONAL_CHECK, f"Solution().{name}", data, _FUNCTIONAL_WEIGHT)
+        return tuple(
+            Example(None, normalize(c["input"]), normalize(c["output"]), by_livecodebench=True)
+            for c in cases
+        )
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError, zlib.error):
         raise InputError("The tests are not in LiveCodeBench's form.") from None
 

@@ -1,6 +1,5 @@
 """The validation protocol on each kind of benchmark, with real runs."""
 
-import asyncio
 import base64
 import json
 import pickle
@@ -11,41 +10,10 @@ import pytest
 from exerscope_core.analysis.constructs import constructs
 from exerscope_core.errors import InputError
 from exerscope_core.source import lines_of, parse
-from remind_core.study import make_config
-from remind_core.study.plan import make_plans
-from remind_core.study.store import Store
-from remind_core.study.validation import Validation
 from tests.support.model_server import ScriptedServer, agent_of, error
+from tests.support.problems import asked, livecodebench
 from tests.support.shared import data, unpacked
-from tests.support.study import NO_TIME_LIMIT, doubler, doubling_rows, study, write_rows
-
-
-@pytest.fixture
-def validate(tmp_path):
-    def run(dataset, solutions=None, run_seconds=NO_TIME_LIMIT, **benchmark):
-        if isinstance(dataset, list):
-            dataset = write_rows(tmp_path / "set.jsonl", dataset)
-        files = {
-            name: write_rows(
-                tmp_path / name, [{"task_id": k, "solution": v} for k, v in by.items()]
-            )
-            if isinstance(by, dict)
-            else by
-            for name, by in (solutions or {}).items()
-        }
-        benchmarks = [{"dataset": str(dataset), "solutions": files, **benchmark}]
-        settings = {"benchmarks": benchmarks, "methods": ["evaluate"], "run_seconds": run_seconds}
-        config = make_config(settings)
-        (plan,) = make_plans(config, print)
-        with Store.open(tmp_path / "out") as store:
-            (result,) = asyncio.run(Validation(plan, config, store, {}).run(lambda: None))
-        return result
-
-    return run
-
-
-def asked(benchmark, problem, source):
-    return [(case.call or case.stdin, case.expected) for case in benchmark.kept[problem][source]]
+from tests.support.study import doubler, doubling_rows, study, write_rows
 
 
 def reasons(benchmark):
@@ -59,19 +27,6 @@ def humaneval(test, name="t/0"):
         "entry_point": "f",
         "canonical_solution": "    return x * 2\n",
         "test": f"def check(candidate):\n    {test}\n",
-    }
-
-
-def livecodebench(name, public, private=(), **fields):
-    packed = base64.b64encode(zlib.compress(pickle.dumps(json.dumps(private)))).decode()
-    return {
-        "question_id": name,
-        "question_content": "Solve it.",
-        "contest_date": "2024-01-31T20:00:00",
-        "public_test_cases": json.dumps(public),
-        "private_test_cases": packed,
-        "metadata": "{}",
-        **fields,
     }
 
 
