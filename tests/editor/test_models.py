@@ -5,7 +5,7 @@ import re
 
 from tests.editor.window import expect
 from tests.support import fig5
-from tests.support.model_server import ScriptedServer, answering
+from tests.support.model_server import ScriptedServer, agent_of, answering, completion
 
 FILES = {"special_filter.py": fig5.CODE}
 KEY = "sk-only-for-this-origin"
@@ -80,7 +80,8 @@ def test_a_model_of_vs_code_needs_no_key(open_window, endpoint):
 
 
 def test_a_benchmark_runs_from_the_palette(open_window, endpoint):
-    endpoint.respond = answering("0")
+    whole, cut_off = answering("0"), completion("Step one", "length")
+    endpoint.respond = lambda body: cut_off if agent_of(body) == "cot" else whole(body)
     model = {"remind.provider": "vscode", "remind.model": "tests/scripted"}
     window = open_window(FILES, model | {"testModel.url": endpoint.url})
 
@@ -96,3 +97,8 @@ def test_a_benchmark_runs_from_the_palette(open_window, endpoint):
 
     expect(window.panel.locator("table", has_text="scripted").first).to_be_visible()
     assert {"cot", "executor", "mutator"} <= set(endpoint.agents)
+
+    endpoint.respond, before = whole, len(endpoint.requests)
+    window.message("was cut off").get_by_role("button", name="Ask again").click()
+    endpoint.wait_for(before + 1)
+    assert set(endpoint.agents[before:]) == {"cot"}

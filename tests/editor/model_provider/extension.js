@@ -26,10 +26,12 @@ async function respond(_model, messages, _options, progress) {
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
   });
-  const text = (await response.json()).choices[0].message.content;
+  const [choice] = (await response.json()).choices;
+  const text = choice.message.content;
   // In two parts, as a real model streams.
   progress.report(new vscode.LanguageModelTextPart(text.slice(0, 10)));
   progress.report(new vscode.LanguageModelTextPart(text.slice(10)));
+  if (choice.finish_reason === "length") throw new Error("Response too long."); // As Copilot does.
 }
 
 exports.activate = () => {
