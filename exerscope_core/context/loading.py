@@ -84,6 +84,13 @@ def load_program(
     return with_credentials(showing(program, within_budget(part, budget, partial(_narrow, budget))))
 
 
+def shrunk(program: Program, budget: int) -> Program:
+    """The same program, of which a model is shown at most `budget` tokens. Raises `InputError`."""
+    entry, *others = (replace(file, text=file.for_model, shown=None) for file in program.files)
+    part = replace(program, entry=entry, others=tuple(others))
+    return showing(program, within_budget(part, budget, partial(_narrow, budget)))
+
+
 def slice_program(program: Program) -> Program:
     """The same program without the top-level statements and files that its call does not need."""
     return sliced(program, _own_slice(program))

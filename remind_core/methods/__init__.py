@@ -54,16 +54,22 @@ class Method:
         """Replies with no answer give the status `failed`. A failed request raises `ModelError`.
 
         With `forgiving` it costs only the step that needed it, and an answer or `failed` follows.
+        The code is then also shortened to fit the model's context.
         With `repeatable`, the same replies give the same `usage` in whatever order they come.
         """
         # Loaded here, because evaluating from the command line should not pay for asyncio.
         import asyncio
 
+        from remind_core.fitting import predict_within_context
         from remind_core.inquiry import Inquiry
 
         choose_method(self.name, has_model=model is not None)
         steps = await asyncio.to_thread(self._steps)
         inquiry = Inquiry(self.name, program, model, rounds, progress, forgiving, repeatable)
+        if forgiving and self.needs_model:
+            return await inquiry.carry_out(
+                lambda _: predict_within_context(inquiry, steps.predict, steps.first_requests)
+            )
         return await inquiry.carry_out(steps.predict)
 
     def first_requests(self, program: Program) -> "list[Request]":

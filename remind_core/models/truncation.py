@@ -14,6 +14,7 @@ _FEWEST_KEPT = 200
 """A server that cuts a prompt keeps more than this. A lower count is no count of the prompt."""
 _TOKENS_AROUND_LIMIT = 4
 _REMEMBERED = 4096
+_WORD_OR_SIGNS = re.compile(r"\w+|[^\w\s]+")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 
 
@@ -43,8 +44,9 @@ def was_truncated(request: Request, counted: int) -> bool:
     messages = request.messages
     if not _could_be_cut(messages, counted):
         return False
-    usual = sum(len(" ".join(message.content.split())) for message in messages) / 4
-    return counted < _fewest_tokens(messages) or (is_context_size(counted) and counted < usual)
+    if is_context_size(counted) and counted < _usual_tokens(messages):
+        return True
+    return counted < _fewest_tokens(messages)
 
 
 def is_context_size(counted: int) -> bool:
@@ -55,6 +57,12 @@ def is_context_size(counted: int) -> bool:
 def _could_be_cut(messages: Sequence[Message], counted: int) -> bool:
     characters = sum(len(message.content) for message in messages)
     return counted >= _FEWEST_KEPT and characters / 3 > _SMALLEST_CONTEXT
+
+
+def _usual_tokens(messages: Sequence[Message]) -> float:
+    """On the low side: prose has four characters a token, and dense code a token for each sign."""
+    text = " ".join(word for message in messages for word in message.content.split())
+    return max(len(text) / 4, 0.9 * len(_WORD_OR_SIGNS.findall(text)))
 
 
 def _fewest_tokens(messages: Sequence[Message]) -> int:

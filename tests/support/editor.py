@@ -83,6 +83,7 @@ class Editor:
         self.published = {}
         self.chat = None
         """An async function that answers `remind/chat`."""
+        self.max_input_tokens = None
         self.choose = lambda titles: None
         self.before_progress = None
         """An async function that delays the answer to `window/workDoneProgress/create`."""
@@ -147,6 +148,10 @@ class Editor:
             self.questions.append((params.message, titles))
             chosen = self.choose(titles)
             return chosen and types.MessageActionItem(chosen)
+
+        @feature("remind/chatModel")
+        def describe(_):
+            return {"maxInputTokens": self.max_input_tokens}
 
         @feature("remind/chat")
         async def chat(params):
