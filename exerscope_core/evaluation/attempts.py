@@ -102,7 +102,8 @@ def _whole_or_sliced(engine: Engine, job: Job, cancel: threading.Event | None) -
     if outcome.first.gave_chance_to_package and not outcome.execution.assumptions:
         # With a real time or id, the package can do its work, and the result may not depend on it.
         varied = run_turns(engine, replace(job, chance="varied"), cancel)
-        outcome = varied if varied.execution.decided else outcome
+        if varied.execution.decided or (varied.is_withdrawn and outcome.execution.decided):
+            outcome = varied
     if not outcome.first.failed_to_load or not (has_slices or job.program != plain):
         return outcome
     for attempt in [sliced] if job.program == plain else [replace(job, whole=False), sliced]:

@@ -1,6 +1,7 @@
 """Runs one job in as many turns as it takes to try what varies, and keeps what they agree on."""
 
 import threading
+import time
 from dataclasses import dataclass, replace
 
 from exerscope_core.evaluation.agreement import agreed, cut_at_varying_condition, withdrawn
@@ -48,7 +49,7 @@ def run_turns(engine: Engine, job: Job, cancel: threading.Event | None) -> Outco
         wanted = max((cause.turns for cause in causes.values()), default=1)
         is_over = not (execution.decided or execution.events) or execution.status == "limit"
         if len(results) >= wanted or is_over:
-            return outcome
+            return _without_native_clock(outcome) if others and engine.first_turns > 1 else outcome
         is_late = sum(other.seconds for other in others) > _MORE_TURNS * job.limits.seconds
         if is_late or (cancel and cancel.is_set()):
             what = outcome.causes[0].what
@@ -57,6 +58,19 @@ def run_turns(engine: Engine, job: Job, cancel: threading.Event | None) -> Outco
             )
             return replace(outcome, execution=withdrawn(replace(execution, events=[]), [], reason))
         results += (unseen := engine.run(job, [len(results)], cancel))
+
+
+def _without_native_clock(outcome: Outcome) -> Outcome:
+    """Turns on different dates agree on today's, so native code read the real clock."""
+    execution, program = outcome.execution, outcome.job.program
+    given = [program.call or "", program.stdin, *program.settings.setup, *program.assume.values()]
+    given += [file.whole or file.text for file in program.files]
+    days = {time.strftime("%Y-%m-%d", moment) for moment in (time.localtime(), time.gmtime())}
+    shown = f"{execution.output}{execution.stdout}"
+    if execution.decided and any(day in shown and day not in "".join(given) for day in days):
+        reason = Reason(message="The result has today's date in it, so it depends on the clock.")
+        return replace(outcome, execution=withdrawn(replace(execution, events=[]), [], reason))
+    return outcome
 
 
 def _is_upset_by_hooks(results: list[Result], causes: dict[str, Cause]) -> bool:

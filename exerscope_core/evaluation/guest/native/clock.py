@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import date, datetime, timezone
+from functools import partial
 from time import sleep, time_ns
 from types import ModuleType
 from typing import Any
@@ -11,10 +12,12 @@ from typing import Any
 from ..outside.guards import Watcher, guard, guard_method, outside_message
 from ..state import state
 from .imports import AfterImport
+from .sqlite_clock import redirect_clock
 
 _STARTS = {"future": 4_233_768_437, "past": 741_755_223}
 """A Friday night, 29 February 2104, and a Sunday morning in July 1993."""
-_DRIFT = 1_300_000_000
+_DRIFT = 41 * 86_400 * 10**9
+_MOST_DRIFTS = 200
 _PASSING_ON = ("datetime", "_pydatetime", "uuid")
 _ELAPSED = ("monotonic", "perf_counter", "process_time", "thread_time", "clock_gettime")
 _MOMENT_AT = {"localtime": 0, "gmtime": 0, "ctime": 0, "asctime": 0, "strftime": 1}
@@ -25,7 +28,7 @@ class Clock:
     def __init__(self, on_read: Callable[..., None], after_import: AfterImport) -> None:
         self._on_read = on_read
         self._name = "now"
-        self._shift = 0
+        self._shift = self._reads = 0
         self._skipped = 0
         """The nanoseconds of sleep that took no time."""
         guard(time, "time", lambda _real: self._read() / 1e9)
@@ -41,6 +44,7 @@ class Clock:
         guard_method(date, "today", lambda _real, kind: kind.fromtimestamp(self._read() / 1e9))
         guard_method(datetime, "now", self._now)
         guard_method(datetime, "utcnow", self._utc_now)
+        after_import.add("sqlite3.dbapi2", partial(redirect_clock, self._read_for_sqlite))
         after_import.add("selectors", self._skip_waiting)
 
     def set(self, name: str) -> None:
@@ -53,9 +57,18 @@ class Clock:
         is_direct = asker.is_program(*_PASSING_ON)
         if not asker.is_importing and "logging" not in asker.packages:
             self._on_read("clock", 2, is_direct=is_direct)
-        if is_direct and self._shift:  # How long the program takes differs by turn too.
-            self._shift += _DRIFT
-        return time_ns() + self._shift + self._skipped
+            self._reads += state.has_started
+        return self._tick()
+
+    def _read_for_sqlite(self) -> float:
+        self._on_read("clock", 2, is_direct=False)
+        self._reads += state.has_started
+        return self._tick() / 1e9
+
+    def _tick(self) -> int:
+        """How long a call takes is not fixed either, so in the past each reading is weeks on."""
+        drift = min(self._reads, _MOST_DRIFTS) * _DRIFT if self._name == "past" else 0
+        return time_ns() + self._shift + self._skipped + drift
 
     def _now(self, _real: Any, kind: Any, tz: Any = None) -> Any:
         return kind.fromtimestamp(self._read() / 1e9, tz)

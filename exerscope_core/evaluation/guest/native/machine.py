@@ -6,7 +6,6 @@ from typing import Any
 
 from ..outside.guards import guard, guard_method, outside_message
 from ..state import state
-from .files import refuse
 from .imports import AfterImport
 
 _IN_OS = """getpid getppid getuid geteuid getgid getegid getgroups getlogin uname cpu_count
@@ -32,9 +31,14 @@ def _watch_certificates(ssl: ModuleType) -> None:
     """OpenSSL reads the machine's certificates itself, and says nothing when that is refused."""
 
     def load(real: Any, context: Any) -> None:
-        asker = state.asker()
-        if not (asker.is_importing or asker.is_set_up):
-            refuse("Which certificates are trusted depends on the machine.")
+        vars(context)["_has_machines_certificates"] = True
         real(context)
 
+    def look(real: Any, context: Any, *arguments: Any, **keywords: Any) -> Any:
+        if vars(context).get("_has_machines_certificates") and state.has_started:
+            state.need("Which certificates are trusted depends on the machine.")
+        return real(context, *arguments, **keywords)
+
     guard_method(ssl.SSLContext, "set_default_verify_paths", load)
+    for name in ("cert_store_stats", "get_ca_certs"):
+        guard_method(ssl.SSLContext, name, look)

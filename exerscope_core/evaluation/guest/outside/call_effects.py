@@ -10,6 +10,8 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
+from .guards import Guard
+
 
 class Known(Flag):
     NOTHING = 0
@@ -64,7 +66,7 @@ _ROWS = [
         builtins.{dict,setattr} builtins.object.{__init__,__setattr__} types.SimpleNamespace
         builtins.BaseException.__init__ builtins.Exception.__init__ functools.partial
         collections.deque.{append,appendleft} collections.OrderedDict.{pop,setdefault}
-        dataclasses.field queue.Queue.{put,put_nowait}""",
+        dataclasses.field queue.Queue.{put,put_nowait} unittest.mock.*""",
     ),
     (
         Known.STORES | Known.NEVER_FAILS | Known.ONLY_READS,
@@ -131,15 +133,24 @@ def known_of(name: str) -> Known:
     return known
 
 
+def is_callable_object(function: object) -> bool:
+    """As opposed to a function, a method or a class. It may have a state of its own."""
+    kind = type(function)
+    is_function = kind.__module__ in ("builtins", "functools") or issubclass(kind, Guard)
+    return not (is_function or issubclass(kind, type)) and hasattr(kind, "__weakref__")
+
+
 def qualified_name(function: Any) -> str:
     """Of a function that exists here, by where it was defined and not by how it was reached."""
+    if is_callable_object(function):
+        kind = type(function)
+        return f"{kind.__module__}.{kind.__qualname__}.__call__"
     owner = getattr(function, "__self__", None)
-    name = getattr(function, "__name__", None)
-    if type(name) is not str:
-        return f"{type(function).__module__}.{type(function).__qualname__}"
+    name = getattr(function, "__name__", "")
     if owner is None or issubclass(type(owner), ModuleType):
-        kind = getattr(function, "__objclass__", None)
-        module = getattr(kind or function, "__module__", None) or "builtins"
+        module = (
+            getattr(getattr(function, "__objclass__", function), "__module__", None) or "builtins"
+        )
         return f"{module}.{getattr(function, '__qualname__', name)}"
     kinds = owner.__mro__ if issubclass(type(owner), type) else type(owner).__mro__
     if kinds[0].__name__ == "_WatchedEnviron":

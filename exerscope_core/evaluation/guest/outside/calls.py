@@ -12,7 +12,7 @@ from ..state import Need, Stop, is_installed, state
 from ..unknowns.exceptions import class_name, foreign_class
 from ..unknowns.given import GivenValues
 from ..unknowns.ledger import Ledger
-from ..unknowns.replacing import can_change, forget, forget_written
+from ..unknowns.replacing import can_change, forget, forget_written, replace
 from ..unknowns.trace_claims import NOTHING, TraceClaims, codes_in
 from ..unknowns.value import (
     Origin,
@@ -27,7 +27,7 @@ from ..unknowns.value import (
     origin_of,
     text_of,
 )
-from .call_effects import Known, known_of, qualified_name
+from .call_effects import Known, is_callable_object, known_of, qualified_name
 from .callbacks import Callbacks, code_of
 
 
@@ -167,6 +167,8 @@ class OutsideCalls:
             forget_written(holders, origin.need, only_streams=only_streams)
         if Known.ONLY_READS in call.known:
             return
+        if origin.is_derived and is_callable_object(call.function):
+            replace(call.function, Unknown(Origin(origin.spellings, origin.need, is_derived=True)))
         if can_change(receiver) and not isinstance(receiver, ModuleType):
             forget(receiver, origin.need, call.site.callee.rpartition(".")[0], depth=0)
         is_stored = issubclass(type(receiver), list | dict | set)
