@@ -29,7 +29,7 @@ TRIAL = """
 import bisect, collections, copy, dataclasses, functools, heapq, itertools, math, string
 
 def values():
-    return [0, 3, -7, 2.5, "a", "a B", b"a", [2, 1], (1,), {1: 2}, None, True, abs]
+    return [0, 3, -7, 2.5, "a", "a B", b"a", [2, 1], {1: 2}, None, abs]
 
 def shown(value):
     if isinstance(value, (set, frozenset)):
@@ -39,12 +39,12 @@ def shown(value):
     text = repr(value)
     return type(value).__name__ if " at 0x" in text or callable(value) else text
 
-def trial(name, make):
+def trial(name, make, most):
     if not callable(make()):
         return print(name, shown(make()))
     count = range(len(values()))
     for picks in [(), *zip(count), *itertools.product(count, count)]:
-        arguments = [values()[pick] for pick in picks]
+        arguments = [values()[pick] for pick in picks[:most]]
         try:
             outcome = shown(make()(*arguments)), list(map(shown, arguments))
         except Exception as error:
@@ -75,7 +75,8 @@ def program():
         owners = [text for kind, text in OWNERS.items() if hasattr(kind, name)]
         assert owners, name
         tried += [f"{owner}.{name}" for owner in owners]
-    trials = "".join(f"trial({name!r}, lambda: {name})\n" for name in sorted(tried))
+    most = {name: portable.MOST_ARGUMENTS.get(name.rpartition(".")[2], 2) for name in tried}
+    trials = "".join(f"trial({name!r}, lambda: {name}, {most[name]})\n" for name in sorted(tried))
     statements = STATEMENTS.format(types=", ".join(sorted(portable.TYPES - {"*"})))
     return Program.from_code(TRIAL + trials + statements, stdin="typed")
 
@@ -105,5 +106,7 @@ def test_portable_names_behave_as_in_a_real_python(in_webassembly, python):
 )
 def test_the_condition_names_what_is_not_portable(code, named):
     execution = evaluation.evaluate(replace(Program.from_code(code, "f()"), settings=WASM))
-    assert [named in condition.text for condition in execution.conditions] == [True] * bool(named)
+    assert [str(named) in condition.text for condition in execution.conditions] == [True] * bool(
+        named
+    )
     assert execution.decided

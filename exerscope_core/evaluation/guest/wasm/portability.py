@@ -21,7 +21,15 @@ from ....tracer.rendering import ATOMS
 from ..state import state
 from ..unknowns.exceptions import is_the_programs_own
 from ..unknowns.value import parts_of
-from .portable_names import ATTRIBUTES, BUILTINS, KEYWORDS, MODULES, SPECIAL_ATTRIBUTES, TYPES
+from .portable_names import (
+    ATTRIBUTES,
+    BUILTINS,
+    KEYWORDS,
+    MODULES,
+    MOST_ARGUMENTS,
+    SPECIAL_ATTRIBUTES,
+    TYPES,
+)
 
 _BUILT_IN = frozenset(dir(builtins)) | {"__annotations__", "__file__"}
 _OF_BUILT_IN_TYPES = frozenset(
@@ -180,6 +188,8 @@ class _Reader:
             case ast.Attribute(attr=name) if name in _OF_BUILT_IN_TYPES:
                 return None if name in ATTRIBUTES or name in self._bound else f"`{name}`"
             case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), keywords=keywords):
+                if len(node.args) > MOST_ARGUMENTS.get(name, sys.maxsize):
+                    return f"these arguments of `{name}`"
                 new = [k.arg for k in keywords if k.arg and k.arg not in KEYWORDS]
                 is_pythons = name not in self._bound and (name in BUILTINS or name in ATTRIBUTES)
                 takes_any = name in ("dict", "format", "update")

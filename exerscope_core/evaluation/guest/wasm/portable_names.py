@@ -35,6 +35,8 @@ SPECIAL_ATTRIBUTES = _names("__init__ __class__ __name__ __len__ __getitem__ __c
 KEYWORDS = _names(
     "key reverse default start sep end flush maxsplit keepends encoding errors base repeat maxlen"
 )
+MOST_ARGUMENTS = {"deepcopy": 1, "splitlines": 0}
+"""With more than these, they are not known to be portable."""
 MODULES = {
     "bisect": _names("bisect bisect_left bisect_right insort"),
     "collections": _names("Counter defaultdict deque"),
