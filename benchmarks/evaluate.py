@@ -1,6 +1,6 @@
-"""The sandbox's answers beside those of real runs, on CRUXEval and ExeRScope's programs.
+"""Evaluation's answers beside those of real runs, on CRUXEval and ExeRScope's programs.
 
-Run `python -m benchmarks.evaluate [--list]`.
+Run `python -m benchmarks.evaluate [--engine native|wasm] [--only NAME] [--list]`.
 
 A ClassEval program counts as pure if it imports the standard library alone, and the code that
 its call can reach names nothing that leads to a file, a database, a network, a clock or random
@@ -12,13 +12,14 @@ import ast
 import re
 import sys
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 from exerscope_core import evaluation, runs
 from exerscope_core.analysis.reach import reachable_code
 from exerscope_core.context import slice_program
 from exerscope_core.datasets import read_dataset
 from exerscope_core.execution import Limits
-from exerscope_core.program import Program
+from exerscope_core.program import EngineSettings, Program
 from exerscope_core.source import parse
 from exerscope_core.values import same_stdout, same_value
 from remind_server.cli.terminal import table
@@ -27,7 +28,15 @@ from tests.support.shared import data, unpacked
 OUTSIDE_MODULES = {"os", "shutil", "tempfile", "zipfile", "sqlite3", "socket", "time", "random"}
 OUTSIDE_CALLS = re.compile(r"\b(open|now|today|ET\.parse)\(")
 LIMITS = Limits(seconds=20)
-COLUMNS = ("programs", "right", "wrong", "undecided", "no real result")
+COLUMNS = (
+    "programs",
+    "evaluated",
+    "conditional",
+    "condition fails",
+    "wrong",
+    "undecided",
+    "no real result",
+)
 
 
 def is_pure(case):
@@ -65,30 +74,38 @@ def outcome(found, real):
     if not real.decided:
         return "no real result"
     same = found.raises == real.raises and same_value(found.output or "None", real.output or "None")
-    return "right" if same and same_stdout(found.stdout, real.stdout) else "wrong"
+    if same and same_stdout(found.stdout, real.stdout):
+        return "conditional" if found.conditions else "evaluated"
+    return "condition fails" if found.conditions else "wrong"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--list", action="store_true", help="name each program that is not right")
-    is_listing = parser.parse_args().list
+    parser.add_argument("--engine", choices=["native", "wasm"], default="native")
+    parser.add_argument("--only", default="", help="the data sets whose names have this text")
+    options = parser.parse_args()
+    is_listing, settings = options.list, EngineSettings(options.engine)
     rows = []
     for name, cases in groups().items():
+        if options.only not in name:
+            continue
         counts = Counter(programs=len(cases))
         programs = [case.program() for case in cases]
         reals = list(runs.run_many(programs, limits=LIMITS))
         for case, program, real in zip(cases, programs, reals, strict=True):
-            found = evaluation.evaluate(slice_program(program), limits=LIMITS)
+            found = evaluation.evaluate(replace(program, settings=settings), limits=LIMITS)
             counts[verdict := outcome(found, real)] += 1
-            if verdict == "wrong" or (is_listing and verdict != "right"):
+            if verdict == "wrong" or (is_listing and verdict != "evaluated"):
                 answers = [
-                    e.reason.message if e.reason else e.output or e.raises or e.stdout
+                    e.reason.message
+                    if e.reason
+                    else f"{e.output or e.raises or e.stdout} {e.conditions[:1]}"
                     for e in (found, real)
                 ]
                 print(f"{name}: {case.id}: {verdict}: {answers[0][:150]} | {answers[1][:80]}")
-        share = f"{counts['right'] / len(cases):.1%}"
-        rows.append([name, *(str(counts[column]) for column in COLUMNS), share])
-    print(table(["", *COLUMNS, "share right"], rows))
+        rows.append([name, *(str(counts[column]) for column in COLUMNS)])
+    print(table(["", *COLUMNS], rows))
 
 
 if __name__ == "__main__":
