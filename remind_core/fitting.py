@@ -38,7 +38,8 @@ async def predict_within_context(
 
     size = estimated_tokens(whole)
     if size > _SMALL_CODE and (context := await context_of(inquiry.model)):
-        inquiry.program = await asyncio.to_thread(shrink, context, size) or whole
+        smaller = await asyncio.to_thread(shrink, context, size)
+        inquiry.program = smaller or whole
     for _ in range(_MAX_OVERFLOWS):
         try:
             return await predict(inquiry)

@@ -74,8 +74,6 @@ def failure(endpoint: Endpoint, model: str, status: int, complaint: str) -> Mode
         return RefusalError(f"{model} refused to answer ({detail}).")
     if status in (400, 422) or _ABOUT_FORMAT.search(complaint):
         return RejectedError(f"{address} refused the request ({detail}).", complaint)
-    if status == 403:
-        return UnavailableError(f"{address} denies access to {model} ({detail}).")
     return (RetryableError if is_passing else ModelError)(f"{address} failed ({detail}).")
 
 

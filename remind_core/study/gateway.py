@@ -117,7 +117,7 @@ class Gateway:
         key = self._key(request)
         row = self._store.get("replies", key)
         reply = None if row is None else read_row(row, request)
-        if reply and self.ask_again and key not in self._renewed and shortfall(reply):
+        if reply and self.ask_again and key not in self._renewed and shortfall(reply, request):
             return None
         return reply
 
@@ -174,7 +174,7 @@ class Gateway:
                 await self._await_turn()
                 reply = await self._ask(request)
                 self._store.put("replies", key, as_row(reply, self._store.get("replies", key)))
-                if self.ask_again and shortfall(reply):
+                if self.ask_again and shortfall(reply, request):
                     self._renewed.add(key)
                 if not self._has_answered:
                     self._has_answered = True

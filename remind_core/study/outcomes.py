@@ -61,7 +61,7 @@ class _Watched:
         except ContextOverflowError:
             self.overflowed = True
             raise
-        if kind := shortfall(reply):
+        if kind := shortfall(reply, request):
             self.shortfalls.add(kind)
         self.fallbacks.update(reply.fallbacks)
         return reply

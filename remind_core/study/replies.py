@@ -1,5 +1,6 @@
 """A reply as the store keeps it, and the ways in which one falls short of an answer."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 from remind_core.answers import unclosed_thinking, without_thinking
@@ -20,8 +21,8 @@ def as_row(reply: Reply, replaced: dict[str, Any] | None) -> dict[str, Any]:
 
 def read_row(row: dict[str, Any], request: Request) -> Reply | None:
     """`None` for a row that may hold a server's failure, and so is no reply."""
-    fields = {name: row[name] for name in _FIELDS if name in row}
-    reply = Reply(**fields | {"fallbacks": tuple(row.get("fallbacks", ()))})
+    reply = Reply(**{name: row[name] for name in _FIELDS if name in row})
+    reply = replace(reply, fallbacks=tuple(reply.fallbacks))
     return None if "version" not in row and _may_be_a_failure(reply, request) else reply
 
 
@@ -34,9 +35,9 @@ def _may_be_a_failure(reply: Reply, request: Request) -> bool:
         return True
     if reply.cut_off:
         return False
-    if request.usable:
-        return shortfall(reply) == "blank" or not request.usable(reply.text)
-    return shortfall(reply) == "blank" or finished_text(reply).count("```") % 2 == 1
+    if not (text := finished_text(reply)):
+        return True
+    return not request.usable(reply.text) if request.usable else text.count("```") % 2 == 1
 
 
 def finished_text(reply: Reply) -> str:
@@ -45,10 +46,12 @@ def finished_text(reply: Reply) -> str:
     return without_thinking(thinking or reply.text)
 
 
-def shortfall(reply: Reply) -> Shortfall | None:
+def shortfall(reply: Reply, request: Request) -> Shortfall | None:
     """These say more about a token limit or a server than about the model's reasoning."""
     if reply.cut_off:
         return "cut off"
+    if request.usable and unclosed_thinking(reply.text):  # It thought, and then said nothing.
+        return None if request.usable(reply.text) else "blank"
     return None if finished_text(reply) else "blank"
 
 

@@ -1,7 +1,7 @@
 """A study from start to end: generate, validate, reason, report."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +11,6 @@ from pathlib import Path
 from exerscope_core import evaluation
 from exerscope_core.datasets import Case
 from exerscope_core.errors import InputError
-from exerscope_core.runs.batch import place_of_runs
 from remind_core.concurrency import together
 from remind_core.methods import METHODS
 from remind_core.models.endpoint import Endpoint, find_endpoint
@@ -73,17 +72,15 @@ def run_study(
     check_folder(out, config)
     with Store.open(out) as store:
         run = _Run(config, store, clients, observer, allow_unconfined, ask_again)
-        dead = asyncio.run(run.try_models(plans))
+        reasons = any(METHODS[name].needs_model for name in config.methods)
         if plans is None:
-            if dead:
+            if reasons and (dead := asyncio.run(run.try_models(clients))):
                 raise ModelError(dead)
             plans = make_plans(config, observer.notice)
-        run.spending.stopped = dead
-        if place_of_runs(allow_unconfined) == "wasm":
-            observer.notice(
-                "No run can be confined here, so solutions are tested in WebAssembly's 32-bit "
-                "Python, which has the standard library alone."
-            )
+        # A model that has answered in this folder is spared, so a finished study sends nothing.
+        asked = (n for n in clients if reasons or any(n in plan.authors for plan in plans))
+        new = [name for name in asked if run.gateways[name].is_new]
+        run.spending.stopped = asyncio.run(run.try_models(new))
         benchmarks = asyncio.run(run.carry_out(plans))
         observer.progress(_WRITING, 0, 1)
         bad_rows = (str(row) for plan in plans for row in plan.bad_rows)
@@ -161,29 +158,19 @@ class _Run:
         askers: list[Gateway | None] = [*self.gateways.values()] or [None]
         self.reasoners = [Reasoner(model, store, config.rounds) for model in askers]
 
-    async def try_models(self, plans: Sequence[Plan] | None) -> str | None:
-        """Names the models that do not work. `plans` is `None` before a download.
-
-        A model that has answered in this folder is spared, so a finished study sends nothing.
-        """
-        all_reason = any(METHODS[name].needs_model for name in self._config.methods)
-        wanted = [
-            gateway
-            for name, gateway in self.gateways.items()
-            if plans is None
-            or (gateway.is_new and (all_reason or any(name in plan.authors for plan in plans)))
-        ]
+    async def try_models(self, names: Collection[str]) -> str | None:
+        """Sentences on those that do not work, if any."""
         if self.spending.allows_nothing:
             return None
-        advance = self._stage("Trying the models", len(wanted))
+        advance = self._stage("Trying the models", len(names))
 
-        async def try_out(gateway: Gateway) -> str | None:
-            trouble = await gateway.try_out()
+        async def try_out(name: str) -> str | None:
+            trouble = await self.gateways[name].try_out()
             advance()
             return trouble
 
         async with self._connected():
-            troubles = [*filter(None, await together(map(try_out, wanted)))]
+            troubles = [*filter(None, await together(map(try_out, names)))]
         return " ".join([*troubles, "Nothing else was sent."]) if troubles else None
 
     async def carry_out(self, plans: Sequence[Plan]) -> list[Benchmark]:

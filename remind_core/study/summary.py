@@ -56,7 +56,7 @@ class Cell(BaseModel):
     cut_off: int = 0
     """Inputs for which a reply stopped at a token limit, or repeated itself without end."""
     blank: int = 0
-    """Inputs for which a reply held no text."""
+    """Inputs for which a reply held no text, or only thinking with no answer in it."""
     fallbacks: dict[str, int] = Field(default_factory=dict)
     """Inputs, by how a request had to be weakened for the server: "without temperature"."""
     mean_calls: float | None

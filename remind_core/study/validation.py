@@ -88,8 +88,9 @@ class Validation:
     def _explained(self, problem: Problem, fault: Fault) -> Fault:
         """A solution that fails because its reply fell short is counted apart."""
         author = self._authors.get(fault.source or "") if problem.prompt else None
-        reply = author and author.stored(generation_request(problem))
-        kind = reply and shortfall(reply)
+        request = generation_request(problem)
+        reply = author and author.stored(request)
+        kind = reply and shortfall(reply, request)
         return Fault(source=fault.source, reason=solution_fault(kind)) if kind else fault
 
     def _solution(

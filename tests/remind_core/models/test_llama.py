@@ -38,7 +38,7 @@ async def test_a_schema_is_enforced(model):
 async def test_the_executors_schema_is_accepted(model):
     (request,) = METHODS["remind-checked"].first_requests(fig5.PROGRAM)
     reply = await model.complete(request)
-    assert "".join(reply.text.split()).startswith('{"steps":[')
+    assert "".join(reply.text.split()).startswith('{"reasoning":')
 
 
 async def test_an_overflow_is_named(model):

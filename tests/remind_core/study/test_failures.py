@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from exerscope_core.errors import InputError
 from remind_core.models.protocol import ModelError
 from remind_core.study import Observer, make_config, run_study
 from remind_core.study.benchmarks import downloads
@@ -124,6 +125,23 @@ def test_cut_off_and_blank_replies_are_counted_apart_and_can_be_asked_again(data
         result = study(out, server, data, ask_again=True)
     assert (result.spent.calls, result.summary.can_ask_again) == (1, False)
     assert json.dumps(stored_rows(out)).count("Step one") == 2
+
+
+def test_thinking_with_no_answer_after_it_is_blank(data, out):
+    thinking = {1: "Let me see", 2: "So [ANSWER]4[/ANSWER]"}
+    responses = {n: completion(None, reasoning_content=text) for n, text in thinking.items()}
+    with ScriptedServer(except_for(responses)) as server:
+        (cell,) = study(out, server, data).summary.cells
+    assert (cell.blank, cell.unanswered) == (1, 1)
+
+
+def test_a_model_that_no_step_needs_is_not_tried(out, monkeypatch):
+    with ScriptedServer(doubler) as server:
+        monkeypatch.setenv(downloads.MIRROR_VARIABLE, server.url)
+        server.greeting = error(401)
+        with pytest.raises(InputError):  # What the mirror serves is no benchmark.
+            study(out, server, "cruxeval", methods=["evaluate"])
+    assert (len(server.gets), server.greetings) == (1, [])
 
 
 def test_a_solution_that_fell_short_is_named_and_can_be_asked_again(tasks, out):
