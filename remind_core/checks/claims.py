@@ -11,6 +11,7 @@ from exerscope_core.functions import last_name
 from exerscope_core.source import parse
 from exerscope_core.trace import Trace
 from remind_core.checks.alignment import Alignment
+from remind_core.checks.callees import OUTSIDE, Callees
 from remind_core.checks.candidates import Way
 from remind_core.checks.layout import Layout, Statement
 from remind_core.checks.mentions import Mention, Reading
@@ -19,18 +20,7 @@ from remind_core.checks.visits import Visit
 
 _Key = tuple[str | None, int, int]
 """A file, a line and how many events that line had before."""
-_WORDING = (
-    "str",
-    "repr",
-    "print",
-    "format",
-    "log",
-    "debug",
-    "info",
-    "warning",
-    "error",
-    "exception",
-)
+_WORDING = frozenset(f"builtins.{name}" for name in ("str", "repr", "print", "format"))
 
 
 class Claims:
@@ -276,12 +266,16 @@ def _handled(source: Statement, target: Statement, values: dict[str, str]) -> st
             caught = handler.type.elts[0] if isinstance(handler.type, ast.Tuple) else handler.type
             name = (caught and last_name(caught)) or "Exception"
             is_stated = values.get(handler.name or "", "").startswith(f"{name}(")
-            return None if _looks_closer(handler, knows_class=is_stated) else name
+            callees = source.scope.layout.callees
+            return None if _looks_closer(handler, callees, knows_class=is_stated) else name
     return None
 
 
-def _looks_closer(handler: ast.ExceptHandler, *, knows_class: bool) -> bool:
-    """Whether a handler does more with its exception than put it into words."""
+def _looks_closer(handler: ast.ExceptHandler, callees: Callees, *, knows_class: bool) -> bool:
+    """Whether a handler does more with its exception than put it into words, or hand it out.
+
+    A call into a package or into `logging` whose result is dropped brings nothing of it back.
+    """
     worded: set[ast.AST | None] = set()
     for node in ast.walk(handler):
         match node:
@@ -289,8 +283,14 @@ def _looks_closer(handler: ast.ExceptHandler, *, knows_class: bool) -> bool:
                 return True
             case ast.Raise(cause=part) | ast.FormattedValue(value=part):
                 worded.add(part)
-            case ast.Call(func=called, args=parts) if last_name(called) in _WORDING:
+            case ast.Call(args=parts) if callees.of(node) in _WORDING:
+                worded.update(parts)
+            case ast.Expr(ast.Call(args=parts) as call) if _is_handed_out(callees.of(call)):
                 worded.update(parts)
             case ast.Name(id=name) if name == handler.name and node not in worded:
                 return True
     return False
+
+
+def _is_handed_out(callee: str) -> bool:
+    return callee == OUTSIDE or callee.startswith("logging.")

@@ -14,9 +14,7 @@ from remind_core.checks.comparison import differing_value
 from remind_core.checks.layout import Layout
 from remind_core.checks.mentions import Mention, Reading
 from remind_core.checks.routes import route
-from remind_core.checks.visits import Run, Visit
-
-_IMMUTABLE_STARTS = (*"'\"-0123456789", "b'", "True", "False", "None")
+from remind_core.checks.visits import Run, Visit, is_immutable
 
 
 def first_doubt(layout: Layout, reading: Reading, run: Run, alignment: Alignment) -> Visit | None:
@@ -76,7 +74,7 @@ class _Doubts:
         if not (names and names.has_calls and names.bound):
             return False
         texts = filter(None, (self._run.value_before(visit, name) for name in names.read))
-        return any(not text.startswith(_IMMUTABLE_STARTS) for text in texts)
+        return not all(map(is_immutable, texts))
 
     def _is_stepped_over(self, visit: Visit) -> bool:
         """It is in a callee that the trace does not list, under a step that it does list."""

@@ -11,6 +11,7 @@ from exerscope_core.cfg.graph import ENTRY, EXIT
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import lines_of, parse
 from remind_core.checks.call_sites import called_once
+from remind_core.checks.callees import Callees
 from remind_core.checks.names import Names, names_in
 from remind_core.findings import Finding, Kind
 
@@ -26,6 +27,7 @@ _UNSTEADY_METHODS = ("__del__", "__eq__", "__hash__", "__lt__")
 class Scope:
     """A function or a module."""
 
+    layout: "Layout" = field(repr=False)
     file: SourceFile
     cfg: Cfg
     is_setup: bool
@@ -69,7 +71,8 @@ class Statement:
 
     @cached_property
     def names(self) -> Names:
-        return names_in(part for node in self.nodes for part in node.expressions)
+        expressions = (part for node in self.nodes for part in node.expressions)
+        return names_in(expressions, lambda call: self.scope.layout.callees.of(call))
 
     @cached_property
     def is_loop(self) -> bool:
@@ -165,6 +168,7 @@ class Layout:
         self.program = program
         self.scopes: list[Scope] = []
         self._statements: dict[tuple[str, int], Statement] = {}
+        self._modules: list[ast.Module] = []
         self._line_counts: dict[str, int] = {}
         self._files: dict[str | None, SourceFile | None] = {None: program.entry}
         for file in program.files:
@@ -208,7 +212,11 @@ class Layout:
     def effects(self) -> "Effects":
         from remind_core.checks.effects import Effects  # It loads a part of the sandbox.
 
-        return Effects(scope.cfg.nodes[ENTRY].syntax for scope in self.scopes)
+        return Effects(self._modules, self.callees)
+
+    @cached_property
+    def callees(self) -> Callees:
+        return Callees(self.program, self._modules)
 
     @cached_property
     def _function_lines(self) -> set[tuple[str, int]]:
@@ -226,7 +234,8 @@ class Layout:
     def _add_file(self, file: SourceFile) -> None:
         lines = lines_of(file.text)
         self._line_counts[file.name] = len(lines) - (len(lines) > 1 and not lines[-1])
-        pending: list[ast.Module | _Definition] = [parse(file.text, file.name)]
+        self._modules.append(parse(file.text, file.name))
+        pending: list[ast.Module | _Definition] = [self._modules[-1]]
         while pending:
             syntax = pending.pop()
             cfg = build_cfg(syntax, lines)
@@ -234,7 +243,7 @@ class Layout:
             if not isinstance(syntax, ast.ClassDef):
                 is_script = self.program.call is None and file is self.program.entry
                 is_setup = isinstance(syntax, ast.Module) and not is_script
-                self._add_scope(Scope(file, cfg, is_setup))
+                self._add_scope(Scope(self, file, cfg, is_setup))
 
     def _add_scope(self, scope: Scope) -> None:
         self.scopes.append(scope)

@@ -2,20 +2,22 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from exerscope_core.functions import last_name
 from exerscope_core.program import Program
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 _CONSUMERS = frozenset(
-    {"all", "any", "dict", "frozenset", "list", "max", "min", "next", "set", "sorted", "sum"}
-    | {"tuple", "Counter", "deque", "extend", "join", "reduce", "sort", "sub"}
+    {f"builtins.{name}" for name in ("all", "any", "dict", "frozenset", "list", "max", "min")}
+    | {f"builtins.{name}" for name in ("next", "set", "sorted", "sum", "tuple")}
+    | {"collections.Counter", "collections.deque", "functools.reduce", "re.sub"}
+    | {".extend", ".join", ".sort", ".sub"}
 )
-"""Callables that are done with a lambda or a generator expression when they return."""
-_WRAPPERS = frozenset({"enumerate", "filter", "map", "zip"})
+"""Those that are done with a lambda or a generator expression when they return."""
+_WRAPPERS = frozenset(f"builtins.{name}" for name in ("enumerate", "filter", "map", "zip"))
+_NEW_TEXTS_AND_TRUTHS = (ast.JoinedStr, ast.Compare, ast.Constant)
 _CLASS = re.compile(r"^[ \t]*class[ \t]+(\w+)", re.MULTILINE)
 
 
@@ -36,7 +38,8 @@ class Names:
     """A lambda or a generator expression in it may run after the statement has ended."""
 
 
-def names_in(expressions: Iterable[ast.AST]) -> Names:
+def names_in(expressions: Iterable[ast.AST], callee: Callable[[ast.Call], str]) -> Names:
+    """`callee` is `Callees.of`."""
     names = Names()
     pending = [(expression, False, False) for expression in expressions][::-1]
     while pending:
@@ -55,7 +58,7 @@ def names_in(expressions: Iterable[ast.AST]) -> Names:
                     names.captured.add(name)
             else:
                 (names.private if inner else names.bound).add(name)
-        consumes = _consumes(node, consumed)
+        consumes = _consumes(node, consumed, callee)
         pending += [(child, inner, consumes) for child in ast.iter_child_nodes(node)][::-1]
     return names
 
@@ -65,14 +68,46 @@ def class_names(program: Program) -> set[str]:
     return {name for file in program.files for name in _CLASS.findall(file.whole or file.text)}
 
 
+def words_in(code: Iterable[ast.AST]) -> set[str]:
+    """The variables and the attributes that the code names."""
+    return {
+        node.id if isinstance(node, ast.Name) else node.attr
+        for part in code
+        for node in ast.walk(part)
+        if isinstance(node, ast.Name | ast.Attribute)
+    }
+
+
+def root_of(node: ast.expr) -> str | None:
+    """`rows`, of `rows[0].cells`."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def handed_over(call: ast.Call) -> Iterator[ast.expr]:
+    """The variables, attributes and items whose objects a call may get hold of."""
+    pending: list[ast.AST] = [*call.args, *call.keywords]
+    pending += [call.func.value] if isinstance(call.func, ast.Attribute) else []
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and root_of(node):
+            yield node
+        elif not isinstance(node, _NEW_TEXTS_AND_TRUTHS):
+            pending += ast.iter_child_nodes(node)
+
+
 def _dotted(node: ast.Name | ast.Attribute) -> str | None:
     if isinstance(node, ast.Name):
         return node.id
     return f"{node.value.id}.{node.attr}" if isinstance(node.value, ast.Name) else None
 
 
-def _consumes(node: ast.AST, consumed: bool) -> bool:
+def _consumes(node: ast.AST, consumed: bool, callee: Callable[[ast.Call], str]) -> bool:
     if isinstance(node, ast.Call):
-        name = last_name(node.func)
+        given = (*node.args, *(keyword.value for keyword in node.keywords))
+        if not any(isinstance(part, ast.Lambda | ast.GeneratorExp | ast.Call) for part in given):
+            return False
+        name = callee(node)
         return name in _CONSUMERS or (consumed and name in _WRAPPERS)
     return consumed and isinstance(node, ast.keyword)

@@ -1,18 +1,22 @@
 """Checks a trace step by step against an evaluation or a real run."""
 
 import threading
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 
-from exerscope_core.execution import Assumption, Execution, Limits, Reason
+from exerscope_core.execution import Assumption, Condition, Event, Execution, Limits, Reason
 from exerscope_core.program import Program
 from exerscope_core.trace import Trace
 from exerscope_core.values import compare
 from remind_core.checks.alignment import Alignment, Failure, align
 from remind_core.checks.candidates import Way
 from remind_core.checks.claims import Claims
+from remind_core.checks.conditions import first_in_another_python, first_unsure_turn
+from remind_core.checks.dependence import dependence
 from remind_core.checks.diagnosis import Diagnosis
 from remind_core.checks.doubts import first_doubt
 from remind_core.checks.layout import Layout, Statement
+from remind_core.checks.loading import suspects_of
 from remind_core.checks.mentions import Reading, read_mentions
 from remind_core.checks.outcome import same_result, wrong_result
 from remind_core.checks.structure import structural_findings
@@ -23,9 +27,12 @@ from remind_core.findings import Finding
 _MAX_EVALUATIONS = 5
 """Each after the first has its claims numbered by the alignment of the one before."""
 _DEFAULT_LIMITS = Limits()
-_ONLY_STARTED = {"branch": None, "raised": None}
+_ONLY_STARTED = {"branch": None, "raised": None, "assumed": False}
 _NO_VALUE = "The trace gives no value for this step, which needs the outside world."
-_UNSEEN = "The outside world may do more at this step than the sandbox can see."
+_UNSEEN = "The outside world may do more at this step than the evaluation can see."
+_OTHER_PYTHON = "From this step on, the project's Python may differ from the one that evaluated."
+_UNSURE_TURN = "Which way the code goes at this step rests on something that had to be supposed."
+_UNSURE_RESULT = "The result rests on something that had to be supposed, and the trace has another."
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,7 @@ def check(
     limits: Limits = _DEFAULT_LIMITS,
     cancel: threading.Event | None = None,
 ) -> Verdict:
-    """Evaluates the call in the sandbox, with the trace's own values for the outside world."""
+    """Evaluates the call, with the trace's own values for the outside world."""
     from exerscope_core.evaluation import evaluate
 
     layout = Layout(program)
@@ -65,45 +72,47 @@ def check(
         execution = evaluate(program, claims=stated, limits=limits, cancel=cancel)
         case = _Case(layout, trace, reading, execution)
         if execution.status != "undecided" and not case.run.opaque:
-            return case.verdict()
+            return _fair_verdict(case)
         renumbered = Claims(layout, trace, reading, case.alignment)
         if renumbered.as_list() == stated or (cancel and cancel.is_set()):
             break
     if misplaced := claims.first_misplaced(case.run.visits, case.alignment):
-        execution = _cut_at(execution, misplaced, _NO_VALUE)
-        case = _Case(layout, trace, reading, execution)
-    verdict = case.verdict()
-    while _has_error(verdict) and (doubt := first_doubt(layout, reading, case.run, case.alignment)):
-        execution = _cut_at(execution, doubt, _UNSEEN)
-        case = _Case(layout, trace, reading, execution)
-        verdict = case.verdict()
-    return verdict
+        case = case.cut_at(misplaced, _NO_VALUE)
+    return _fair_verdict(case)
 
 
 def check_against(program: Program, trace: Trace, execution: Execution) -> Verdict:
     """Checks a trace against an execution that the caller has, such as a real run."""
     layout = Layout(program)
-    return _Case(layout, trace, read_mentions(layout, trace), execution).verdict()
+    return _fair_verdict(_Case(layout, trace, read_mentions(layout, trace), execution))
 
 
-def _has_error(verdict: Verdict) -> bool:
-    return any(finding.severity == "error" for finding in verdict.findings)
+def _fair_verdict(case: "_Case") -> Verdict:
+    """Holds against the trace only what stays wrong if the evaluation's conditions fail."""
+    first = verdict = case.verdict()
+    for allow in (_Case.in_another_python, _Case.with_unsure_values):
+        if _error_of(verdict) and (allowed := allow(case)):
+            case, verdict = allowed, allowed.verdict()
+    while _error_of(verdict) and (allowed := case.before_first_doubt()):
+        case, verdict = allowed, allowed.verdict()
+    return first if _error_of(verdict) == _error_of(first) else verdict
 
 
-def _cut_at(execution: Execution, visit: Visit, message: str) -> Execution:
-    """What holds of an execution that may have parted from the real one at this visit."""
-    first = visit.events[0]
-    event = execution.events[first]
-    events = [*execution.events[:first], event.model_copy(update=_ONLY_STARTED)]
-    kept = {(e.file, e.line) for e in events[:-1] if e.assumed}
+def _error_of(verdict: Verdict) -> Finding | None:
+    return next((finding for finding in verdict.findings if finding.severity == "error"), None)
+
+
+def _withdrawn(execution: Execution, events: list[Event], reason: Reason) -> Execution:
+    """What still holds of an execution whose ending cannot be relied on."""
+    kept = {(event.file, event.line) for event in events if event.assumed}
     return Execution(
         "undecided",
         events,
-        reason=Reason(message=message, file=event.file, line=event.line),
+        reason=reason,
         assumptions=[
             a for a in execution.assumptions if a.source == "user" or (a.file, a.line) in kept
         ],
-        conditions=[condition for condition in execution.conditions if condition.kind != "call"],
+        conditions=execution.conditions,
         engine=execution.engine,
         python=execution.python,
         notes=execution.notes,
@@ -115,18 +124,76 @@ class _Case:
     """One trace beside one execution."""
 
     def __init__(
-        self, layout: Layout, trace: Trace, reading: Reading, execution: Execution
+        self,
+        layout: Layout,
+        trace: Trace,
+        reading: Reading,
+        execution: Execution,
+        unsure: Mapping[int, Container[str]] | None = None,
     ) -> None:
         self._layout = layout
         self._trace = trace
         self._execution = execution
+        self._as_read = reading
         self._agrees = same_result(layout.program, trace, execution)
         # A trace that stops at an exception has that to answer for, not the steps after it.
         if trace.raises and not self._agrees:
             reading = replace(reading, ends_open=True)
         self._reading = reading
         self.run = Run(layout, execution.events, complete=execution.decided and execution.complete)
+        self.run.unsure = unsure or {}
         self.alignment: Alignment = align(layout, reading, self.run)
+
+    def cut_at(self, visit: Visit, message: str) -> "_Case":
+        """For an execution that may have parted from the real one at this visit."""
+        first = visit.events[0]
+        event = self._execution.events[first]
+        events = [*self._execution.events[:first], event.model_copy(update=_ONLY_STARTED)]
+        reason = Reason(message=message, file=event.file, line=event.line)
+        return self._with(_withdrawn(self._execution, events, reason), self.run.unsure)
+
+    def in_another_python(self) -> "_Case | None":
+        visit = first_in_another_python(self._layout, self.run, self._execution.conditions)
+        return self.cut_at(visit, _OTHER_PYTHON) if visit else None
+
+    def before_first_doubt(self) -> "_Case | None":
+        visit = first_doubt(self._layout, self._reading, self.run, self.alignment)
+        return self.cut_at(visit, _UNSEEN) if visit else None
+
+    def with_unsure_values(self) -> "_Case | None":
+        """With no word on the values, the decisions and the result that rest on a condition."""
+        layout, execution = self._layout, self._execution
+        on_loading = [
+            condition
+            for condition in execution.conditions
+            if condition.kind in ("environment", "loading")
+            or (condition.kind == "call" and not self._is_visited(condition))
+        ]
+        if not (on_loading or self.run.opaque):
+            return None
+        suspects = suspects_of(layout.program, on_loading)
+        # Which steps agree with the evaluation is known only once the whole trace is aligned.
+        lenient = self._with(execution, dependence(layout, self.run, suspects, {}).unsure)
+        pairs = lenient.alignment.paired(self._reading.mentions)
+        listed = {self.run.visits[m.match.index]: mention for mention, m in pairs if m.match}
+        unsure = dependence(layout, self.run, suspects, listed)
+        case = self._with(execution, unsure.unsure)
+        if turn := first_unsure_turn(case._reading, case.run, case.alignment, unsure):
+            return case.cut_at(turn, _UNSURE_TURN)
+        is_about_printing = self._agrees is not False or layout.program.call is None
+        is_unsure = (
+            unsure.printed if is_about_printing else unsure.result and not self._trace.raises
+        )
+        if is_unsure and wrong_result(layout.program, self._trace, execution, None):
+            reason = Reason(message=_UNSURE_RESULT)
+            return self._with(_withdrawn(execution, execution.events, reason), unsure.unsure)
+        return case
+
+    def _is_visited(self, condition: Condition) -> bool:
+        return self._layout.statement(condition.file, condition.line) in self.run.by_statement
+
+    def _with(self, execution: Execution, unsure: Mapping[int, Container[str]]) -> "_Case":
+        return _Case(self._layout, self._trace, self._as_read, execution, unsure)
 
     def verdict(self) -> Verdict:
         unchecked = self._unchecked_findings()

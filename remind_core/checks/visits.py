@@ -3,7 +3,7 @@
 import sys
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from exerscope_core.execution import Event
@@ -12,6 +12,7 @@ from remind_core.checks.layout import Layout, Statement
 from remind_core.checks.names import class_names
 
 _NEVER = sys.maxsize
+_IMMUTABLE_STARTS = (*"'\"-0123456789", "b'", "True", "False", "None")
 
 
 @dataclass(eq=False, slots=True)
@@ -84,7 +85,7 @@ class Run:
     def __init__(self, layout: Layout, events: list[Event], *, complete: bool) -> None:
         self.events = events
         self.complete = complete
-        self._own_classes = class_names(layout.program)
+        self.own_classes = class_names(layout.program)
         root = Call(frame=-1, depth=-_NEVER, caller=None, is_open=not complete)
         self.start = Visit(0, root, 0, None, [])
         root.visits.append(self.start)
@@ -93,6 +94,8 @@ class Run:
         self.by_statement: dict[Statement, list[int]] = defaultdict(list)
         self.callers: set[Statement | None] = set()
         self._history: dict[tuple[int, str], tuple[list[int], list[str | None]]] = {}
+        self.unsure: Mapping[int, Container[str]] = {}
+        """By event: the variables whose values after it rest on a condition."""
         self._loops: dict[int, list[Visit]] = defaultdict(list)
         for call in self._read(layout, root):
             _index_iterations(call)
@@ -100,6 +103,8 @@ class Run:
 
     def value(self, frame: int, name: str, event: int) -> str | None:
         """A variable's text once an event has ended, or `None` if that is not known."""
+        if self.unsure and name.partition(".")[0] in self.unsure.get(event, ()):
+            return None
         moments, texts = self._history.get((frame, name), ([], []))
         found = bisect_right(moments, event)
         return texts[found - 1] if found else None
@@ -109,7 +114,7 @@ class Run:
 
     def differ(self, claimed: str, expected: str) -> bool:
         """Whether two texts provably show different values."""
-        return compare_data(claimed, expected, self._own_classes) is False
+        return compare_data(claimed, expected, self.own_classes) is False
 
     def _read(self, layout: Layout, root: Call) -> list[Call]:
         calls, stack = [root], [root]
@@ -170,6 +175,11 @@ class Run:
                 moments, texts = self._history.setdefault((event.frame, name), ([], []))
                 moments.append(moment)
                 texts.append(text)
+
+
+def is_immutable(text: str | None) -> bool:
+    """Whether the text shows a value that no call can change."""
+    return text is not None and text.startswith(_IMMUTABLE_STARTS)
 
 
 def _statement(layout: Layout, event: Event) -> Statement | None:
