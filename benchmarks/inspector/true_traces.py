@@ -1,13 +1,10 @@
 """True CPython traces of the ExeRScope programs, as they are and with one seeded fault."""
 
-import hashlib
-import json
-import sys
-import tempfile
 from collections import Counter
-from pathlib import Path
+from functools import partial
 from random import Random
 
+from benchmarks.inspector.recordings import kept_results
 from benchmarks.inspector.scoring import Tally, first_errors
 from exerscope_core.context import slice_program
 from exerscope_core.datasets import read_dataset
@@ -15,8 +12,6 @@ from exerscope_core.program import Program
 from tests.support import faults
 from tests.support.raw_traces import RECORDER, job_for, record
 from tests.support.shared import unpacked
-
-_BATCH = 20
 
 
 def report(options):
@@ -115,17 +110,4 @@ def _program(job):
 
 
 def _recorded(jobs):
-    """Results by name. Each is kept in the temporary folder, for the next run."""
-    recorder = hashlib.sha256(RECORDER.read_bytes() + sys.version.encode()).hexdigest()[:12]
-    folder = Path(tempfile.gettempdir(), f"remind-traces-{recorder}")
-    folder.mkdir(exist_ok=True)
-    paths = {
-        name: folder / hashlib.sha256(json.dumps(job).encode()).hexdigest()
-        for name, job in jobs.items()
-    }
-    missing = [name for name, path in paths.items() if not path.exists()]
-    for start in range(0, len(missing), _BATCH):
-        names = missing[start : start + _BATCH]
-        for name, result in zip(names, record([jobs[n] for n in names], seconds=30), strict=True):
-            paths[name].write_text(json.dumps(result))
-    return {name: json.loads(path.read_text()) for name, path in paths.items()}
+    return kept_results(jobs, partial(record, seconds=30), [RECORDER])

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from exerscope_core.cfg import build_cfg
 from exerscope_core.source import lines_of, parse
 
 KINDS = ("branch", "value", "iteration", "jump")
+_LIBRARY_NUMBER = re.compile(r"((?:np\.(?:float|int)\d+\(|array\(\[+ *))(-?\d+)")
 
 
 @dataclass
@@ -165,7 +167,7 @@ def _changed(text):
     try:
         value = ast.literal_eval(text)
     except (ValueError, SyntaxError):
-        return None
+        return _changed_inside(text)
     match value:
         case bool():
             return repr(not value)
@@ -178,3 +180,9 @@ def _changed(text):
         case dict() | set():
             return repr({**value, "seeded": 0} if isinstance(value, dict) else value | {"seeded"})
     return "0" if value is None else None
+
+
+def _changed_inside(text):
+    """A numpy number, or the first one in an array."""
+    found = _LIBRARY_NUMBER.match(text)
+    return found and f"{found[1]}{2 * abs(int(found[2])) + 1}{text[found.end() :]}"

@@ -30,33 +30,45 @@ class Recorder:
         self.pending = {}
 
     def __call__(self, frame, event, argument):
-        if frame.f_code.co_filename != FILE:
+        if not self.follows(frame):
             return None
         if event != "exception":
             step, before = self.pending.pop(frame, (None, {}))
-            now = variables(frame)
+            now = self.variables(frame)
             if step is not None:
                 kept = self.always.get(str(step["line"]))
                 step["set"] = {k: v for k, v in now.items() if before.get(k) != v or k == kept}
             if event == "line":
                 if len(self.steps) >= MAX_STEPS:
                     raise TooLong
-                self.steps.append({"line": frame.f_lineno})
+                self.steps.append(self.step(frame))
             if event != "return":
                 self.pending[frame] = (self.steps[-1] if event == "line" else None, now)
         return self
 
+    def follows(self, frame):
+        return frame.f_code.co_filename == FILE
 
-def variables(frame):
+    def step(self, frame):
+        return {"line": frame.f_lineno}
+
+    def variables(self, frame):
+        found = variables(frame, lambda module: module == "__main__")
+        texts = {name: shown(value) for name, value in found.items()}
+        return {name: text for name, text in texts.items() if text and len(text) <= MAX_TEXT}
+
+
+def variables(frame, is_own):
+    """With the attributes of each object whose class is from a module that `is_own`."""
     found = {}
     for name, value in list(frame.f_locals.items()):
         if name.startswith("__") or callable(value) or isinstance(value, types.ModuleType):
             continue
-        found[name] = shown(value)
-        if type(value).__module__ == "__main__":
+        found[name] = value
+        if is_own(type(value).__module__):
             for key, part in getattr(value, "__dict__", {}).items():
-                found[f"{name}.{key}"] = shown(part)
-    return {name: text for name, text in found.items() if text and len(text) <= MAX_TEXT}
+                found[f"{name}.{key}"] = part
+    return found
 
 
 def shown(value):

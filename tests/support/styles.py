@@ -6,10 +6,14 @@ from collections import defaultdict
 from exerscope_core.source import parse
 
 
-def styled(code, trace):
-    """By the style's name. The call is to a function `f`, which does not call itself."""
-    shape = _Shape(code)
-    steps = [{"line": step["line"], "set": step.get("set", {})} for step in trace["steps"]]
+def styled(code, trace, others=None):
+    """By the style's name. `others` has the code of further files, by the names that steps use.
+
+    Unless its steps give their `frame` and `depth`, the call is to a function `f`, which does not
+    call itself.
+    """
+    shape = _Shape({None: code, **(others or {})})
+    steps = [{"set": {}, **step} for step in trace["steps"]]
     plain = _literals_only(steps)
     branching = _with_branches(shape, plain)
     styles = {
@@ -17,7 +21,7 @@ def styled(code, trace):
         "literal values only": plain,
         "with branches": branching,
         "branches and no values": [{**step, "set": {}} for step in branching],
-        "lines only": [{"line": step["line"]} for step in steps],
+        "lines only": [_bare(step) for step in steps],
         "every variable at every step": _whole_state(shape, steps),
         "helpers stepped over": [step for step in branching if shape.is_main(step)],
         "calls listed again": _calls_again(shape, branching),
@@ -34,31 +38,40 @@ def styled(code, trace):
 
 
 class _Shape:
-    def __init__(self, code):
+    def __init__(self, files):
         self.statements, self.functions = {}, defaultdict(lambda: None)
-        for node in ast.walk(parse(code)):
-            if isinstance(node, ast.stmt | ast.ExceptHandler):
-                self.statements.setdefault(node.lineno, node)
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-                lines = range(node.body[0].lineno, node.end_lineno + 1)
-                self.functions.update(dict.fromkeys(lines, node.name))
+        for file, code in files.items():
+            for node in ast.walk(parse(code)):
+                if isinstance(node, ast.stmt | ast.ExceptHandler):
+                    self.statements.setdefault((file, node.lineno), node)
+                if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                    lines = range(node.body[0].lineno, node.end_lineno + 1)
+                    self.functions.update({(file, line): node.name for line in lines})
 
     def function(self, step):
-        return self.functions[step["line"]]
+        return step.get("frame", self.functions[_place(step)])
 
     def is_main(self, step):
-        return self.function(step) == "f"
+        return step["depth"] == 0 if "depth" in step else self.function(step) == "f"
 
     def is_clause(self, step):
-        node = self.statements.get(step["line"])
+        node = self.statements.get(_place(step))
         return isinstance(node, ast.Try | ast.ExceptHandler) and self.block(step, ast.AST)
 
     def block(self, step, kinds):
         """The lines of the statement's body, if that starts on the next line."""
-        node = self.statements.get(step["line"])
+        node = self.statements.get(_place(step))
         if isinstance(node, kinds) and node.body[0].lineno == node.lineno + 1:
             return range(node.lineno + 1, node.body[-1].end_lineno + 1)
         return None
+
+
+def _place(step):
+    return step.get("file"), step["line"]
+
+
+def _bare(step):
+    return {key: step[key] for key in ("file", "line") if key in step}
 
 
 def _is_literal(text):
@@ -89,11 +102,11 @@ def _with_branches(shape, steps):
 
 
 def _whole_state(shape, steps):
-    state, result = {}, []
+    states, result = defaultdict(dict), []
     for step in steps:
         if shape.is_main(step):
-            state = state | step["set"]
-            step = {**step, "set": state}
+            states[shape.function(step)] |= step["set"]
+            step = {**step, "set": dict(states[shape.function(step)])}
         result.append(step)
     return result
 
@@ -106,7 +119,7 @@ def _calls_again(shape, steps):
             result.append(waiting)
             waiting = None
         if shape.is_main(step) and following and not shape.is_main(following):
-            step, waiting = {"line": step["line"]}, step
+            step, waiting = _bare(step), step
         result.append(step)
     return result
 
