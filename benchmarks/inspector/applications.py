@@ -17,8 +17,10 @@ from random import Random
 from benchmarks.applications import read_rows
 from benchmarks.inspector.recordings import kept_results
 from benchmarks.inspector.scoring import Tally, first_errors
+from exerscope_core.context import with_traced_code
 from exerscope_core.execution import Execution
 from exerscope_core.runs.confined import ConfinedProcess, Stopped
+from exerscope_core.trace_format import read_trace
 from tests.support import faults
 from tests.support.raw_traces import RECORDER
 from tests.support.styles import styled
@@ -44,7 +46,7 @@ def main():
             print("LEFT OUT, as the recorded run is not the real one:", case.name)
             continue
         for style, trace in case.styles().items():
-            errors, verdict = first_errors(case.program, trace)
+            errors, verdict = case.check(trace)
             listed = sum("skip" not in step for step in trace["steps"])
             for name in (style, "total"):
                 true.add(name, errors)
@@ -68,7 +70,7 @@ def main():
                     verdict.execution.reason,
                 )
         for fault in case.faults():
-            errors, _ = first_errors(case.program, fault.trace)
+            errors, _ = case.check(fault.trace)
             for name in (fault.kind, "total"):
                 faulty.add(name, errors, fault.line)
             if options.show and not errors[0]:
@@ -86,6 +88,7 @@ class _Case:
         self.name = f"{row.file} {row.call[:60]}"
         self.program = row.program()
         self._root = row.root
+        self._checked = {}
         self._job = {
             "python": row.python,
             "root": str(row.root),
@@ -99,6 +102,14 @@ class _Case:
         ending = {key: (self._recorded or {}).get(key) for key in ("output", "raises")}
         is_real = self._recorded and row.is_right(Execution("returned", **ending))
         self.trace = _spelt(self._recorded, plain=False) if is_real else None
+
+    def check(self, trace):
+        """As `remind inspect` does. Styles often come to the same trace, which is checked once."""
+        key = read_trace(trace).model_dump_json()
+        if key not in self._checked:
+            program = with_traced_code(self.program, read_trace(trace))
+            self._checked[key] = first_errors(program, trace)
+        return self._checked[key]
 
     def styles(self):
         """All but the first leave out the steps of lambdas and comprehensions, as models do."""

@@ -2,6 +2,7 @@
 
 from exerscope_core.context.budget import DEFAULT_BUDGET, estimated_tokens
 from exerscope_core.context.loading import load_program, shrunk, slice_program
+from exerscope_core.context.widening import with_traced_code
 from exerscope_core.context.workspace import workspace_of
 
 __all__ = [
@@ -10,5 +11,6 @@ __all__ = [
     "load_program",
     "shrunk",
     "slice_program",
+    "with_traced_code",
     "workspace_of",
 ]

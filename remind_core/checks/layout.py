@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from remind_core.checks.effects import Effects
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+_SET_CLASSES = ("set", "frozenset")
 _UNSTEADY_METHODS = ("__del__", "__eq__", "__hash__", "__lt__")
 """When and how often Python calls these differs between its versions."""
 
@@ -199,6 +200,15 @@ class Layout:
     def line_count(self, file: SourceFile) -> int:
         return self._line_counts[file.name]
 
+    def makes_sets(self) -> bool:
+        """Whether the code or the call writes a set, or names its class."""
+        trees = [*self._modules, parse(f"({self.program.call or 0}\n)", "The call")]
+        return any(
+            isinstance(node, ast.Set | ast.SetComp) or getattr(node, "id", "") in _SET_CLASSES
+            for tree in trees
+            for node in ast.walk(tree)
+        )
+
     def runs_once(self, scope: Scope) -> bool:
         """Whether the code proves that the scope is entered at most once."""
         return scope.cfg.nodes[ENTRY].syntax in self._called_once
@@ -233,7 +243,8 @@ class Layout:
 
     def _add_file(self, file: SourceFile) -> None:
         lines = lines_of(file.text)
-        self._line_counts[file.name] = len(lines) - (len(lines) > 1 and not lines[-1])
+        every = lines if file.whole is None else lines_of(file.whole)
+        self._line_counts[file.name] = len(every) - (len(every) > 1 and not every[-1])
         self._modules.append(parse(file.text, file.name))
         pending: list[ast.Module | _Definition] = [self._modules[-1]]
         while pending:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from exerscope_core.context import load_program
+from exerscope_core.context import load_program, with_traced_code
 from exerscope_core.errors import InputError
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.textfiles import BadRow, json_lines, open_text, read_json, read_text
@@ -65,7 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
         trace = read_trace(data)
     except InputError as error:
         raise InputError(f"{arguments.trace}: {error}") from None
-    inspection = _inspect(program, trace, unread_fields(data), arguments)
+    inspection = _inspect(with_traced_code(program, trace), trace, unread_fields(data), arguments)
     if arguments.json:
         terminal.print_json({"version": 1, **inspection.as_json()})
     else:
