@@ -8,6 +8,9 @@ from pydantic import BaseModel, Field
 from exerscope_core.program import EngineName
 from exerscope_core.trace import Step, Trace
 
+SLICES_ALONE = "the statements that the call does not need, which were not loaded, change nothing"
+"""The text of the condition under which modules were not loaded whole."""
+
 
 class Event(Step):
     """A step that really happened, with what a checker needs to align a trace with it.

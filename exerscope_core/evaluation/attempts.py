@@ -16,7 +16,7 @@ from exerscope_core.evaluation.engines.wasm.store import is_stored
 from exerscope_core.evaluation.engines.worker import too_old
 from exerscope_core.evaluation.engines.worker_pool import pool
 from exerscope_core.evaluation.turns import Outcome, run_turns
-from exerscope_core.execution import Claim, Condition, Execution, Limits
+from exerscope_core.execution import SLICES_ALONE, Claim, Condition, Execution, Limits
 from exerscope_core.program import EngineSettings, Program
 
 _DEFAULT = EngineSettings()
@@ -48,9 +48,13 @@ def evaluate(
     claims: Iterable[Claim] = (),
     limits: Limits = Limits(),  # noqa: B008 (it is frozen)
     traced: bool = True,
+    any_order: bool = False,
     cancel: threading.Event | None = None,
 ) -> Execution:
-    """`claims` are used only for what evaluation cannot know, and only if `traced`."""
+    """`claims` are used only for what evaluation cannot know, and only if `traced`.
+
+    With `any_order`, only what holds in every order of a set is kept, also for a set of numbers.
+    """
     choice = choose_engine(program.project.root if program.project else None, program.settings)
     if (version := _version(program, choice)) < _OLDEST:
         return replace(too_old("{}.{}".format(*version)).execution, engine=choice.engine)
@@ -58,7 +62,7 @@ def evaluate(
     if choice.interpreter:
         engine = NativeEngine(choice.engine, choice.interpreter)
     job = Job(program, limits, traced, tuple(claims), prepared=_may_use_given_values(program))
-    outcome = _whole_or_sliced(engine, job, cancel)
+    outcome = _whole_or_sliced(engine, replace(job, any_order=any_order), cancel)
     execution = _with_unknowns(engine, outcome, cancel)
     if choice.interpreter and (wanted := choice.interpreter.wanted):
         text = f"Python {wanted}, which the project is for, behaves like {execution.python}"
@@ -119,8 +123,7 @@ def _differs(whole: str | None, part: str) -> bool:
 def _conditional(outcome: Outcome, failure: Execution | None) -> Outcome:
     """For an evaluation of the slices alone."""
     reason = failure and failure.reason
-    text = "the statements that the call does not need, which were not loaded, change nothing"
-    condition = Condition(text=text, kind="loading")
+    condition = Condition(text=SLICES_ALONE, kind="loading")
     notes = []
     if reason:
         condition.file, condition.line = reason.file, reason.line

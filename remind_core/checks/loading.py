@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from exerscope_core.errors import InputError
-from exerscope_core.execution import Condition
+from exerscope_core.execution import SLICES_ALONE, Condition
 from exerscope_core.functions import FunctionNode
 from exerscope_core.names import bindings, nodes_in_scope
 from exerscope_core.program import Program
@@ -70,6 +70,8 @@ class _Loading:
         for condition in conditions:
             if condition.kind == "environment":
                 self._note_readers(condition)
+            elif condition.text == SLICES_ALONE:
+                self._found.values |= self._changeable
             else:
                 self._note_changes(condition)
         found, size = self._found, -1

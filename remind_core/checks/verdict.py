@@ -1,10 +1,11 @@
 """Checks a trace step by step against an evaluation or a real run."""
 
 import threading
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
-from exerscope_core.execution import Assumption, Condition, Event, Execution, Limits, Reason
+from exerscope_core.execution import Assumption, Condition, Execution, Limits, Reason
 from exerscope_core.program import Program
 from exerscope_core.trace import Trace
 from exerscope_core.values import compare
@@ -27,12 +28,11 @@ from remind_core.findings import Finding
 _MAX_EVALUATIONS = 5
 """Each after the first has its claims numbered by the alignment of the one before."""
 _DEFAULT_LIMITS = Limits()
-_ONLY_STARTED = {"branch": None, "raised": None, "assumed": False}
+_ONLY_STARTED = {"branch": None, "raised": None}
 _NO_VALUE = "The trace gives no value for this step, which needs the outside world."
 _UNSEEN = "The outside world may do more at this step than the evaluation can see."
 _OTHER_PYTHON = "From this step on, the project's Python may differ from the one that evaluated."
 _UNSURE_TURN = "Which way the code goes at this step rests on something that had to be supposed."
-_UNSURE_RESULT = "The result rests on something that had to be supposed, and the trace has another."
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,29 @@ def check(
     from exerscope_core.evaluation import evaluate
 
     layout = Layout(program)
+    evaluated = partial(evaluate, program, limits=limits, cancel=cancel)
+    verdict = _check(layout, trace, evaluated, cancel)
+    error = _error_of(verdict)
+    # A trace may go through a set of numbers in any order, as long as its answer is right.
+    if error and error.kind != "wrong-output" and layout.makes_sets():
+        other = _check(layout, trace, partial(evaluated, any_order=True), cancel)
+        is_answer_wrong = same_result(program, trace, verdict.execution) is False
+        if _error_of(other) != error and (_error_of(other) or not is_answer_wrong):
+            return other
+    return verdict
+
+
+def _check(
+    layout: Layout,
+    trace: Trace,
+    evaluate: Callable[..., Execution],
+    cancel: threading.Event | None,
+) -> Verdict:
     reading = read_mentions(layout, trace)
     renumbered = Claims(layout, trace, reading)
     for _ in range(_MAX_EVALUATIONS):
         claims, stated = renumbered, renumbered.as_list()
-        execution = evaluate(program, claims=stated, limits=limits, cancel=cancel)
+        execution = evaluate(claims=stated)
         case = _Case(layout, trace, reading, execution)
         if execution.status != "undecided" and not case.run.opaque:
             return _fair_verdict(case)
@@ -102,13 +120,16 @@ def _error_of(verdict: Verdict) -> Finding | None:
     return next((finding for finding in verdict.findings if finding.severity == "error"), None)
 
 
-def _withdrawn(execution: Execution, events: list[Event], reason: Reason) -> Execution:
-    """What still holds of an execution whose ending cannot be relied on."""
-    kept = {(event.file, event.line) for event in events if event.assumed}
+def _cut_at(execution: Execution, visit: Visit, message: str) -> Execution:
+    """What holds of an execution that may have parted from the real one at this visit."""
+    first = visit.events[0]
+    event = execution.events[first]
+    events = [*execution.events[:first], event.model_copy(update=_ONLY_STARTED)]
+    kept = {(e.file, e.line) for e in events[:-1] if e.assumed}
     return Execution(
         "undecided",
         events,
-        reason=reason,
+        reason=Reason(message=message, file=event.file, line=event.line),
         assumptions=[
             a for a in execution.assumptions if a.source == "user" or (a.file, a.line) in kept
         ],
@@ -135,6 +156,7 @@ class _Case:
         self._trace = trace
         self._execution = execution
         self._as_read = reading
+        self._is_ending_unsure = False
         self._agrees = same_result(layout.program, trace, execution)
         # A trace that stops at an exception has that to answer for, not the steps after it.
         if trace.raises and not self._agrees:
@@ -145,12 +167,7 @@ class _Case:
         self.alignment: Alignment = align(layout, reading, self.run)
 
     def cut_at(self, visit: Visit, message: str) -> "_Case":
-        """For an execution that may have parted from the real one at this visit."""
-        first = visit.events[0]
-        event = self._execution.events[first]
-        events = [*self._execution.events[:first], event.model_copy(update=_ONLY_STARTED)]
-        reason = Reason(message=message, file=event.file, line=event.line)
-        return self._with(_withdrawn(self._execution, events, reason), self.run.unsure)
+        return self._with(_cut_at(self._execution, visit, message), self.run.unsure)
 
     def in_another_python(self) -> "_Case | None":
         visit = first_in_another_python(self._layout, self.run, self._execution.conditions)
@@ -181,12 +198,8 @@ class _Case:
         if turn := first_unsure_turn(case._reading, case.run, case.alignment, unsure):
             return case.cut_at(turn, _UNSURE_TURN)
         is_about_printing = self._agrees is not False or layout.program.call is None
-        is_unsure = (
-            unsure.printed if is_about_printing else unsure.result and not self._trace.raises
-        )
-        if is_unsure and wrong_result(layout.program, self._trace, execution, None):
-            reason = Reason(message=_UNSURE_RESULT)
-            return self._with(_withdrawn(execution, execution.events, reason), unsure.unsure)
+        is_result_unsure = unsure.result and not self._trace.raises
+        case._is_ending_unsure = unsure.printed if is_about_printing else is_result_unsure
         return case
 
     def _is_visited(self, condition: Condition) -> bool:
@@ -238,8 +251,13 @@ class _Case:
         return (
             next((finding for finding in unchecked if finding.severity == "error"), None)
             or self._reading.stray
-            or wrong_result(self._layout.program, self._trace, self._execution, self._ending())
+            or self._wrong_result()
         )
+
+    def _wrong_result(self) -> Finding | None:
+        if self._is_ending_unsure:
+            return None
+        return wrong_result(self._layout.program, self._trace, self._execution, self._ending())
 
     def _diagnose(self, failure: Failure) -> Finding:
         diagnosis = Diagnosis(self.run, self._reading.mentions, failure)

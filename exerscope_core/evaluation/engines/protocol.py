@@ -30,6 +30,8 @@ class Job:
     asks for them, and are varied when a library does."""
     guess: bool | None = None
     """What each unknown condition gives, in a run that only looks ahead for more unknowns."""
+    any_order: bool = False
+    """Whether the order of a set is varied even where it is the same in every real run."""
 
     def as_data(self) -> Data:
         """What every engine's guest reads. An engine adds `turn`, and what it alone needs."""
@@ -48,6 +50,7 @@ class Job:
             "hooks": self.hooks,
             "chance": self.chance,
             "guess": self.guess,
+            "any_order": self.any_order,
         }
 
 

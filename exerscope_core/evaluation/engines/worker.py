@@ -22,7 +22,7 @@ _START = _GUEST[1] / "native" / "start.py"
 _START_SECONDS = 10
 _LOADING_MB = 2048
 _OF_THE_CALL = frozenset(
-    {"call", "claims", "mode", "events", "seconds", "memory_mb", "guess", "files"}
+    {"call", "claims", "mode", "events", "seconds", "memory_mb", "guess", "any_order", "files"}
 )
 _OF_THE_PROGRAM = frozenset({"setup", "stdin"})
 

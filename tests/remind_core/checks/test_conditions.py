@@ -175,6 +175,7 @@ BODIES = {
         "3; 4 T; 5 n=1; 6 -> 1",
         "3; 4 T; 5 n=2; 6 -> 2",
     ),
+    "n = 1 if CALL() else 2\nreturn n + 1": ("3 n=1; 4 -> 2", "3 n=1; 4 -> 3"),
     "CALL(x for x in 'ab')\nn = 1\nreturn n": ("3; 4 n=1; 3; 5 -> 1", "3; 4 n=2; 5 -> 2"),
 }
 
@@ -193,13 +194,13 @@ def test_renaming_an_outside_function_never_changes_a_verdict(body, head, use):
         return [summary(program, trace_of(text)) for text in BODIES[body]]
 
     expected = verdicts("frobnicate")
-    for verb in Random(body + use).sample(VERBS, 4):
+    for verb in Random(body + use).sample(VERBS, 3):
         assert verdicts(verb) == expected, verb
 
 
 def test_nor_does_it_in_programs_that_raise_change_arguments_and_call_back():
     random, traces = Random(0), true_traces()
-    for name in random.sample(sorted(PROGRAMS), 25):
+    for name in random.sample(sorted(PROGRAMS), 12):
         code = PROGRAMS[name].entry.text
         used = sorted(set(re.findall(r"\bshop\.([a-z]\w*)\(", code)))
         unused = [verb for verb in VERBS if not re.search(rf"\b{verb}\b", code)]

@@ -13,6 +13,8 @@ CHANGING = frozenset(
 )
 """Functions and methods of the standard library that change what they are given."""
 
+READING_THE_STACK = frozenset({"_getframe", "currentframe", "extract_stack"})
+"""These would see any frame of ours that lay between them and the program's."""
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _FRESH = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.Constant)
 _SUSPENDING = (ast.Yield, ast.YieldFrom)
@@ -22,7 +24,7 @@ class Purity:
     """Goes by names: a method counts as harmful if any of that name is."""
 
     def __init__(self, trees: Iterable[ast.AST]) -> None:
-        self._harmful = set(CHANGING)
+        self._harmful = set(CHANGING | READING_THE_STACK)
         self._definitions: dict[str, list[ast.AST]] = {}
         calls: dict[str, set[str]] = {}
         for tree in trees:
@@ -76,12 +78,19 @@ def mark_outside_calls(tree: ast.AST, own_packages: Container[str]) -> None:
                 top = (getattr(node, "module", None) or alias.name).partition(".")[0]
                 if top not in own_packages and top not in sys.stdlib_module_names:
                     outside.add(alias.asname or alias.name.partition(".")[0])
+    for statement in tree.body if isinstance(tree, ast.Module) else ():
+        match statement:  # As in `client = package.connect()`.
+            case ast.Assign([ast.Name(name)], ast.Call() as call) if _start(call) in outside:
+                outside.add(name)
     for node in nodes if outside else ():
         if isinstance(node, ast.Call):
-            start = node.func
-            while isinstance(start, ast.Attribute | ast.Subscript | ast.Call):
-                start = start.func if isinstance(start, ast.Call) else start.value
-            vars(node)["is_outside"] = getattr(start, "id", None) in outside
+            vars(node)["is_outside"] = _start(node) in outside
+
+
+def _start(node: ast.expr) -> str | None:
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return getattr(node, "id", None)
 
 
 def changed_roots(node: ast.AST) -> Iterator[str]:

@@ -37,7 +37,7 @@ class NativeWorld(GuestWorld):
     watches_operands = True
 
     def __init__(self, job: Job, on_loaded: Callable[[], None]) -> None:
-        variation.is_native, variation.imitates = True, job["imitates"]
+        variation.keeps_fixed_order, variation.imitates = True, job["imitates"]
         super().__init__(job, on_loaded)
         self.has_workspace = job["root"] is not None
         self._operands = Operands(self.hooks, job["scratch"])
@@ -59,6 +59,7 @@ class NativeWorld(GuestWorld):
         """Turn 0 is an ordinary run. The others have our sets, and each varies something."""
         self.job, self._began = job, process_time()
         variation.turn = max(job["turn"] - 1, 0)
+        variation.keeps_fixed_order = not job.get("any_order")
         self._clock.set(job["clock"])
         self._threads.turn = job["turn"]
 

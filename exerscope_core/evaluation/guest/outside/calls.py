@@ -8,6 +8,7 @@ from types import BuiltinMethodType, ModuleType
 from typing import Any
 
 from ..instrument.for_unknowns import Site
+from ..instrument.purity import READING_THE_STACK
 from ..state import Need, Stop, is_installed, state
 from ..unknowns.exceptions import class_name, foreign_class
 from ..unknowns.given import GivenValues
@@ -80,6 +81,8 @@ class OutsideCalls:
         if not callable(function):
             is_stated = id(function) in self._given.members  # `Reply(json={})`, then `.json()`.
             return (lambda *_, **__: function) if is_stated else function
+        if site.name in READING_THE_STACK and not _is_own(function):
+            return function
         if not _is_own(function):
             return partial(self._call_library, site, function)
         if self._given.keys.mentions(site.name):

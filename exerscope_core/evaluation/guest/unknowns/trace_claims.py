@@ -280,7 +280,7 @@ def _look_up(frame: FrameType, path: str) -> Any:
 
 def _only_looks_plain(origin: Origin) -> bool:
     """An array, or what a class makes, may be written like a list and behave otherwise."""
-    if _CONSTRUCTOR.match(origin.shown):
+    if _CONSTRUCTOR.match(origin.shown.lstrip("(")):  # Also what an operator makes of it.
         return True
     source = (origin.first_call or origin).spellings[1]
     return source.startswith(_ARRAY_LIBRARIES) and not any(

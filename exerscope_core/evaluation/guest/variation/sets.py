@@ -25,7 +25,7 @@ def _as_stored(value: Any) -> Iterator[Any]:
 
 def _has_real_order(value: Any) -> bool:
     """In the project's own Python, a set of numbers has the same order in every run."""
-    return variation.is_native and all(map(has_fixed_hash, islice(_as_stored(value), 100)))
+    return variation.keeps_fixed_order and all(map(has_fixed_hash, islice(_as_stored(value), 100)))
 
 
 def _members(value: Any) -> list[Any]:

@@ -24,8 +24,8 @@ class Variation:
         self.turn = 0
         self.imitates = True
         """False where the program has Python's own sets and addresses."""
-        self.is_native = False
-        """Whether this is the project's Python, in which a set of numbers has its real order."""
+        self.keeps_fixed_order = False
+        """Whether a set of numbers has its real order, as it can in the project's own Python."""
         self.causes: dict[str, dict[str, Any]] = {}
         self._addresses: dict[int, int] = {}
 
