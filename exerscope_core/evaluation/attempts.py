@@ -152,6 +152,8 @@ def _with_unknowns(engine: Engine, outcome: Outcome, cancel: threading.Event | N
     reason = execution.reason
     if execution.status != "undecided" or reason is None:
         return execution
+    if execution.returns == job.program.call:
+        execution = replace(execution, returns=None)
     unknowns = [reason, *execution.unknowns]
     if reason.expression and job.traced and not (job.claims or execution.returns):
         brief = replace(job.limits, seconds=min(job.limits.seconds, 1.0))
