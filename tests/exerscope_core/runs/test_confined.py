@@ -8,6 +8,7 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -17,7 +18,7 @@ from exerscope_core.errors import InputError
 from exerscope_core.execution import Limits
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.report.recorded import check_recorded
-from exerscope_core.runs import confined, confinement, profile_many, run_many, watch
+from exerscope_core.runs import confined, confinement, profile_many, run_many, usage, watch
 from exerscope_core.runs.confined import ConfinedProcess, Stopped
 from tests.support.canaries import (
     ATTEMPTS,
@@ -250,6 +251,24 @@ def test_work_and_sleep_are_told_apart(start, code, kind):
     assert "time limit of 0.3 s" in stopped.message
 
 
+@pytest.mark.parametrize(
+    ("code", "sentence"),
+    [
+        ("while True: pass", "time limit"),
+        ("os.fork(); kept = os.urandom(1) * 2**27; time.sleep(60)", "memory limit"),
+        ("os._exit(3)", "exit status 3"),
+    ],
+)
+def test_the_parts_for_windows_and_macos(start, monkeypatch, code, sentence):
+    monkeypatch.setattr(confined, "KeptChild", confined.DirectChild)
+    monkeypatch.setattr(usage, "sys", SimpleNamespace(platform="darwin"))
+    process = start(confine=False)
+    with pytest.raises(Stopped) as caught:
+        ask(process, BOMB_IMPORTS + code, seconds=0.2 if "while" in code else 120, memory_mb=100)
+    assert sentence in caught.value.message
+    wait_until(lambda: not processes_in(process.scratch))
+
+
 def test_a_crash_in_native_code(start):
     stopped = stop(start(), "import ctypes; ctypes.string_at(0)")
     assert (stopped.status, stopped.kind) == ("crashed", "exit")
@@ -357,15 +376,16 @@ def test_with_no_boundary_webassembly_serves_or_the_user_must_allow_a_real_run(
     assert [one.output for one in run_many([pure], limits=limits)] == ["2"]
     loop = Program.from_code("def f(n):\n    for i in range(n):\n        pass", "f(4)")
     assert next(profile_many([loop], limits=limits)).loop_iterations == {2: 4}
-    (narrow,) = run_many([Program.from_code("import sys", "sys.maxsize")], limits=limits)
+    width = "struct.calcsize('P')"
+    (narrow,) = run_many([Program.from_code("import struct", width)], limits=limits)
     case = Case(
         id="a",
         dataset="d",
         problem="a",
         stdin="",
         code="",
-        call="sys.maxsize",
-        expected=str(2**63 - 1),
+        call=width,
+        expected="8",
     )
     assert check_recorded(case, narrow).verdict == "unclear"
     for many in (run_many, profile_many):
