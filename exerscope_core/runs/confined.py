@@ -44,6 +44,7 @@ class ConfinedProcess:
     """With `confine=False` there are the same folders and limits, but no boundary.
 
     With `capped=False`, processes, threads and scratch space are not limited.
+    It works in `cwd` if that exists: an unsaved file's folder may not.
     `argv[0]` is a path. One thread at a time may receive; any may send or close.
     """
 
@@ -70,7 +71,9 @@ class ConfinedProcess:
                 (self.scratch / name).mkdir(0o700)
             order = {
                 "argv": [os.fspath(word) for word in argv],
-                "cwd": os.path.abspath(cwd or self.scratch / "work"),
+                "cwd": os.path.abspath(
+                    cwd if cwd and os.path.isdir(cwd) else self.scratch / "work"
+                ),
                 "env": {**self._environment(), **env},
                 "scratch": str(self.scratch),
                 "boundary": confinement.boundary(readable, str(self.scratch)) if confine else None,

@@ -376,18 +376,11 @@ def test_with_no_boundary_webassembly_serves_or_the_user_must_allow_a_real_run(
     assert [one.output for one in run_many([pure], limits=limits)] == ["2"]
     loop = Program.from_code("def f(n):\n    for i in range(n):\n        pass", "f(4)")
     assert next(profile_many([loop], limits=limits)).loop_iterations == {2: 4}
-    width = "struct.calcsize('P')"
-    (narrow,) = run_many([Program.from_code("import struct", width)], limits=limits)
-    case = Case(
-        id="a",
-        dataset="d",
-        problem="a",
-        stdin="",
-        code="",
-        call=width,
-        expected="8",
-    )
-    assert check_recorded(case, narrow).verdict == "unclear"
+    worded = "def f():\n try: 1 % 0\n except ArithmeticError as error: return str(error)"
+    (of_3_14,) = run_many([Program.from_code(worded, "f()")], limits=limits)
+    of_3_11 = "'integer modulo by zero'"
+    case = Case(id="a", dataset="d", problem="a", stdin="", code="", call="f()", expected=of_3_11)
+    assert check_recorded(case, of_3_14).verdict == "unclear"
     for many in (run_many, profile_many):
         with pytest.raises(InputError, match=r"too old.*--allow-unconfined"):
             list(many([deleting], limits=limits))
