@@ -3,9 +3,17 @@ import json
 import pytest
 
 from remind_core.study import make_config, read_settings
+from remind_server.cli import terminal
 from remind_server.cli.main import main
 from tests.support.llama import llama_server, needs_llama
-from tests.support.model_server import ScriptedServer, agent_of, answering, completion, error
+from tests.support.model_server import (
+    ScriptedServer,
+    agent_of,
+    answering,
+    completion,
+    error,
+    in_turn,
+)
 from tests.support.shared import ROOT
 from tests.support.study import (
     NO_TIME_LIMIT,
@@ -107,6 +115,13 @@ def test_cut_off_replies_are_shown_apart_and_a_flag_asks_them_again(study, serve
     server.respond = doubler
     _, shown, said = study(words, "--ask-again")
     assert ("cot 4 50.0 50.0 1.0 0 0" in " ".join(shown.split()), said) == (True, "")
+
+
+def test_a_log_shows_how_the_first_request_is_getting_on(study, server, monkeypatch):
+    monkeypatch.setattr(terminal, "_LOG_EVERY_SECONDS", 0)
+    server.respond = in_turn(error(503), "[ANSWER]0[/ANSWER]")
+    words = "--dataset doubling.jsonl --limit 1 --model m --method cot --out out --no-report"
+    assert "Predicting: 0 of 1 (m: failed, retry 1 of 5)" in study(words)[2]
 
 
 def test_a_dead_model_stops_a_study_before_its_download(study, server, monkeypatch):
