@@ -5,6 +5,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from exerscope_core.calls import Example, all_examples
 from exerscope_core.errors import InputError
@@ -127,18 +128,19 @@ class _Docstring:
     ) -> Prediction:
         """The model sees the documented file alone, unless the example needs an earlier one."""
         self._progress(f"Predicting the example on line {example.line}")
+        asked = partial(predict, method=method, model=model, rounds=rounds, progress=self._progress)
         script = None
         if example.is_expression:
             with suppress(InputError):  # It is no call that can be asked about as it stands.
                 script = await self._script(example, example.call)
                 if example.self_contained and not script.needs_earlier:
                     program = await asyncio.to_thread(self._load, example.call, self._text)
-                    return await predict(program, method=method, model=model, rounds=rounds)
+                    return await asked(program)
         try:
             script = script or await self._script(example, EXAMPLE_CALL)
         except InputError as error:
             return _undecided(method, str(error))
-        prediction = await predict(script.program, method=method, model=model, rounds=rounds)
+        prediction = await asked(script.program)
         if script.program.call == EXAMPLE_CALL:
             _unwrap(example, prediction)
         return script.relocated(prediction)
