@@ -37,6 +37,8 @@ class Inquiry:
     """Whether to go on after a request fails, where there can be an answer without it."""
     repeatable: bool = False
     """Whether to give up some speed, so that no request depends on which reply is first."""
+    always_inspects: bool = True
+    """Whether the Inspector's model also looks at traces in which the checks found nothing."""
     usage: Usage = field(default_factory=Usage)
     notes: list[str] = field(default_factory=list)
     _answered: list[tuple[object, Request]] = field(default_factory=list, init=False)

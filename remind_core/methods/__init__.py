@@ -6,7 +6,7 @@ Each file has `predict(inquiry)`, and `first_requests(program)` for what it send
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import TYPE_CHECKING, Literal, Protocol, cast
 
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program
@@ -16,10 +16,17 @@ if TYPE_CHECKING:
     from remind_core.inquiry import Inquiry
     from remind_core.models.protocol import ChatModel, Request
 
-__all__ = ["DEFAULT_ROUNDS", "MAX_ROUNDS", "METHODS", "Method", "choose_method"]
+__all__ = ["DEFAULT_ROUNDS", "MAX_ROUNDS", "METHODS", "AskInspector", "Method", "choose_method"]
 
 DEFAULT_ROUNDS = 2
 MAX_ROUNDS = 10
+
+AskInspector = Literal["always", "on-findings"]
+"""When `remind` and `remind-no-mutator` ask the Inspector's model.
+
+The paper validates every trace. `on-findings` is cheaper: it asks only once the graph check has
+found an error or the answers differ, and so misses a mistake that all the traces share.
+"""
 
 
 class _Steps(Protocol):
@@ -36,6 +43,8 @@ class Method:
     """How many requests it makes when nothing has to be refined."""
     evaluates: bool = False
     """It is helped by the sandbox, so its score is not a model's reasoning."""
+    inspects: bool = False
+    """One of those requests is to the Inspector's model, and `AskInspector` applies."""
 
     @property
     def needs_model(self) -> bool:
@@ -50,6 +59,7 @@ class Method:
         progress: Callable[[str], None] | None = None,
         forgiving: bool = False,
         repeatable: bool = False,
+        ask_inspector: AskInspector = "always",
     ) -> Prediction:
         """Replies with no answer give the status `failed`. A failed request raises `ModelError`.
 
@@ -66,6 +76,7 @@ class Method:
         choose_method(self.name, has_model=model is not None)
         steps = await asyncio.to_thread(self._steps)
         inquiry = Inquiry(self.name, program, model, rounds, progress, forgiving, repeatable)
+        inquiry.always_inspects = ask_inspector == "always"
         if forgiving and self.needs_model:
             return await inquiry.carry_out(
                 lambda _: predict_within_context(inquiry, steps.predict, steps.first_requests)
@@ -84,8 +95,8 @@ METHODS = {
     for method in [
         Method("evaluate", "The sandbox alone, with no model", 0, evaluates=True),
         Method("remind-checked", "ReMind, with steps checked in the sandbox", 1, evaluates=True),
-        Method("remind", "The paper's Mutator, Executor and Inspector", 4),
-        Method("remind-no-mutator", "ReMind without variants", 2),
+        Method("remind", "The paper's Mutator, Executor and Inspector", 5, inspects=True),
+        Method("remind-no-mutator", "ReMind without variants", 2, inspects=True),
         Method("remind-no-inspector", "A majority vote of the original and its variants", 4),
         Method("cot", "Chain of thought", 1),
         Method("mutation", "Chain of thought on the model's own rewrite", 2),

@@ -2,6 +2,7 @@
 
 from exerscope_core.program import Program
 from remind_core import executor, mutator
+from remind_core.executor import Attempt
 from remind_core.inquiry import Inquiry
 from remind_core.inspector import Inspector
 from remind_core.models.protocol import Request
@@ -9,12 +10,18 @@ from remind_core.prediction import Prediction
 
 
 async def predict(inquiry: Inquiry) -> Prediction:
-    inspector = Inspector(inquiry)
     variants = mutator.mutate(inquiry, inquiry.program)
-    attempts = await executor.trace_all(inquiry, variants)
+    return await inspect_and_refine(inquiry, await executor.trace_all(inquiry, variants))
+
+
+async def inspect_and_refine(inquiry: Inquiry, attempts: list[Attempt]) -> Prediction:
+    """The ablation without variants shares this, so that the two differ in nothing else."""
+    inspector = Inspector(inquiry)
     review = await inspector.review(attempts)
     for _ in range(inquiry.rounds):
-        if review.clean or not (feedback := await inspector.guide(review)):
+        if review.clean and not inquiry.always_inspects:
+            break
+        if not (feedback := await inspector.guide(review)):
             break
         attempts = await executor.refine(inquiry, review.attempts, feedback)
         review = await inspector.review(attempts)

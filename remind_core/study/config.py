@@ -22,6 +22,7 @@ from pydantic import (
 
 from exerscope_core.errors import InputError
 from exerscope_core.textfiles import read_text
+from remind_core.methods import METHODS, AskInspector
 from remind_core.models.endpoint import KEY_VARIABLE
 from remind_core.study.digest import digest
 
@@ -127,6 +128,7 @@ class StudyConfig(_Section):
     )
     methods: list[str] = Field(default=["cot", "remind"], min_length=1)
     rounds: int = Field(default=2, ge=0, le=10)
+    ask_inspector: AskInspector = "always"
     max_tests: int = Field(default=15, ge=1)
     max_test_characters: int = Field(default=4000, ge=1)
     run_seconds: float = Field(default=10, gt=0, le=3600)
@@ -137,8 +139,6 @@ class StudyConfig(_Section):
     @field_validator("methods")
     @classmethod
     def _known_methods(cls, names: list[str]) -> list[str]:
-        from remind_core.methods import METHODS
-
         wanted = [each for name in names for each in (METHODS if name == "all" else [name])]
         if unknown := [name for name in wanted if name not in METHODS]:
             raise ValueError(f"`{unknown[0]}` is not one of {', '.join(METHODS)} or all")
@@ -146,8 +146,6 @@ class StudyConfig(_Section):
 
     @model_validator(mode="after")
     def _names_fit(self) -> Self:
-        from remind_core.methods import METHODS
-
         names = [model.name for model in self.models]
         if not names and (needy := [name for name in self.methods if METHODS[name].needs_model]):
             raise ValueError(f"`{needy[0]}` needs a model: give --model, or a [[models]] section")

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program
 from exerscope_core.source import parse
-from remind_core.methods import METHODS
+from remind_core.methods import METHODS, Method
 from remind_core.models.protocol import Request
 from remind_core.study.config import StudyConfig
 from remind_core.study.plan import Plan, make_plans
@@ -83,7 +83,12 @@ def _add_predictions(
                 estimate._add(request, times if request.messages not in sent else 0)
                 sent.add(request.messages)
             if first:  # The requests that follow from a reply are of much the same size.
-                estimate._add(first[-1], times * (method.calls - len(first)))
+                estimate._add(first[-1], times * (_calls(method, config) - len(first)))
+
+
+def _calls(method: Method, config: StudyConfig) -> int:
+    is_gated = config.ask_inspector == "on-findings" and method.inspects
+    return method.calls - is_gated
 
 
 def _programs(problem: Problem, plan: Plan, config: StudyConfig) -> list[Program]:

@@ -14,6 +14,7 @@ from remind_core.concurrency import in_thread
 from remind_core.methods import METHODS
 from remind_core.models.protocol import ContextOverflowError, Reply, Request
 from remind_core.prediction import Answer, Prediction, Status
+from remind_core.study.config import StudyConfig
 from remind_core.study.digest import digest, implementation
 from remind_core.study.gateway import Gateway
 from remind_core.study.replies import Shortfall, shortfall
@@ -70,11 +71,12 @@ class _Watched:
 class Reasoner:
     """A model, or None for the sandbox alone, with the outcomes that it has so far."""
 
-    def __init__(self, model: Gateway | None, store: Store, rounds: int) -> None:
+    def __init__(self, model: Gateway | None, store: Store, config: StudyConfig) -> None:
         self.model = model
         self.name = model.name if model else SANDBOX
         self._store = store
-        self._rounds = rounds
+        self._rounds = config.rounds
+        self._ask_inspector = config.ask_inspector
 
     def stored(self, method: str, case: Case) -> Outcome | None:
         row = self._store.get("outcomes", self._key(method, case.program()))
@@ -89,7 +91,9 @@ class Reasoner:
     async def predict(self, method: str, program: Program) -> None:
         """Stores the outcome. If a request fails, raises `ModelError` and stores none."""
         model = _Watched(self.model) if self.model and METHODS[method].needs_model else None
-        prediction = await METHODS[method].run(program, model, rounds=self._rounds, repeatable=True)
+        prediction = await METHODS[method].run(
+            program, model, rounds=self._rounds, repeatable=True, ask_inspector=self._ask_inspector
+        )
         outcome = Outcome(
             status=prediction.status,
             answer=_text(prediction, program),
@@ -116,7 +120,7 @@ class Reasoner:
     def _key(self, method: str, program: Program) -> str:
         asker = self.model.identity if self.model and METHODS[method].needs_model else None
         given = program.entry.text, program.call, program.stdin
-        return digest(implementation(), asker, method, self._rounds, *given)
+        return digest(implementation(), asker, method, self._rounds, self._ask_inspector, *given)
 
 
 def _text(answer: Answer, program: Program) -> str | None:

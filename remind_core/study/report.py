@@ -11,6 +11,7 @@ from markupsafe import Markup
 from exerscope_core.datasets import Case, Dataset, Result, Results
 from exerscope_core.report import analyze, page, sections
 from exerscope_core.report.properties import Progress
+from remind_core.methods import METHODS
 from remind_core.study.config import StudyConfig
 from remind_core.study.export import write_whole
 from remind_core.study.figures import draw_figures
@@ -28,6 +29,14 @@ _SIDE_BY_SIDE = Markup(
 _SHADED = Markup(
     '<span style="display:block;padding:0 .4em;background:rgb(0 114 178/{:.0f}%)">{}</span>'
 )
+
+_INSPECTION = {
+    "always": "The Inspector's model was asked about every trace (ask_inspector = always).",
+    "on-findings": (
+        "The Inspector's model was asked only after the graph check found an error, or the answers "
+        "differed (ask_inspector = on-findings). The paper asks it about every trace."
+    ),
+}
 
 
 def write_report(
@@ -81,6 +90,7 @@ def _set_up(config: StudyConfig) -> list[Markup]:
         ]
         for b in config.benchmarks
     ]
+    inspects = any(METHODS[name].inspects for name in config.methods)
     return [
         _paragraph(
             f"ReMind {version('remind-lsp')} on Python {platform.python_version()}. Rounds of "
@@ -88,6 +98,7 @@ def _set_up(config: StudyConfig) -> list[Markup]:
             f"{config.max_tests}, of at most {config.max_test_characters:,} characters each. "
             f"Time limit of a real run: {config.run_seconds:g} s."
         ),
+        *([_paragraph(_INSPECTION[config.ask_inspector])] if inspects else []),
         *([page.table(["Reasoner", "Model", "Parameters"], models)] if models else []),
         page.table(["Benchmark", "Release", "Since", "Until", "Limit"], benchmarks),
     ]

@@ -84,7 +84,7 @@ def run_study(
         benchmarks = asyncio.run(run.carry_out(plans))
         observer.progress(_WRITING, 0, 1)
         bad_rows = (str(row) for plan in plans for row in plan.bad_rows)
-        summary = summarize(benchmarks, run.reasoners, config.methods, bad_rows)
+        summary = summarize(benchmarks, run.reasoners, config, bad_rows)
         troubles = run.troubles() if ask_again or not summary.complete else []
         report = None
         try:
@@ -156,7 +156,7 @@ class _Run:
             for m in config.models
         }
         askers: list[Gateway | None] = [*self.gateways.values()] or [None]
-        self.reasoners = [Reasoner(model, store, config.rounds) for model in askers]
+        self.reasoners = [Reasoner(model, store, config) for model in askers]
 
     async def try_models(self, names: Collection[str]) -> str | None:
         """Sentences on those that do not work, if any."""

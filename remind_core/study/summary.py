@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field
 
 from exerscope_core.datasets import Case
 from exerscope_core.intervals import paired_gain, wilson
-from remind_core.methods import METHODS
+from remind_core.methods import METHODS, AskInspector
+from remind_core.study.config import StudyConfig
 from remind_core.study.outcomes import Reasoner, answers
 from remind_core.study.problems import Benchmark, Dropped
 from remind_core.study.replies import Shortfall, solution_fault
@@ -89,6 +90,8 @@ class Summary(BaseModel):
     complete: bool
     reasoners: list[str]
     methods: list[str]
+    ask_inspector: AskInspector | None = None
+    """`None` from ReMind 0.1.0, where `remind` asked on findings and its ablation always."""
     datasets: list[DatasetSummary]
     cells: list[Cell]
     bad_rows: list[str]
@@ -184,7 +187,7 @@ class _Tally:
 def summarize(
     benchmarks: Sequence[Benchmark],
     reasoners: Sequence[Reasoner],
-    methods: Sequence[str],
+    config: StudyConfig,
     bad_rows: Iterable[str],
 ) -> Summary:
     cells = [
@@ -192,12 +195,13 @@ def summarize(
         for benchmark in benchmarks
         for reasoner in reasoners
         for source in benchmark.sources
-        for cell in _cells(benchmark, reasoner, source, methods)
+        for cell in _cells(benchmark, reasoner, source, config.methods)
     ]
     return Summary(
         complete=all(cell.complete for cell in cells),
         reasoners=[reasoner.name for reasoner in reasoners],
-        methods=list(methods),
+        methods=list(config.methods),
+        ask_inspector=config.ask_inspector,
         datasets=[*map(_dataset, benchmarks)],
         cells=cells,
         bad_rows=list(bad_rows),

@@ -47,8 +47,8 @@ async def test_fig_5():
     assert (prediction.first_answer.output, prediction.output) == ("4", "3")
     assert (prediction.status, prediction.evaluated_output) == ("consistent", None)
     assert sorted(server.agents[:4]) == ["executor"] * 3 + ["mutator"]
-    assert server.agents[4:] == ["inspector", "refinement"]
-    shown = last_message(server, "inspector")
+    assert server.agents[4:] == ["inspector", "refinement", "inspector"]
+    shown = server.requests[4]["messages"][-1]["content"]
     assert shown.count("CFG of specialFilter") == 3
     assert "the semantic variant returns 3" in shown
     assert "Step 9, at the CFG node [line 5: if num > 10 ->" in last_message(server, "refinement")
@@ -59,19 +59,20 @@ async def test_fig_5():
     assert (disagreement.kind, disagreement.line) == ("variant-disagreement", 9)
     assert not prediction.findings
     assert [(v.kind, v.agrees) for v in prediction.variants] == [(k, True) for k in fig5.VARIANTS]
-    assert (prediction.usage.calls, prediction.usage.prompt_tokens) == (6, 600)
+    assert (prediction.usage.calls, prediction.usage.prompt_tokens) == (7, 700)
     assert {a.partition(":")[0] for a in activities} == {"Mutator", "Executor", "Inspector"}
 
 
-async def test_traces_that_agree_take_four_calls_in_two_waves():
+async def test_traces_that_agree_take_two_waves_and_the_inspector():
     waves = [threading.Barrier(2, timeout=120), threading.Barrier(2, timeout=120)]
 
     def respond(body):
-        waves[code_of(body) != fig5.CODE].wait()  # Each request is held until its partner is in.
+        if agent_of(body) != "inspector":  # Each other request is held until its partner is in.
+            waves[code_of(body) != fig5.CODE].wait()
         return reply_with(body, "3")
 
     prediction, _ = await predicted(respond, "remind")
-    assert (prediction.status, prediction.usage.calls) == ("unchecked", 4)
+    assert (prediction.status, prediction.usage.calls) == ("unchecked", 5)
 
 
 @pytest.mark.parametrize("rounds", [0, 1, 2])
@@ -101,7 +102,7 @@ async def test_an_impossible_edge_is_refined_though_the_answers_agree():
     prediction, server = await predicted(but(respond, refinement=fig5.RIGHT_TRACE), "remind")
     (finding,) = prediction.repaired
     assert finding.kind == "infeasible-edge"
-    assert finding.message in last_message(server, "inspector")
+    assert finding.message in server.requests[4]["messages"][-1]["content"]
     assert finding.message in last_message(server, "refinement")
 
 
@@ -110,7 +111,7 @@ async def test_a_faulty_variant_is_refined_and_its_lines_are_never_shown():
     right = fig5.VARIANTS["structural"][1]
     respond = by_version(fig5.RIGHT_TRACE, "3", {**right, "output": "5"})
     respond = but(respond, inspector={"faults": [fault]}, refinement=right)
-    prediction, server = await predicted(respond, "remind")
+    prediction, server = await predicted(respond, "remind", rounds=1)
     assert [code_of(b) for b in server.requests if agent_of(b) == "refinement"] == [fig5.STRUCTURAL]
     assert (prediction.status, prediction.output) == ("consistent", "3")
     assert not prediction.findings

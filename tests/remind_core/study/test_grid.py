@@ -79,7 +79,7 @@ def is_right(reasoner, source, method, x):
     return {
         "evaluate": True,
         "first try": not has("trace"),
-        "remind": not has("trace") or (repaired and not has("variants")),
+        "remind": not has("trace") or repaired,
         "remind-no-mutator": not has("trace") or repaired,
         "remind-no-inspector": not (has("trace") and has("variants")),
         "remind-checked": not (has("trace") and has("stubborn")),
@@ -91,13 +91,13 @@ def calls(reasoner, source, method, x):
         return planted(kind, reasoner, source, x)
 
     refinements = 2 if has("stubborn") else 1
-    if method == "remind" and has("trace") and not has("variants"):
-        return 4 + (2 * refinements if has("noticed") else 1)
+    if method == "remind" and has("trace") and has("noticed"):
+        return 8 if has("stubborn") or has("variants") else 7
     if method == "remind-no-mutator" and has("trace") and has("noticed"):
         return 5 if has("stubborn") else 4
     if method == "remind-checked":
         return 1 + (refinements if has("trace") else has("slip"))
-    return {"evaluate": 0, "cot": 1, "coc": 1, "remind": 4, "remind-no-inspector": 4}.get(method, 2)
+    return {"evaluate": 0, "cot": 1, "coc": 1, "remind": 5, "remind-no-inspector": 4}.get(method, 2)
 
 
 def mean(values):

@@ -71,7 +71,7 @@ def test_evaluating_loads_nothing_heavy():
 def test_remind_never_starts_the_sandbox():
     with ScriptedServer(fig5.respond) as server:
         status, modules = loaded_by(*EXAMPLE, *using(server), "--method", "remind")
-    assert (status, server.agents[-1]) == (0, "refinement")
+    assert (status, "refinement" in server.agents) == (0, True)
     assert not {"wasmtime", "exerscope_core.evaluation"} & modules
 
 
