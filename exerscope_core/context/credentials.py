@@ -12,15 +12,27 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
-from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 from detect_secrets.filters import heuristic
-from detect_secrets.plugins.base import RegexBasedDetector
+from detect_secrets.plugins.artifactory import ArtifactoryDetector
+from detect_secrets.plugins.aws import AWSKeyDetector
+from detect_secrets.plugins.azure_storage_key import AzureStorageKeyDetector
+from detect_secrets.plugins.basic_auth import BasicAuthDetector
+from detect_secrets.plugins.discord import DiscordBotTokenDetector
+from detect_secrets.plugins.github_token import GitHubTokenDetector
 from detect_secrets.plugins.high_entropy_strings import (
     Base64HighEntropyString,
     HexHighEntropyString,
 )
+from detect_secrets.plugins.jwt import JwtTokenDetector
 from detect_secrets.plugins.keyword import DENYLIST
+from detect_secrets.plugins.mailchimp import MailchimpDetector
+from detect_secrets.plugins.npm import NpmDetector
 from detect_secrets.plugins.private_key import PrivateKeyDetector
+from detect_secrets.plugins.sendgrid import SendGridDetector
+from detect_secrets.plugins.slack import SlackDetector
+from detect_secrets.plugins.square_oauth import SquareOAuthDetector
+from detect_secrets.plugins.stripe import StripeDetector
+from detect_secrets.plugins.twilio import TwilioKeyDetector
 
 from exerscope_core.errors import InputError
 from exerscope_core.functions import last_name
@@ -30,11 +42,26 @@ from exerscope_core.source import normalize, parse, text_of, tokens_in
 SHORTEST = 4
 """A shorter text is no secret, and would be found all over a program."""
 
+# The scanner's other detectors match a variable's name with its value, which the keywords cover.
 _FORMATS = [
     rule
-    for plugin in get_mapping_from_secret_type_to_class().values()
-    if issubclass(plugin, RegexBasedDetector) and plugin is not PrivateKeyDetector
-    for rule in plugin().denylist
+    for detector in (
+        ArtifactoryDetector,
+        AWSKeyDetector,
+        AzureStorageKeyDetector,
+        BasicAuthDetector,
+        DiscordBotTokenDetector,
+        GitHubTokenDetector,
+        JwtTokenDetector,
+        MailchimpDetector,
+        NpmDetector,
+        SendGridDetector,
+        SlackDetector,
+        SquareOAuthDetector,
+        StripeDetector,
+        TwilioKeyDetector,
+    )
+    for rule in detector().denylist
 ]
 _RANDOMNESS = [
     (re.compile(r"[\w+/=-]{20,}", re.ASCII), Base64HighEntropyString()),
@@ -124,7 +151,8 @@ def _is_named_a_secret(text: str, name: str) -> bool:
     speaks_of_one = bool(_KEYWORD.search(text)) and not any(map(str.isdigit, text))
     if keywords[-1].end() == len(name):
         return not (speaks_of_one and " " in text)
-    return not (speaks_of_one or " " in text or "/" in text or _DESCRIBES_ONE.search(name))
+    is_a_path = "/" in text or (text.count(".") > 1 and text.replace(".", "").isidentifier())
+    return not (speaks_of_one or " " in text or is_a_path or _DESCRIBES_ONE.search(name))
 
 
 def _is_a_word(text: str) -> bool:

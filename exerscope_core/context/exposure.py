@@ -6,9 +6,9 @@ from exerscope_core.context.imports import Chain
 from exerscope_core.context.modules import Statement
 from exerscope_core.context.project import LIBRARY, WHOLE, Project, Symbol
 
-# The other builtins, and the methods of their containers, use only special methods of an argument.
+# The other builtins, and the methods of their types, use only special methods of an argument.
 _BUILTINS_THAT_LOOK_INSIDE = ("dict", "dir", "print", "vars")
-_CONTAINER_METHODS = frozenset({*dir(list), *dir(dict), *dir(set)})
+_CONTAINER_METHODS = frozenset({*dir(list), *dir(dict), *dir(set), *dir(str)})
 
 
 class Exposure:

@@ -44,7 +44,7 @@ def task(program: Program, *, numbered: bool = True) -> str:
     A baseline gets a benchmark's program in the bare form in which those are published.
     """
     program = masked(program)
-    files = [program.entry, *filter(_holds_code, program.others)]
+    files = files_sent(program)
     parts = [_opening(program)] if numbered or program.project else []
     parts.append(_listing(program.entry, numbered=numbered, title="Code"))
     parts += [
@@ -64,6 +64,10 @@ def task(program: Program, *, numbered: bool = True) -> str:
     return "\n\n".join(parts)
 
 
+def files_sent(program: Program) -> list[SourceFile]:
+    return [program.entry, *filter(_holds_code, program.others)]
+
+
 def _opening(program: Program) -> str:
     found = find_interpreter(program.project.root if program.project else None, program.settings)
     version = found.wanted or ".".join(map(str, (found.version or ())[:2]))
@@ -81,7 +85,7 @@ def _holds_code(file: SourceFile) -> bool:
     return any(
         not isinstance(node, ast.Import | ast.ImportFrom)
         or any(alias.asname not in (None, alias.name) for alias in node.names)
-        for node in parse(file.text, file.name).body
+        for node in parse(file.for_model, file.name).body
     )
 
 

@@ -163,11 +163,12 @@ def _progress(activity: str) -> None:
 
 def _show_context(program: Program, method: Method, *, as_json: bool) -> int:
     from remind_core.predict import preview
+    from remind_core.prompts import files_sent
 
     text = preview(program, method.name)
     notes = [*program.notes] if text else [f"The method {method.name} sends nothing."]
     if as_json:
-        files = [file.name for file in program.files if text]
+        files = [file.name for file in files_sent(program) if text]
         print_json({"version": 1, "text": text, "files": files, "notes": notes})
         return Exit.OK
     print(plain(text))

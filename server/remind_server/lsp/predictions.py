@@ -16,6 +16,7 @@ from exerscope_core.trace import Step
 from remind_core.methods import METHODS, choose_method
 from remind_core.predict import predict, preview
 from remind_core.prediction import Prediction
+from remind_core.prompts import files_sent
 from remind_server.lsp import calls, dialogs, wording
 from remind_server.lsp.commands import Arguments, AtFunction, AtResult, Position, command
 from remind_server.lsp.documents import key_of
@@ -144,7 +145,7 @@ async def _preview(server: ReMindServer, asked: _Call) -> dict[str, Any]:
     text = await server.analyse(preview, program, method)
     heading = "\n".join([f"This would be sent to: {where}.", *program.notes])
     await dialogs.show_text(server, "request.txt", f"{heading}\n\n{text}")
-    files = [file.name for file in program.files]
+    files = [file.name for file in await server.analyse(files_sent, program)]
     return {"text": text, "destination": where, "files": files, "notes": list(program.notes)}
 
 
