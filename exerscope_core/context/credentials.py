@@ -126,7 +126,7 @@ def credentials_in_text(text: str) -> list[str]:
             word
             for word in pattern.findall(text)
             if detector.calculate_shannon_entropy(word) > detector.entropy_limit
-            and not (heuristic.is_sequential_string(word) or _WORDS.search(word[:200]))
+            and not (heuristic.is_sequential_string(word[:16]) or _WORDS.search(word[:200]))
         ]
     for name, _, quoted, bare in _SETTING.findall(text):
         found += [quoted or bare] if _is_named_a_secret(quoted or bare, name) else []

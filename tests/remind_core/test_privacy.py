@@ -66,7 +66,7 @@ def test_a_credential_is_replaced_and_the_code_keeps_its_lines(code):
         'TOKEN_URL = "https://shop.example/oauth2/token"',
         'token_type = "bearer"; done = token == "else"; tokenizer = "gpt2"',
         'PASSWORD_HASH = "bcrypt"',
-        'LETTERS = "abcdefghijklmnopqrstuvwxyz"',
+        'LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789_"',
         'PAGE = "https://shop.example/Quick_Jumping/brown-fox/over/lazy_dogs/index"',
     ],
 )
