@@ -14,9 +14,7 @@ from types import FunctionType
 from typing import Any
 
 from . import arrays
-from .objects import ATOMS as ATOMS
-from .objects import Class, are_atoms, class_of, is_atom, pairs, state
-from .objects import attributes as attributes
+from .objects import Class, are_atoms, attributes, class_of, is_atom, pairs, state
 from .records import as_record
 
 MAX_ITEMS = 300

@@ -9,7 +9,7 @@ from enum import Enum
 from types import CellType, CoroutineType, FrameType, FunctionType, GeneratorType, ModuleType
 from typing import Any, cast
 
-from ....tracer.rendering import ATOMS, attributes
+from ....tracer.objects import ATOMS, attributes
 from ..state import Need, state
 from .value import Origin, Unknown, is_program_object, parts_of
 

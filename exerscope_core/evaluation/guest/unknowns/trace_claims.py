@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FrameType, TracebackType
 from typing import Any
 
+from ....tracer.objects import attributes
 from ....tracer.recorder import Call, Recorder
-from ....tracer.rendering import attributes
 from ....tracer.world import Event
 from ..instrument.purity import Purity
 from ..state import Stop, state

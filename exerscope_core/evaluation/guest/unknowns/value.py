@@ -8,7 +8,8 @@ from opcode import opname
 from sys import _getframe
 from typing import Any, NoReturn
 
-from ....tracer.rendering import ATOMS, attributes, render
+from ....tracer.objects import ATOMS, attributes
+from ....tracer.rendering import render
 from ..outside.call_effects import Known, known_of
 from ..state import Need, state
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
-from ....tracer.rendering import ATOMS
+from ....tracer.objects import ATOMS
 from .turns import has_fixed_hash, variation
 
 _MAX_ROTATIONS = 6

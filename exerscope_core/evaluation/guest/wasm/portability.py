@@ -17,7 +17,7 @@ from typing import Any
 from unicodedata import ucd_3_2_0
 
 from ....tracer.modules import Source
-from ....tracer.rendering import ATOMS
+from ....tracer.objects import ATOMS
 from ..state import state
 from ..unknowns.exceptions import is_the_programs_own
 from ..unknowns.value import parts_of
