@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import takewhile
 
 from exerscope_core.context.interpreter import declared_python
 from exerscope_core.evaluation.advice import with_advice
@@ -23,6 +24,8 @@ _DEFAULT = EngineSettings()
 _OLDEST = (3, 10)
 _AUTOMATIC = "# Django"
 """Begins set-up code that the user did not ask for."""
+_STILL_REFERRED_TO = "cannot resize an array that"
+"""numpy counts the references to an array, and before Python 3.13 any tracing adds some."""
 _STRING_OR_WORD = re.compile(r"""'[^']*'|"[^"]*"|([^\W\d]\w*)""")
 
 
@@ -64,6 +67,8 @@ def evaluate(
     job = Job(program, limits, traced, tuple(claims), prepared=_may_use_given_values(program))
     outcome = _whole_or_sliced(engine, replace(job, any_order=any_order), cancel)
     execution = _with_unknowns(engine, outcome, cancel)
+    if traced and _STILL_REFERRED_TO in (execution.message or ""):
+        execution = _untraced_from_the_failure(engine, outcome.job, execution, cancel)
     if choice.interpreter and (wanted := choice.interpreter.wanted):
         text = f"Python {wanted}, which the project is for, behaves like {execution.python}"
         execution.conditions.append(Condition(text=text, kind="python"))
@@ -133,6 +138,15 @@ def _conditional(outcome: Outcome, failure: Execution | None) -> Outcome:
     conditions = [*execution.conditions, condition]
     execution = replace(execution, conditions=conditions, notes=notes, files_read=files_read)
     return replace(outcome, execution=execution)
+
+
+def _untraced_from_the_failure(
+    engine: Engine, job: Job, traced: Execution, cancel: threading.Event | None
+) -> Execution:
+    """The ending of a run with no tracing, after the steps that came before any exception."""
+    events = list(takewhile(lambda event: not event.raised, traced.events))
+    execution = run_turns(engine, replace(job, traced=False), cancel).execution
+    return replace(execution, events=events, complete=False)
 
 
 def _with_unknowns(engine: Engine, outcome: Outcome, cancel: threading.Event | None) -> Execution:

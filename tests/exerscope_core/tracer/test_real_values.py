@@ -1,12 +1,15 @@
 """Values of real libraries in traces: they are shown, their changes are seen, and nothing runs."""
 
+import sys
 import textwrap
+from dataclasses import replace
 
 import pytest
 
 from exerscope_core import runs
+from exerscope_core.evaluation import evaluate
 from exerscope_core.execution import Limits
-from exerscope_core.program import Program
+from exerscope_core.program import EngineSettings, Program, ProjectFiles
 
 DJANGO = """
     import django
@@ -43,8 +46,9 @@ SQLALCHEMY = """
     """
 
 
-def run(code, call="f()", above="", **options):
+def run(code, call="f()", above="", project=None, **options):
     program = Program.from_code(textwrap.dedent(above) + textwrap.dedent(code), call)
+    program = replace(program, project=project)
     execution = runs.run(program, limits=Limits(seconds=120, memory_mb=4096), **options)
     assert execution.status == "returned", (execution.reason, execution.events[-1:])
     assert not any(" at 0x" in text for e in execution.events for text in e.set.values())
@@ -200,6 +204,22 @@ def test_a_large_array_is_not_read_at_every_step_and_its_change_is_still_seen():
     assert "large" in execution.events[-1].set
 
 
+def test_an_array_can_be_resized_though_tracing_refers_to_it():
+    code = """
+        import numpy as np
+        def f():
+            a = np.arange(2)
+            for n in (3, 4):
+                a.resize(n)
+            return a
+        """
+    program = Program.from_code(textwrap.dedent(code), "f()")
+    execution = evaluate(replace(program, settings=EngineSettings(python=sys.executable)))
+    assert execution.output == "array([0, 1, 0, 0])"
+    assert history(execution, "a")[0] == "array([0, 1])"
+    assert not any(event.raised for event in execution.events)
+
+
 def test_django_objects_are_shown_with_no_query_and_stay_lazy():
     code = """
         from django.utils.functional import SimpleLazyObject, lazy
@@ -283,6 +303,8 @@ def test_objects_of_the_workspace_and_of_set_up_code_have_their_attributes_liste
             a.next
             b.next
         """
-    execution = run(code, "f(Counter(), made['Counter']())", path=tmp_path / "main.py")
+    execution = run(
+        code, "f(Counter(), made['Counter']())", project=ProjectFiles(tmp_path, (tmp_path,))
+    )
     assert [event.set for event in execution.events] == [{"a.n": "1"}, {"b.n": "1"}]
     assert execution.mutated == {"a.n": "1", "b.n": "1"}
