@@ -67,6 +67,7 @@ class _Flow:
         self._layout = layout
         self._run = run
         self._suspects = suspects
+        self._sources = {layout.statement(*place) for place in suspects.places}
         self._listed = listed
         self._listed_calls = {visit.call for visit in listed}
         self._found = Dependence()
@@ -129,7 +130,7 @@ class _Flow:
             return name in self._suspects.functions or caller.index in self._found.visits
         use = self._use(visit.statement)
         unseen = (use.read | use.attributes) & self._suspects.functions
-        if unseen and not visit.callees:
+        if visit.statement in self._sources or (unseen and not visit.callees):
             return True
         return not use.attributes.isdisjoint(self._unsure[None]) or any(
             self._is_unsure(visit, name) for name in use.read

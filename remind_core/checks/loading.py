@@ -24,6 +24,8 @@ class Suspects:
     """Those that use a suspect value, or that meet a condition themselves."""
     defaults: set[tuple[str, str]] = field(default_factory=set)
     """Parameters with a suspect default value, each after the name of its function."""
+    places: list[tuple[str | None, int | None]] = field(default_factory=list)
+    """Where an unset variable was read. A library may have done that during the call."""
 
 
 class _Loaded(NamedTuple):
@@ -100,6 +102,7 @@ class _Loading:
             for node in ast.walk(one.statement)
             if isinstance(node, ast.expr) and node.lineno == condition.line
         ]
+        self._found.places.append((condition.file, condition.line))
         self._readers.update(placed)
         self._readers.update(
             node
@@ -113,9 +116,16 @@ class _Loading:
     def _note_changes(self, condition: Condition) -> None:
         """What such a statement binds is unknown to the evaluation, and needs no suspicion."""
         for one in self._at(condition):
-            statement = one.statement
-            is_inside = isinstance(statement, FunctionNode) and statement.lineno != condition.line
-            code = getattr(statement, "body", []) if is_inside else [statement]
+            code = [one.statement]
+            if isinstance(function := one.statement, FunctionNode):
+                # The call is in its body, and may be given what its callers pass to it.
+                inside = [
+                    n for n in ast.walk(function) if getattr(n, "lineno", 0) == condition.line
+                ]
+                if any(isinstance(node, ast.Call) for node in inside):
+                    callers = (other.statement for other in self._loaded)
+                    code += [c for c in callers if function.name in words_in([c])]
+                    code += function.body
             self._found.values |= self._changed_by(code)
 
     def _is_suspect(self, code: list[ast.AST], *, in_function: bool = False) -> bool:

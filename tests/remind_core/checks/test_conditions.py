@@ -74,6 +74,22 @@ REGISTRY = """
         b = len(SIZES)
         return a
     """
+WIDTH = """
+    import os
+    def f(n):
+        width = os.path.expandvars("$SHOP_WIDTH")
+        n += 1
+        return width
+    """
+PASSED = """
+    import plugins
+    NAMES = ["a"]
+    def extend(names):
+        plugins.add_to(names)
+    extend(NAMES)
+    def f():
+        return len(NAMES)
+    """
 UNUSED = """
     import bank
     SIZES = [1]
@@ -98,6 +114,8 @@ UNUSED = """
         (HELPER, "f(7)", "8 low=7; 9 high=14; 10 -> 14"),
         (HELPER, "f(7)", "8; 4 F; 6; 9 high=14; 10 -> 14"),
         (REGISTRY, "f()", "6 a=3; 7 b=1; 8 -> 3"),
+        (PASSED, "f()", "7 -> 3"),
+        (WIDTH, "f(1)", "3 width='9'; 4 n=2; 5 -> '9'"),
     ],
 )
 def test_what_a_condition_could_explain_is_no_error(code, call, text):
@@ -119,6 +137,7 @@ def test_what_a_condition_could_explain_is_no_error(code, call, text):
         (DEBUG, "f(1)", "7 n=2; 8 F; 10 -> 3", ("wrong-output", 10)),
         (HELPER, "f(7)", "8 low=7; 9 high=15; 10 -> 15", ("wrong-value", 9)),
         (REGISTRY, "f()", "6 a=3; 7 b=2; 8 -> 3", ("wrong-value", 7)),
+        (WIDTH, "f(1)", "3 width='9'; 4 n=3; 5 -> '9'", ("wrong-value", 4)),
         (UNUSED, "f(1)", "4 m=3; 5 -> 3", ("wrong-value", 4)),
     ],
 )
