@@ -74,13 +74,6 @@ REGISTRY = """
         b = len(SIZES)
         return a
     """
-WIDTH = """
-    import os
-    def f(n):
-        width = os.path.expandvars("$SHOP_WIDTH")
-        n += 1
-        return width
-    """
 PASSED = """
     import plugins
     NAMES = ["a"]
@@ -115,7 +108,6 @@ UNUSED = """
         (HELPER, "f(7)", "8; 4 F; 6; 9 high=14; 10 -> 14"),
         (REGISTRY, "f()", "6 a=3; 7 b=1; 8 -> 3"),
         (PASSED, "f()", "7 -> 3"),
-        (WIDTH, "f(1)", "3 width='9'; 4 n=2; 5 -> '9'"),
     ],
 )
 def test_what_a_condition_could_explain_is_no_error(code, call, text):
@@ -137,7 +129,6 @@ def test_what_a_condition_could_explain_is_no_error(code, call, text):
         (DEBUG, "f(1)", "7 n=2; 8 F; 10 -> 3", ("wrong-output", 10)),
         (HELPER, "f(7)", "8 low=7; 9 high=15; 10 -> 15", ("wrong-value", 9)),
         (REGISTRY, "f()", "6 a=3; 7 b=2; 8 -> 3", ("wrong-value", 7)),
-        (WIDTH, "f(1)", "3 width='9'; 4 n=3; 5 -> '9'", ("wrong-value", 4)),
         (UNUSED, "f(1)", "4 m=3; 5 -> 3", ("wrong-value", 4)),
     ],
 )
@@ -169,6 +160,16 @@ def test_another_python_may_differ_from_the_line_of_its_condition_on(line, text,
     verdict = check_against(program, trace_of(text), execution)
     assert errors(verdict.findings) == found
     assert verdict.execution.files_read == ["main.py"]
+
+
+def test_a_variable_that_a_library_read_during_the_call_excuses_only_what_came_of_it():
+    code = "import textwrap\ndef f(n):\n    a = textwrap.fill('a')\n    n += 1\n    return a"
+    program = program_of(code, "f(1)")
+    condition = Condition(text="WIDTH is unset", line=3, kind="environment")
+    execution = replace(runs.run(program), conditions=[condition])
+    for n, found in ((2, []), (3, [("wrong-value", 4)])):
+        trace = trace_of(f"3 a='b'; 4 n={n}; 5 -> 'b'")
+        assert errors(check_against(program, trace, execution).findings) == found
 
 
 VERBS = """get save validate log append update abort error extend sort join pop write print exit
