@@ -28,7 +28,8 @@ class Outcome:
 
 
 def run_turns(engine: Engine, job: Job, cancel: threading.Event | None) -> Outcome:
-    results = engine.run(job, range(engine.first_turns), cancel)
+    results = engine.run(job, range(engine.first_turns(job)), cancel)
+    is_native = engine.name != "wasm"
     causes: dict[str, Cause] = {}
     execution, unseen = None, results[1:]
     while True:
@@ -37,7 +38,7 @@ def run_turns(engine: Engine, job: Job, cancel: threading.Event | None) -> Outco
         for cause in (cause for result in results for cause in result.causes):
             known = causes.setdefault(cause.kind, cause)
             causes[cause.kind] = replace(known, turns=max(known.turns, cause.turns))
-        if engine.first_turns > 1 and job.hooks and _is_upset_by_hooks(results, causes):
+        if is_native and len(results) > 1 and job.hooks and _is_upset_by_hooks(results, causes):
             return run_turns(engine, replace(job, hooks=False), cancel)
         first, *others = results
         execution = execution or first.execution
@@ -47,12 +48,14 @@ def run_turns(engine: Engine, job: Job, cancel: threading.Event | None) -> Outco
             execution = cut_at_varying_condition(execution, first, other, [*causes.values()])
         outcome = Outcome(job, first, execution, [*causes.values()])
         wanted = max((cause.turns for cause in causes.values()), default=1)
+        if is_native and not first.execution.complete:  # It may have come near the stack's end.
+            wanted = max(wanted, 2)
         is_over = not (execution.decided or execution.events) or execution.status == "limit"
         if len(results) >= wanted or is_over:
-            return _without_native_clock(outcome) if others and engine.first_turns > 1 else outcome
+            return _without_native_clock(outcome) if others and is_native else outcome
         is_late = sum(other.seconds for other in others) > _MORE_TURNS * job.limits.seconds
         if is_late or (cancel and cancel.is_set()):
-            what = outcome.causes[0].what
+            what = outcome.causes[0].what if causes else "the room on the stack"
             reason = Reason(
                 message=f"There was no time to see whether the result depends on {what}."
             )

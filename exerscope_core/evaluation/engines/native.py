@@ -4,27 +4,44 @@ Turn 0 is an ordinary run. The others run in a second worker, which was loaded w
 seed and another date, so that whatever rests on those shows as a difference.
 """
 
+import ast
+import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from exerscope_core.context.interpreter import Interpreter
+from exerscope_core.errors import InputError
 from exerscope_core.evaluation.engines.protocol import Data, Job, Result
 from exerscope_core.evaluation.engines.worker import Recipe, Worker
 from exerscope_core.evaluation.engines.worker_pool import pool
 from exerscope_core.program import EngineName
+from exerscope_core.source import parse
 
 _CLOCKS = ("now", "future", "past")
 """By turn, and by the worker's variant. Later turns are in the future."""
+_WAYS_TO_VARY = re.compile(
+    r"\b(import|set|frozenset|hash|id|eval|exec|open|getattr|globals|vars|object|lambda)\b|__"
+)
 
 
 @dataclass
 class NativeEngine:
     name: EngineName
     interpreter: Interpreter
-    first_turns: int = 2
     _loading_varies: bool = False
     _loading_has_order: bool = False
+
+    def first_turns(self, job: Job) -> int:
+        """Code that has only the built-ins, and no way to a set or a hash, is the same in each."""
+        program = job.program
+        texts = [
+            program.entry.whole or program.entry.text,
+            program.call or "",
+            *program.assume.values(),
+        ]
+        is_alone = not (program.others or program.settings.setup or (job.claims and job.prepared))
+        return 1 if is_alone and job.traced and not any(map(_may_vary, texts)) else 2
 
     def run(self, job: Job, turns: Sequence[int], cancel: threading.Event | None) -> list[Result]:
         data = self._data(job)
@@ -94,3 +111,14 @@ class NativeEngine:
         # Loose code is loaded for each call, so that one worker can serve all such programs.
         preloads = bool(project) and program.call is not None and not program.stdin
         return data | {"has_packages": not self.interpreter.is_ours, "preloads": preloads}
+
+
+def _may_vary(text: str) -> bool:
+    has_views = ".keys" in text or ".items" in text  # Their operators give sets.
+    if _WAYS_TO_VARY.search(text) or (has_views and not set(text).isdisjoint("-&|^")):
+        return True
+    try:
+        nodes = ast.walk(parse(text.strip())) if "{" in text else ()
+    except InputError:
+        return True
+    return any(isinstance(node, ast.Set | ast.SetComp) for node in nodes)

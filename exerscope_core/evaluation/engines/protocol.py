@@ -141,8 +141,9 @@ class Result:
 
 class Engine(Protocol):
     name: EngineName
-    first_turns: int
-    """How many turns every evaluation takes, since the engine cannot see all that varies."""
+
+    def first_turns(self, job: Job) -> int:
+        """How many turns the job takes at least, since an engine cannot see all that varies."""
 
     def run(self, job: Job, turns: Sequence[int], cancel: threading.Event | None) -> list[Result]:
         """One result for each of these turns, which may run at the same time."""

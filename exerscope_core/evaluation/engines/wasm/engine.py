@@ -12,7 +12,9 @@ from exerscope_core.program import EngineName
 
 class WasmEngine:
     name: EngineName = "wasm"
-    first_turns = 1
+
+    def first_turns(self, job: Job) -> int:
+        return 1
 
     def run(self, job: Job, turns: Sequence[int], cancel: threading.Event | None) -> list[Result]:
         from exerscope_core.evaluation.engines.wasm.runtime import borrowed_runtime

@@ -4,6 +4,7 @@ The host sends the job to load, and then one job for each call. Each call is ans
 `{"loaded": true}` as it begins, and with its result. Messages are lines of JSON.
 """
 
+import ast
 import gc
 import os
 import random
@@ -17,13 +18,16 @@ from json import dumps, loads
 from os import _exit, waitpid
 from typing import IO, Any
 
-from ....tracer import Run
+from ....tracer import Run, run_job
 from ....tracer.job import too_much_output
 from ....tracer.streams import MAX_OUTPUT_BYTES
+from ..instrument.every_program import Rewriter
 from ..world import Job, Result
 from .scratch import Scratch
 from .world import NativeWorld
 
+_WARM_UP = "def f(xs):\n    for x in xs:\n        if x == 1: y = {x: xs[0]}\n    return xs"
+_WARM_UP_ROUNDS = 10
 _CAN_FORK = sys.platform == "linux"
 """On macOS, system libraries may crash in a forked copy of a process."""
 
@@ -51,6 +55,15 @@ def _reporting_faults(replies: IO[bytes]) -> Iterator[None]:
         _exit(0)
 
 
+def _warm_up(job: Job) -> None:
+    """What Python sets up on first use, every copy then has."""
+    file = {"name": "a.py", "module": "a", "path": "a.py", "text": _WARM_UP}
+    trial = job | {"files": [file], "call": "f([1, ''])", "setup": [], "stdin": ""}
+    for _ in range(_WARM_UP_ROUNDS):
+        dumps(run_job(trial))
+        Rewriter(_WARM_UP, None, watches_operands=True).visit(ast.parse(_WARM_UP))
+
+
 def _send(replies: IO[bytes], message: dict[str, Any]) -> None:
     replies.write(dumps(message).encode("ascii") + b"\n")
     replies.flush()
@@ -73,6 +86,8 @@ class _Worker:
         sys.path[:0] = job["import_roots"]
         if job["preloads"]:
             self._load(job)
+        else:
+            _warm_up(job)
         with self._world.unwatched():
             self._scratch.remember()
         # A copy would have none of the threads that loading started.

@@ -189,7 +189,7 @@ class OutsideCalls:
         if before.is_name and site.callee.replace(".", "_").isidentifier():
             origin.spellings = (site.callee + call.listed, origin.spellings[1], site.text)
             origin.need = origin.need if origin.is_derived else needed(origin.shown)
-        origin.other_needs += needs_in(call.arguments)
+        origin.other_needs += needs_in(call.arguments) if origin.is_derived else ()
         is_outside = site.use == "dropped" or not (origin.is_derived or origin.is_plain)
         return self._not_made(call, result, is_outside=is_outside)
 
