@@ -116,6 +116,9 @@ def test_it_is_evaluated(run, body, expected):
         "return [lib.toss() for _ in 'abc']",
         "return lib.is_online()",
         "open('out.txt', 'w').write('a'); return os.path.exists('out.txt')",
+        "import pwd; return pwd.getpwuid(0).pw_name",
+        "import pathlib; return pathlib.Path.home().name",
+        "import tempfile; return os.path.exists(tempfile.gettempdir() + '/lock')",
         "return open('../elsewhere.txt').read()",
         "import sqlite3; c = sqlite3.connect(':memory:')\n"
         "return c.execute(\"select current_date > '2020'\").fetchone()",

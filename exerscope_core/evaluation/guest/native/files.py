@@ -40,6 +40,7 @@ class Files:
         self._environments: tuple[str, ...] = ()
         self._ledger = ledger
         self._read: dict[str, None] = {}
+        self._made: set[str] = set()
         self._unwritten: set[str] = set()
         """What the program would have changed, so that the disk no longer shows it truly."""
         self._is_resolving = False
@@ -94,7 +95,10 @@ class Files:
 
     def write(self, path: Any, folder: int | None = None) -> None:
         real = self._real(path, folder)
-        if real is None or real == os.devnull or (real + os.sep).startswith(self._temporary):
+        if real is None or real == os.devnull:
+            return
+        if (real + os.sep).startswith(self._temporary):
+            self._made.add(real)
             return
         is_cache = (real + os.sep).startswith(self._scratch) and not self._is_programs(real)
         if not is_cache:
@@ -113,6 +117,10 @@ class Files:
             self._read[real] = None
             return not self._may_have_changed(inner)
         if inner.startswith(self._temporary):
+            # The real one has other programs' files in it.
+            is_shared = dirname(real) + os.sep in self._temporary and real not in self._made
+            if is_shared or (inner in self._temporary and not is_status):
+                return not state.asker().is_program(*_FILE_PACKAGES)
             return not self._may_have_changed(inner)
         if inner.startswith(self._scratch):
             return not self._is_programs(real)

@@ -1,6 +1,8 @@
 """Facts about this process and this machine, which a real run elsewhere would not share."""
 
 import os
+import sys
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -10,6 +12,7 @@ from .imports import AfterImport
 
 _IN_OS = """getpid getppid getuid geteuid getgid getegid getgroups getlogin uname cpu_count
     getloadavg times sched_getaffinity get_terminal_size isatty"""
+_HOME = os.environ.get("HOME")
 _PASSING_ON = ("os", "platform", "getpass", "multiprocessing", "uuid")
 
 
@@ -17,6 +20,11 @@ def install(after_import: AfterImport) -> None:
     for name in filter(vars(os).__contains__, _IN_OS.split()):
         guard(os, name, _fact)
     guard(os, "_exit", lambda *_: state.halt("The program ends its own process."))
+    if sys.platform != "win32":
+        for module in map(import_module, ("pwd", "grp")):
+            for name in [name for name in vars(module) if name.startswith("get")]:
+                guard(module, name, _account)
+    guard(os.path, "expanduser", _home)
     after_import.add("ssl", _watch_certificates)
 
 
@@ -25,6 +33,25 @@ def _fact(real: Any, /, *arguments: Any, **keywords: Any) -> Any:
     if state.asker().is_program(*_PASSING_ON):
         state.need(outside_message(real))
     return real(*arguments, **keywords)
+
+
+def _account(real: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    """The list of users cannot be read here, which would pass for there being no such user."""
+    if state.has_started and not state.asker().is_importing:
+        state.need(outside_message(real))
+    return real(*arguments, **keywords)
+
+
+def _home(real: Any, path: Any) -> Any:
+    expanded = real(path)
+    is_stand_in = expanded != os.fspath(path) and os.environ.get("HOME") == _HOME
+    if (
+        is_stand_in
+        and state.has_started
+        and state.asker().is_program("pathlib", "posixpath", "ntpath")
+    ):
+        state.need("Where the home folder is depends on the machine.")
+    return expanded
 
 
 def _watch_certificates(ssl: ModuleType) -> None:

@@ -113,7 +113,7 @@ class OutsideCalls:
         if (value := self._users_value(site, function, args, keywords)) is not NOTHING:
             return value
         arguments = (*args, *keywords.values())
-        stop = None
+        stop, mark = None, self._ledger.mark()
         if self.unsettled and (need := self.unsettled.get(_package(qualified_name(function)))):
             stop = Stop(need, final=False)
         elif not any(map(is_unknown, arguments)) or _stores(function):
@@ -135,6 +135,7 @@ class OutsideCalls:
                 if any(codes_in(caught.__traceback__)):
                     raise
                 state.resume(stop := caught)
+                self._ledger.drop_variables(mark)
         return self._not_finished(Call(site, function, args, keywords), stop)
 
     def _not_finished(self, call: Call, stop: Stop | None) -> Any:

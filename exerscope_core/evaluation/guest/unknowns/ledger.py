@@ -55,6 +55,14 @@ class Ledger:
         """
         self._conditions.setdefault((text, *(place or state.place()), kind), []).append(about)
 
+    def mark(self) -> int:
+        return len(self._conditions)
+
+    def drop_variables(self, since: int) -> None:
+        """Those that a library read in a call which was then not made do not matter."""
+        for key in [key for key in list(self._conditions)[since:] if key[-1] == "environment"]:
+            del self._conditions[key]
+
     def note_effect(self, call: str) -> None:
         file, line = state.place()
         if not state.is_loading and len(self.effects) < _MAX_LISTED:
