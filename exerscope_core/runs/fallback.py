@@ -17,8 +17,8 @@ _SLOWER = 4
 
 
 class _CountingJob(Job):
-    def as_data(self) -> Data:
-        return super().as_data() | {"mode": "count"}
+    def as_data(self, *, has_disk: bool) -> Data:
+        return super().as_data(has_disk=has_disk) | {"mode": "count"}
 
 
 def run_in_webassembly(

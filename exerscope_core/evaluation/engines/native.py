@@ -10,6 +10,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from exerscope_core.context.installation import is_too_wide
 from exerscope_core.context.interpreter import Interpreter
 from exerscope_core.errors import InputError
 from exerscope_core.evaluation.engines.protocol import Data, Job, Result
@@ -91,8 +92,11 @@ class NativeEngine:
         self._loading_has_order |= worker.loading_has_order
 
     def _data(self, job: Job) -> Data:
-        program, data = job.program, job.as_data()
-        project = program.project
+        program = job.program
+        # A script that lies directly in the home folder must not open all of that to itself.
+        is_narrow = program.project and not is_too_wide(program.project.root)
+        project = program.project if is_narrow else None
+        data = job.as_data(has_disk=project is not None)
         data |= {"root": None, "import_roots": [], "buffers": {}}
         if project:
             files = [file | {"path": str(project.root / file["name"])} for file in data["files"]]

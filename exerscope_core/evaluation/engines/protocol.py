@@ -33,13 +33,26 @@ class Job:
     any_order: bool = False
     """Whether the order of a set is varied even where it is the same in every real run."""
 
-    def as_data(self) -> Data:
+    def as_data(self, *, has_disk: bool) -> Data:
         """What every engine's guest reads. An engine adds `turn`, and what it alone needs."""
         program, mode = self.program, "trace" if self.traced else "plain"
         data = make_job(program, mode=mode, limits=self.limits)  # type: ignore[arg-type]
         for file, described in zip(program.files, data["files"], strict=True):
             if self.whole and file.whole is not None:
                 described |= {"text": file.whole, "shown": _shared_lines(file)}
+        if self.whole and program.project and not has_disk:
+            listed = {file.module for file in program.files}
+            data["files"] += [
+                {
+                    "name": f.name,
+                    "module": f.module,
+                    "text": f.text,
+                    "path": f.name,
+                    "listed": False,
+                }
+                for f in program.project.imported
+                if f.module not in listed
+            ]
         env = program.settings.env
         return data | {
             "assume": dict(program.assume),

@@ -20,6 +20,7 @@ _PACKAGE = Path(__file__).resolve().parents[2]
 _GUEST = (_PACKAGE / "tracer", _PACKAGE / "evaluation" / "guest")
 _START = _GUEST[1] / "native" / "start.py"
 _START_SECONDS = 10
+_KEPT_SECONDS = 7 * 24 * 3600
 _LOADING_MB = 2048
 _OF_THE_CALL = frozenset(
     {"call", "claims", "mode", "events", "seconds", "memory_mb", "guess", "any_order", "files"}
@@ -162,6 +163,9 @@ class Worker:
                 partial = self._bytecode.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
                 partial.write_bytes(data)
                 partial.replace(self._bytecode)
+                for old in self._bytecode.parent.glob("native-*"):
+                    if old.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                        old.unlink()
 
 
 def too_old(version: str) -> Result:
@@ -184,7 +188,9 @@ def _stamp(path: str) -> object:
 def _bytecode_path(interpreter: Interpreter) -> Path:
     import hashlib
 
-    name = hashlib.sha256(os.fsencode(os.path.realpath(interpreter.path))).hexdigest()[:24]
+    # By all that decides which code it runs, so that one project cannot write another's.
+    identity = repr((interpreter.path, os.path.realpath(interpreter.path), interpreter.readable))
+    name = hashlib.sha256(os.fsencode(identity)).hexdigest()[:24]
     return sandbox_folder() / f"native-{_guest_stamp():08x}-{name}.bin"
 
 

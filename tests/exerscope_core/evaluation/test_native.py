@@ -212,6 +212,14 @@ def test_a_project_for_an_older_python_is_undecided(tmp_path):
         assert "Python 3.6" in ending(evaluation.evaluate(program))
 
 
+def test_a_script_in_the_home_folder_cannot_read_the_rest_of_it(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "private.txt").write_text("canary")
+    (tmp_path / "other.py").write_text("N = 1")
+    assert run("return other.N", "import other").output == "1"
+    assert run(f"return open({str(tmp_path / 'private.txt')!r}).read()").status == "undecided"
+
+
 def test_a_missing_context_names_the_line_to_add(run):
     body = "raise RuntimeError('Working outside of application context.')\ncreate_app()"
     execution = run(body, "\ndef create_app(): pass")

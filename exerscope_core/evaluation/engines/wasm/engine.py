@@ -19,20 +19,7 @@ class WasmEngine:
     def run(self, job: Job, turns: Sequence[int], cancel: threading.Event | None) -> list[Result]:
         from exerscope_core.evaluation.engines.wasm.runtime import borrowed_runtime
 
-        data: Data = job.as_data() | {"windows": sys.platform == "win32"}
-        if job.whole and (project := job.program.project):
-            listed = {file.module for file in job.program.files}
-            data["files"] += [
-                {
-                    "name": f.name,
-                    "module": f.module,
-                    "text": f.text,
-                    "path": f.name,
-                    "listed": False,
-                }
-                for f in project.imported
-                if f.module not in listed
-            ]
+        data: Data = job.as_data(has_disk=False) | {"windows": sys.platform == "win32"}
         compile_once()
         with borrowed_runtime() as runtime:
             results = [runtime.run(data | {"turn": turn}, job.limits, cancel) for turn in turns]

@@ -210,7 +210,7 @@ class Preparer(Transformer):
         node.subject = hook("known", node.subject, node.subject)
         return node
 
-    def visit_Try(self, node: Any) -> ast.AST:
+    def visit_Try(self, node: Any) -> Any:
         if node.handlers:
             self.guarded_lines.update(range(node.lineno, node.handlers[0].lineno))
         for kinds in filter(None, (handler.type for handler in node.handlers)):

@@ -93,7 +93,7 @@ def _part(node: ast.expr, namespace: dict[str, Any]) -> Any:
 
 def _maker(name: str, namespace: dict[str, Any]) -> Any:
     """A class whose `repr` is a call that makes an equal object."""
-    own = namespace.get(name, vars(builtins).get(name))
+    own: Any = namespace.get(name, vars(builtins).get(name))
     if _is_class(own, object) and (
         hasattr(own, "__dataclass_fields__") or issubclass(own, tuple | BaseException)
     ):
