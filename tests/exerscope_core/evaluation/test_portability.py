@@ -98,7 +98,7 @@ def test_portable_names_behave_as_in_a_real_python(in_webassembly, python):
     ("code", "named"),
     [
         ("import math\ndef f(): return math.gcd(4, 6), sum([0.5, 0.25]), 'a'.title()", None),
-        ("import math\ndef g(): return math.sin(1)\ndef f(): return 1", None),
+        ("import math\ndef g():\n    return math.sin(1)\ndef f(): return 1", None),
         ("import math\ndef f(): return math.sin(1)", "`math.sin`"),
         ("def f(): return 'aa'.replace('a', 'b', count=1)", "`replace(count=)`"),
         ("def f(): return sum([0.1] * 10)", "the rounding in `sum`"),

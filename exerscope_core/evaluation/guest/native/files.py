@@ -6,6 +6,7 @@ empty, so what the program itself looks for in it is outside. A library may keep
 
 import errno
 import os
+import pathlib
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -92,6 +93,10 @@ class Files:
             for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
                 if real in supported:
                     supported.add(getattr(os, name))
+        if accessor := vars(pathlib).get(
+            "_NormalAccessor"
+        ):  # Python 3.10 has bound `os.stat` there.
+            accessor.stat = os.stat
 
     def write(self, path: Any, folder: int | None = None) -> None:
         real = self._real(path, folder)

@@ -68,6 +68,8 @@ def unbound(flag):
 def test_generated_programs_have_the_events_of_a_real_run(evaluated):
     for program in generated_programs(20, 0):
         real = evaluated.real_run(program)
+        if "except*" in program.entry.text and real.status == "crashed":  # Python 3.10 lacks it.
+            continue
         assert real.decided
         for assume in ({}, {"range.no()": "1"}):
             execution = evaluated.evaluate(replace(program, assume=assume))
