@@ -1,6 +1,7 @@
 """Evaluates the doctests of five libraries, each with its own folder as the workspace.
 
-Run `python -m benchmarks.doctests [PACKAGE...] [--every N] [--list]`, with the `bench` extra.
+Run `python -m benchmarks.doctests [PACKAGE...] [--every N] [--engine NAME] [--list]`, with the
+`bench` extra.
 
 The rule that selects an example: it is in the docstring of a module, class or function outside
 the package's tests; it is one call; it is not skipped; and each name in it is a builtin or bound
@@ -22,6 +23,7 @@ from exerscope_core.calls import Example, examples_in, parse_call
 from exerscope_core.context import load_program
 from exerscope_core.execution import Limits
 from exerscope_core.names import PREDEFINED, bindings, free_names
+from exerscope_core.program import EngineSettings
 from exerscope_core.runs import run
 from exerscope_core.source import parse, read_source
 from exerscope_core.values import same_stdout, same_value
@@ -39,12 +41,15 @@ class Case:
     example: Example
 
 
-def cases(package):
+def files(package):
+    """The workspace and the path of each of its files, but for its tests."""
     origin = Path(importlib.util.find_spec(package).origin)
     paths = sorted(origin.parent.rglob("*.py")) if origin.stem == "__init__" else [origin]
-    for path in paths:
-        if "tests" in path.relative_to(origin.parent).parts:
-            continue
+    return [(origin.parent, p) for p in paths if "tests" not in p.relative_to(origin.parent).parts]
+
+
+def cases(package):
+    for workspace, path in files(package):
         text = read_source(path)
         tree = parse(text)
         known = PREDEFINED | {name for name, _ in bindings(tree.body)}
@@ -53,12 +58,12 @@ def cases(package):
                 call = parse_call(example.call)
                 is_call = isinstance(call, ast.Call) and example.self_contained
                 if is_call and known.issuperset(free_names(call)):
-                    yield Case(package, origin.parent, path, example)
+                    yield Case(package, workspace, path, example)
 
 
-def judge(case):
+def judge(case, settings):
     """The outcomes to count, and a line about whatever is not plainly right."""
-    place = {"workspace": case.workspace}
+    place = {"workspace": case.workspace, "settings": settings}
     program = load_program(case.path, case.example.call, **place)
     whole = load_program(case.path, case.example.call, **place, whole=True)
     truth = run(whole, limits=Limits(seconds=30))
@@ -69,9 +74,9 @@ def judge(case):
     if not found.decided:
         remarks.append(f"undecided: {found.reason.message}")
     elif same_answer(found, truth):
-        outcomes += ["decided", "right"]
+        outcomes += ["decided", "right", *["conditional"] * bool(found.conditions)]
     else:
-        outcomes += ["decided", "wrong"]
+        outcomes += ["decided", "wrong", *["conditional"] * bool(found.conditions)]
         remarks.append(f"WRONG: {found.output or found.raises} for {truth.output or truth.raises}")
     errors = [one for one in check(program, truth.trace()).findings if one.severity == "error"]
     if errors:
@@ -89,20 +94,23 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("packages", nargs="*", default=PACKAGES)
     parser.add_argument("--every", type=int, default=1, help="take only every Nth example")
+    parser.add_argument("--engine", choices=("auto", "native", "wasm"), default="auto")
     parser.add_argument("--list", action="store_true", help="name each example that is not right")
     arguments = parser.parse_args()
     chosen = [case for package in arguments.packages for case in cases(package)][:: arguments.every]
-    evaluation.prepare()
+    settings = EngineSettings(arguments.engine)
+    evaluation.prepare(settings)
     counts = {name: Counter() for name in (*arguments.packages, "all")}
     start = time.perf_counter()
     with ThreadPoolExecutor(2) as pool:
-        for case, (outcomes, remark) in zip(chosen, pool.map(judge, chosen), strict=True):
+        judged = pool.map(lambda case: judge(case, settings), chosen)
+        for case, (outcomes, remark) in zip(chosen, judged, strict=True):
             counts[case.package].update(outcomes)
             counts["all"].update(outcomes)
             if remark and (arguments.list or not remark.startswith("undecided")):
                 place = f"{case.package}/{case.path.name}:{case.example.line}"
                 print(f"{place} {case.example.call[:80]!r}: {remark[:300]}", flush=True)
-    columns = ("examples", "decided", "wrong", "false errors", "no real result")
+    columns = ("examples", "decided", "conditional", "wrong", "false errors", "no real result")
     print(f"{'':16}" + "".join(f"{column:>16}" for column in (*columns, "share decided")))
     for name, count in counts.items():
         share = count["decided"] / max(1, count["examples"])
