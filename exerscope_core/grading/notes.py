@@ -45,13 +45,13 @@ def _with_other_marks(text: str) -> list[str]:
 
 
 def _without_format(text: str) -> list[str]:
-    """`50%` is 50 or 0.5, `(3)` is 3 or -3, and `$5` and `007` may be strings."""
+    """`50%` is 50 or 0.5, `(3)` is 3 or -3, and `$5`, `3-` and `007` may be strings."""
     text = text.strip()
-    bare = re.sub(rf"^'|[{_CURRENCIES}%()]", "", text).strip()
+    bare = re.sub(rf"^'|-$|[{_CURRENCIES}%()]", "", text).strip()
     bare = typed_number(bare) or bare
     if not re.fullmatch(_NUMBER, bare):
         return []
-    number = -Decimal(bare) if text.startswith("(") else Decimal(bare)
+    number = -Decimal(bare) if text.startswith("(") or text.endswith("-") else Decimal(bare)
     readings = [number, number / 100] if text.endswith("%") else [number]
     return [written for reading in readings if (written := f"{reading:f}") != text]
 

@@ -27,6 +27,7 @@ SPELLINGS: dict[Spelling, str] = {
 _MINUS = "[\N{MINUS SIGN}\N{EN DASH}]"
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 _CURLY_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+_FULL_WIDTH = {ord(sign) + 0xFEE0: sign for sign in "+,-.0123456789"}
 _GROUPED = [
     re.compile(rf"([-+]?)({whole})(?:{point}(\d+))?", re.ASCII)
     for whole, point in (
@@ -71,7 +72,7 @@ def meaning(prediction: str, call: str | None = None) -> Reading | None:
 
 def typed_number(text: str) -> str | None:
     """Python's spelling of a number whose digits stand in groups, such as `12,000.5`."""
-    text = re.sub(f"^{_MINUS}", "-", text.strip())
+    text = re.sub(f"^{_MINUS}", "-", text.strip().translate(_FULL_WIDTH))
     for pattern in _GROUPED:
         if found := pattern.fullmatch(text):
             sign, whole, fraction = found.groups()
@@ -85,6 +86,7 @@ def _rewritings(text: str) -> list[tuple[Spelling, str]]:
     commented = _BEFORE_COMMENT.fullmatch(text)
     return [
         ("number", _outside_strings(text, {_MINUS: "-"})),
+        ("number", text.translate(_FULL_WIDTH) if re.fullmatch(r"\W?[\d.\uff0e]+", text) else text),
         ("constants", _outside_strings(text, {rf"(?i:\b{k}\b)": v for k, v in _CONSTANTS.items()})),
         ("quotes", text.translate(_CURLY_QUOTES)),
         ("wrapped", wrapped[2] if wrapped else commented[1] if commented else text),
