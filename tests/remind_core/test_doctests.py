@@ -129,3 +129,13 @@ async def test_a_model_sees_the_earlier_examples_that_it_needs_and_may_spell_val
     prompts = [request["messages"][-1]["content"] for request in server.requests]
     assert sorted("\nword = 'b'" in prompt for prompt in prompts) == [False, True]
     assert not any("\nunused = 7" in prompt for prompt in prompts)
+
+
+async def test_a_models_answer_never_overrides_the_evaluated_verdict():
+    text = documented(">>> n = 2", ">>> f(n)", "7", ">>> print(f(n)); n = 3", "2")
+    with ScriptedServer(lambda body: {"steps": [], "output": "7"}) as server:
+        async with open_model("m", base_url=server.url, cache=False) as model:
+            value, statement = await predicted(text, model=model, rounds=0)
+    assert (value.agrees, value.prediction.status) == (False, "disputed")
+    assert (value.prediction.output, value.prediction.evaluated_output) == ("7", "2")
+    assert (statement.agrees, statement.prediction.evaluated_stdout) == (True, "2\n")
