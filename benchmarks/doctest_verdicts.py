@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from pathlib import Path
 
 from benchmarks.doctests import PACKAGES, files
 from exerscope_core.calls import all_examples
@@ -37,8 +38,8 @@ print(json.dumps(verdicts))
 """
 
 
-def docstrings(package):
-    for workspace, path in files(package):
+def docstrings(package, project):
+    for workspace, path in files(package, project):
         text = read_source(path)
         definitions = ast.FunctionDef | ast.ClassDef
         by_name = {node.name: node for node in parse(text).body if isinstance(node, definitions)}
@@ -74,11 +75,15 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="take only every Nth docstring")
     parser.add_argument("--engine", choices=("auto", "native", "wasm"), default="auto")
     arguments = parser.parse_args()
-    chosen = [one for package in arguments.packages for one in docstrings(package)]
+    with tempfile.TemporaryDirectory() as project:
+        chosen = [one for name in arguments.packages for one in docstrings(name, Path(project))]
+        measure(chosen[:: arguments.every], EngineSettings(arguments.engine))
+
+
+def measure(chosen, settings):
     counts = Counter()
-    for workspace, path, text, node in chosen[:: arguments.every]:
+    for workspace, path, text, node in chosen:
         counts["docstrings"] += 1
-        settings = EngineSettings(arguments.engine)
         for example, result, passes in verdicts(workspace, path, text, node, settings):
             agrees = result.agrees if result else True
             outcome = "unknown" if agrees is None else "same" if agrees == passes else "other"

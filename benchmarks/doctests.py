@@ -1,4 +1,4 @@
-"""Evaluates the doctests of five libraries, each with its own folder as the workspace.
+"""Evaluates the doctests of five libraries, each copied into a project folder.
 
 Run `python -m benchmarks.doctests [PACKAGE...] [--every N] [--engine NAME] [--list]`, with the
 `bench` extra.
@@ -12,6 +12,8 @@ come from a real run of the whole, unsliced files.
 import argparse
 import ast
 import importlib.util
+import shutil
+import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -41,15 +43,20 @@ class Case:
     example: Example
 
 
-def files(package):
-    """The workspace and the path of each of its files, but for its tests."""
+def files(package, project):
+    """The workspace and the path of each of its files, but for its tests. `project` gets a copy."""
     origin = Path(importlib.util.find_spec(package).origin)
-    paths = sorted(origin.parent.rglob("*.py")) if origin.stem == "__init__" else [origin]
-    return [(origin.parent, p) for p in paths if "tests" not in p.relative_to(origin.parent).parts]
+    if origin.stem != "__init__":
+        return [(origin.parent, origin)]
+    workspace = folder = origin.parent
+    if project:
+        workspace, folder = project, shutil.copytree(folder, project / package)
+    paths = sorted(folder.rglob("*.py"))
+    return [(workspace, path) for path in paths if "tests" not in path.relative_to(folder).parts]
 
 
-def cases(package):
-    for workspace, path in files(package):
+def cases(package, project):
+    for workspace, path in files(package, project):
         text = read_source(path)
         tree = parse(text)
         known = PREDEFINED | {name for name, _ in bindings(tree.body)}
@@ -96,8 +103,17 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="take only every Nth example")
     parser.add_argument("--engine", choices=("auto", "native", "wasm"), default="auto")
     parser.add_argument("--list", action="store_true", help="name each example that is not right")
+    parser.add_argument(
+        "--in-place", action="store_true", help="take a package's own folder as the workspace"
+    )
     arguments = parser.parse_args()
-    chosen = [case for package in arguments.packages for case in cases(package)][:: arguments.every]
+    with tempfile.TemporaryDirectory() as folder:
+        project = None if arguments.in_place else Path(folder)
+        chosen = [case for package in arguments.packages for case in cases(package, project)]
+        measure(chosen[:: arguments.every], arguments)
+
+
+def measure(chosen, arguments):
     settings = EngineSettings(arguments.engine)
     evaluation.prepare(settings)
     counts = {name: Counter() for name in (*arguments.packages, "all")}

@@ -16,6 +16,7 @@ from exerscope_core.errors import InputError
 from exerscope_core.names import bindings, nodes_in_scope
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import QUIET_FILENAME, lines_of, parse, parse_module
+from exerscope_core.span import Span
 from exerscope_core.tracer.modules import SETUP_MODULE
 from remind_core.prediction import Prediction, stop_in_words
 
@@ -69,8 +70,14 @@ class Script:
             return data
         if not isinstance(line := data.get("line"), int) or "file" not in data:
             return {name: self._moved(value) for name, value in data.items()}
+        origin = self.lines[min(line, len(self.lines)) - 1]
+        if "range" in data:  # A finding, which names even the entry file.
+            if data["file"] != self.program.entry.name:
+                return data
+            moved = {"file": self.documented, "line": origin, "range": Span(origin, 0, origin, 0)}
+            return data | moved
         if data["file"] is None:
-            return data | {"line": self.lines[min(line, len(self.lines)) - 1]}
+            return data | {"line": origin}
         return data | {"file": None} if data["file"] == self.documented else data
 
 

@@ -138,4 +138,5 @@ async def test_a_models_answer_never_overrides_the_evaluated_verdict():
             value, statement = await predicted(text, model=model, rounds=0)
     assert (value.agrees, value.prediction.status) == (False, "disputed")
     assert (value.prediction.output, value.prediction.evaluated_output) == ("7", "2")
+    assert {finding.file for finding in value.prediction.findings} == {"untitled.py"}
     assert (statement.agrees, statement.prediction.evaluated_stdout) == (True, "2\n")
