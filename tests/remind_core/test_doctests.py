@@ -135,7 +135,7 @@ async def test_a_models_answer_never_overrides_the_evaluated_verdict():
     text = documented(">>> n = 2", ">>> f(n)", "7", ">>> print(f(n)); n = 3", "2")
     with ScriptedServer(lambda body: {"steps": [], "output": "7"}) as server:
         async with open_model("m", base_url=server.url, cache=False) as model:
-            value, statement = await predicted(text, model=model, rounds=0)
+            value, statement = await predicted(text, engine="auto", model=model, rounds=0)
     assert (value.agrees, value.prediction.status) == (False, "disputed")
     assert (value.prediction.output, value.prediction.evaluated_output) == ("7", "2")
     assert {finding.file for finding in value.prediction.findings} == {"untitled.py"}
