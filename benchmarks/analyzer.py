@@ -23,10 +23,10 @@ GENERATIONS = "cruxeval-codellama7b-generations.json"
 
 
 def samples():
-    start = time.perf_counter()
+    start = time.process_time()
     outcomes = grade(read_dataset(data("cruxeval.jsonl")), read_results(data(GENERATIONS))).outcomes
     scores = [100 * pass_at(k, outcomes) for k in (1, 5)]
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     count = sum(outcome.samples for outcome in outcomes)
     print("Code Llama 7B: pass@1 {:.2f}, pass@5 {:.2f} (published: 34.21, 40.29)".format(*scores))
     print(f"Reading and grading {count:,} samples: {seconds:.2f} s")

@@ -1,7 +1,7 @@
 """Evaluates the doctests of five libraries, each copied into a project folder.
 
-Run `python -m benchmarks.doctests [PACKAGE...] [--every N] [--engine NAME] [--list]`, with the
-`bench` extra.
+Run `python -m benchmarks.doctests [PACKAGE...] [--every N] [--engine NAME] [--in-place]
+[--list]`, with the `bench` extra.
 
 The rule that selects an example: it is in the docstring of a module, class or function outside
 the package's tests; it is one call; it is not skipped; and each name in it is a builtin or bound

@@ -124,7 +124,7 @@ def test_code_that_was_given_no_input_is_told_how_to_get_some(predict, source):
 
 
 def test_a_notebooks_earlier_cells_are_context(predict, source):
-    cells = ["%matplotlib inline\nimport pandas\nrate = 2", "!ls\ndef f(n): return n * rate"]
+    cells = ["%matplotlib inline\nimport math\nrate = 2", "!ls\ndef f(n): return n * rate"]
     notebook = {"cells": [{"cell_type": "code", "source": cell} for cell in cells]}
     assert predict(source(json.dumps(notebook), "a.ipynb"), "f(4)")[1].startswith("f(4) → 8\n")
 
