@@ -28,6 +28,7 @@ class ApplicationRecorder(Recorder):
         self.root, self.entry = job["root"] + os.sep, job["file"]
         self.package = job["module"].partition(".")[0]
         self.frames = {}
+        self.has_values = job.get("values", True)
 
     def is_own(self, frame):
         return frame.f_code.co_filename.startswith(self.root + self.package)
@@ -53,6 +54,8 @@ class ApplicationRecorder(Recorder):
         }
 
     def variables(self, frame):
+        if not self.has_values:
+            return {}
         own = (self.package, "__setup__")
         found = variables(frame, lambda module: str(module).partition(".")[0] in own)
         texts = {name: (shown(value), shown(plain(value))) for name, value in found.items()}

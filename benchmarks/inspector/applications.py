@@ -1,6 +1,6 @@
 """True traces of calls into real applications, as they are and with one seeded fault.
 
-    python -m benchmarks.inspector.applications ROWS INSTALLED [--only TEXT] [--show]
+    python -m benchmarks.inspector.applications ROWS INSTALLED [--env] [--only TEXT] [--show]
 
 The folders are those of `benchmarks.applications`. Only closed rows are used. They are recorded
 confined all the same, because a flipped branch may lead where the real call does not go.
@@ -33,6 +33,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", type=Path)
     parser.add_argument("installed", type=Path)
+    parser.add_argument("--env", action="store_true", help="give an empty environment")
     parser.add_argument("--only", default="", help="rows whose file or call has this text")
     parser.add_argument("--show", action="store_true", help="print each false error and each miss")
     options = parser.parse_args()
@@ -41,7 +42,7 @@ def main():
     for row in read_rows(options.rows, options.installed.resolve()):
         if not (row.is_closed and options.only in row.file + row.call):
             continue
-        case = _Case(row)
+        case = _Case(row, with_env=options.env)
         if case.trace is None:
             print("LEFT OUT, as the recorded run is not the real one:", case.name)
             continue
@@ -84,9 +85,9 @@ def main():
 
 
 class _Case:
-    def __init__(self, row):
+    def __init__(self, row, *, with_env):
         self.name = f"{row.file} {row.call[:60]}"
-        self.program = row.program()
+        self.program = row.program(with_env=with_env)
         self._root = row.root
         self._checked = {}
         self._job = {
@@ -102,6 +103,16 @@ class _Case:
         ending = {key: (self._recorded or {}).get(key) for key in ("output", "raises")}
         is_real = self._recorded and row.is_right(Execution("returned", **ending))
         self.trace = _spelt(self._recorded, plain=False) if is_real else None
+        if self.trace and any(self.check(self.trace)[0]):
+            self._undo_changes_by_repr()
+
+    def _undo_changes_by_repr(self):
+        """A `repr` that fills a cache changes the path. Only a trace with no values is true."""
+        bare = _recorded(self._job | {"values": False})["trace"]
+        if [step["line"] for step in bare["steps"]] != [s["line"] for s in self.trace["steps"]]:
+            print("WITHOUT VALUES, as showing them changes the run:", self.name)
+            self._job["values"] = False
+            self._recorded, self.trace = bare, _spelt(bare, plain=False)
 
     def check(self, trace):
         """As `remind inspect` does. Styles often come to the same trace, which is checked once."""

@@ -59,7 +59,7 @@ def _is_checkable(mention: Mention, name: str) -> bool:
     """False where the name may be another frame's, or the statement may be only part done."""
     statement = mention.statement
     names = statement.names
-    is_bound = name in names.bound
+    is_bound = name in names.bound or name.partition(".")[0] in names.bound
     in_parts = mention.is_partial
     if name in names.private and (in_parts or not is_bound):
         return False

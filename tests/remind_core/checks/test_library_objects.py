@@ -55,3 +55,19 @@ def test_another_spelling_is_no_error_and_confirms_nothing(execution, text, answ
 )
 def test_other_data_is_an_error(execution, text, error):
     assert errors(check_against(PROGRAM, trace_of(text), execution).findings) == [error]
+
+
+def test_the_attributes_of_an_awaited_object_are_checked():
+    code = """
+        class User:
+            def __init__(self):
+                self.age = 1
+        async def find():
+            return User()
+        async def f():
+            user = await find()
+            return user.age
+        """
+    program = program_of(code, "f()")
+    verdict = check_against(program, trace_of("7 user.age=2; 8 -> 2"), runs.run(program))
+    assert errors(verdict.findings) == [("wrong-value", 7)]
