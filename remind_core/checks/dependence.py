@@ -13,14 +13,14 @@ from functools import cache
 
 from exerscope_core.cfg.graph import ENTRY
 from exerscope_core.functions import FunctionNode
-from exerscope_core.names import PREDEFINED, bindings, parameters
+from exerscope_core.names import PREDEFINED, parameters
 from exerscope_core.source import parse
 from exerscope_core.values import compare
 from remind_core.checks.callees import OUTSIDE, OWN
 from remind_core.checks.layout import Layout, Scope, Statement
 from remind_core.checks.loading import Suspects
 from remind_core.checks.mentions import Mention
-from remind_core.checks.names import handed_over, root_of, words_in
+from remind_core.checks.names import handed_over, local_names, root_of, words_in
 from remind_core.checks.visits import Call, Run, Visit, is_immutable
 
 _Variable = tuple[int | None, str]
@@ -129,7 +129,8 @@ class _Flow:
             name = self._run.events[visit.events[0]].function.rpartition(".")[2]
             return name in self._suspects.functions or caller.index in self._found.visits
         use = self._use(visit.statement)
-        unseen = (use.read | use.attributes) & self._suspects.functions
+        named = use.read - self._locals(visit.statement.scope) | use.attributes
+        unseen = named & self._suspects.functions
         if visit.statement in self._sources or (unseen and not visit.callees):
             return True
         return not use.attributes.isdisjoint(self._unsure[None]) or any(
@@ -305,11 +306,8 @@ def _locals_of(scope: Scope) -> set[str]:
     function = scope.cfg.nodes[ENTRY].syntax
     if not isinstance(function, FunctionNode):
         return set()
-    names = {name for name, _ in bindings(function.body)}
-    names |= {parameter.arg for parameter in parameters(function.args)}
+    names = local_names(function)
     for node in (node for statement in function.body for node in ast.walk(statement)):
-        if isinstance(node, ast.Global | ast.Nonlocal):
-            names -= set(node.names)
-        elif isinstance(node, FunctionNode):
+        if isinstance(node, FunctionNode):
             names -= words_in(node.body)
     return names

@@ -12,7 +12,7 @@ from exerscope_core.functions import FunctionNode
 from exerscope_core.names import bindings, nodes_in_scope
 from exerscope_core.program import Program
 from exerscope_core.source import parse
-from remind_core.checks.names import handed_over, root_of, words_in
+from remind_core.checks.names import handed_over, local_names, root_of, words_in
 
 
 @dataclass
@@ -65,6 +65,7 @@ class _Loading:
             if isinstance(node, ast.Name)
         }
         self._found = Suspects()
+        self._uses: dict[tuple[ast.AST, bool], tuple[set[str], bool]] = {}
         self._readers: set[ast.AST] = set()
         """The nodes that read an environment variable which was taken to be unset."""
 
@@ -128,12 +129,19 @@ class _Loading:
                     code += function.body
             self._found.values |= self._changed_by(code)
 
-    def _is_suspect(self, code: list[ast.AST], *, in_function: bool = False) -> bool:
-        walk = (n for part in code for n in ast.walk(part)) if in_function else nodes_in_scope(code)
-        nodes = list(walk)
-        names = self._found.values | self._found.functions
-        words = {getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes}
-        return not (names.isdisjoint(words) and self._readers.isdisjoint(nodes))
+    def _is_suspect(self, code: ast.AST, *, when_called: bool = False) -> bool:
+        """Of a statement or an expression or, `when_called`, of a function's body."""
+        if (code, when_called) not in self._uses:
+            nodes = list(ast.walk(code) if when_called else nodes_in_scope([code]))
+            words = {node.id for node in nodes if isinstance(node, ast.Name)}
+            words -= local_names(code) if when_called and isinstance(code, FunctionNode) else set()
+            words |= {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+            self._uses[code, when_called] = words, not self._readers.isdisjoint(nodes)
+        words, is_reader = self._uses[code, when_called]
+        found = self._found
+        return is_reader or not (
+            words.isdisjoint(found.values) and words.isdisjoint(found.functions)
+        )
 
     def _spread_to_function(self, function: FunctionNode, owner: ast.ClassDef | None) -> None:
         found, arguments = self._found, function.args
@@ -142,12 +150,12 @@ class _Loading:
             *zip(positional[::-1], arguments.defaults[::-1], strict=False),
             *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True),
         ):
-            if default and self._is_suspect([default]):
+            if default and self._is_suspect(default):
                 found.defaults.add((function.name, parameter.arg))
                 found.functions.add(function.name)
-        if self._is_suspect([*function.decorator_list]):
+        if any(map(self._is_suspect, function.decorator_list)):
             found.values.add(function.name)
-        if self._is_suspect([*function.body], in_function=True):
+        if self._is_suspect(function, when_called=True):
             is_constructor = owner and function.name.startswith("__")
             found.functions.add(owner.name if owner and is_constructor else function.name)
 
@@ -157,7 +165,7 @@ class _Loading:
             if isinstance(node, ast.alias) and node.asname:
                 for names in (values, self._found.functions):
                     names.update([node.asname] if node.name in names else [])
-        if self._is_suspect([statement]):
+        if self._is_suspect(statement):
             values |= {name for name, _ in bindings([statement])} | self._changed_by([statement])
             if one.owner and (one.owner.bases or one.owner.decorator_list):
                 values.add(one.owner.name)  # The statement may be a field of its instances.

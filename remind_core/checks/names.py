@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from exerscope_core.functions import FunctionNode
+from exerscope_core.names import bindings, parameters
 from exerscope_core.program import Program
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -76,6 +78,13 @@ def words_in(code: Iterable[ast.AST]) -> set[str]:
         for node in ast.walk(part)
         if isinstance(node, ast.Name | ast.Attribute)
     }
+
+
+def local_names(function: FunctionNode) -> set[str]:
+    names = {name for name, _ in bindings(function.body)}
+    names |= {parameter.arg for parameter in parameters(function.args)}
+    declarations = (n for n in ast.walk(function) if isinstance(n, ast.Global | ast.Nonlocal))
+    return names.difference(*(node.names for node in declarations))
 
 
 def root_of(node: ast.expr) -> str | None:

@@ -83,6 +83,14 @@ PASSED = """
     def f():
         return len(NAMES)
     """
+SHADOWED = """
+    import os
+    def rate(): return RATE
+    RATE = os.getenv("SHOP_RATE")
+    def f(rate):
+        m = rate + 1
+        return m + (RATE is None)
+    """
 UNUSED = """
     import bank
     SIZES = [1]
@@ -129,6 +137,7 @@ def test_what_a_condition_could_explain_is_no_error(code, call, text):
         (DEBUG, "f(1)", "7 n=2; 8 F; 10 -> 3", ("wrong-output", 10)),
         (HELPER, "f(7)", "8 low=7; 9 high=15; 10 -> 15", ("wrong-value", 9)),
         (REGISTRY, "f()", "6 a=3; 7 b=2; 8 -> 3", ("wrong-value", 7)),
+        (SHADOWED, "f(1)", "5 m=3; 6 -> 3", ("wrong-value", 5)),
         (UNUSED, "f(1)", "4 m=3; 5 -> 3", ("wrong-value", 4)),
     ],
 )
