@@ -36,11 +36,15 @@ class Caller:
             self._world.adapt(tree, Source(None, self._modules.entry.module, text, CALL_PATH))
             if isinstance(outermost, ast.Call):
                 outermost.func = ast.Call(ast.Name(_WATCH, ast.Load()), [outermost.func], [])
+                # The last pair of brackets makes the call, so that no frame of ours is its caller.
+                watched = ast.Call(outermost.func, outermost.args, outermost.keywords)
+                outermost.func = ast.copy_location(watched, outermost)
+                outermost.args, outermost.keywords = [], []
             return compile(ast.fix_missing_locations(tree), CALL_PATH, "eval", dont_inherit=True)
 
     def call(self, namespace: dict[str, Any], observer: Observer) -> str:
         """The text of the result. Whatever the program raises comes through."""
-        namespace[_WATCH] = lambda function: partial(self._invoke, function)
+        namespace[_WATCH] = lambda function: partial(self._watch, function)
         value = eval(self._code, namespace)
         if type(value) is CoroutineType:
             value = self._world.wait_for(value)
@@ -59,10 +63,10 @@ class Caller:
     def mutated(self) -> dict[str, str]:
         return self._arguments.changed()
 
-    def _invoke(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    def _watch(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         for name, value in [*_positional(function, args), *kwargs.items()]:
             self._arguments.watch(name, value)
-        return function(*args, **kwargs)
+        return partial(function, *args, **kwargs)
 
     def _text(self, value: object) -> str:
         digits = getattr(sys, "get_int_max_str_digits", int)()  # It came with Python 3.10.7.

@@ -77,6 +77,8 @@ def run(python, tmp_path):
         ("return lib.exactly_a_set({'a'})", "1"),
         ("return lib.compiled(lambda n: n > len(()) and lib)(0)", "False"),
         ("try:\n    import absent\nexcept ImportError:\n    return 0", "0"),
+        ("import sys; sys.path.insert(0, '..'); import colorsys; return 1", "1"),
+        ("import sys; return sys._getframe(1).f_globals['__name__']", "'app'"),
         ("import pydantic", "raises ModuleNotFoundError"),
         ("import exerscope_core", "raises ModuleNotFoundError"),
         ("return open('absent.txt')", "raises FileNotFoundError"),

@@ -41,7 +41,9 @@ def install(files: Files) -> None:
         (files.write if arguments[2] & _WRITE_FLAGS else files.read)(arguments[0])
 
     def listing(_event: str, arguments: Any) -> None:
-        files.read(arguments[0] or ".")
+        # Python's own search of `sys.path` passes over a folder that the kernel refuses.
+        if sys._getframe(2).f_code.co_name != "_fill_cache":
+            files.read(arguments[0] or ".")
 
     def connecting(_event: str, arguments: Any) -> None:
         database = os.fsdecode(arguments[0])
