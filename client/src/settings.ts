@@ -61,7 +61,7 @@ export function method(): string | undefined {
 
 /** Where a prediction sends code, in a sentence. */
 export function destination(model: Model | undefined): string {
-  if (!model) return "Calls are evaluated on this machine, and no code leaves it.";
+  if (!model) return "Calls are evaluated here. No code leaves this machine.";
   return model.provider === "vscode"
     ? `Code is sent to the provider of ${model.name}, through VS Code.`
     : `Code is sent to ${originOf(model.baseUrl) ?? model.baseUrl}.`;
