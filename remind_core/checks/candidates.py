@@ -77,12 +77,25 @@ class Candidates:
             else:
                 doubtful.append(candidate)
         yield from repeats
-        if _may_float(mention):
+        if _may_float(mention) and not self._is_branch_not_taken(statement, at):
             yield Candidate(Way.FLOATS, at)
         yield from self._unseen(statement, at)
         yield from sorted(doubtful, key=lambda c: len(c.gap.stretches) if c.gap else 0)
         if not self._run.complete and self._may_be_beyond(statement, at, earlier):
             yield Candidate(Way.BEYOND, at)
+
+    def _is_branch_not_taken(self, statement: Statement, at: Visit) -> bool:
+        """A lambda's line, straight after the decision that kept the lambda from being made."""
+        visits = self._run.by_statement.get(statement)
+        if not statement.names.escapes or (visits and visits[0] <= at.index + 1):
+            return False
+        visit = next(
+            (v for v in at.with_callers() if v.statement and v.statement.scope is statement.scope),
+            None,
+        )
+        if visit is None or visit.statement is None or visit.branch is None or visit.is_opaque:
+            return False
+        return is_direct(visit.statement, statement, not visit.branch)
 
     def _unseen(self, statement: Statement, at: Visit) -> Iterator[Candidate]:
         """Beside an opaque visit. A trace may list a callee before the statement that calls it."""

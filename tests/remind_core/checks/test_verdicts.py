@@ -244,3 +244,17 @@ def test_real_model_traces_get_errors_only_where_they_are_wrong():
         result = check(Program.from_code(row["code"], row["call"]), read_trace(row["trace"]))
         if row["label"] != "wrong-step":
             assert bool(errors(result.findings)) == (row["label"] == "wrong-output"), row["id"]
+
+
+def test_a_branch_that_makes_a_lambda_is_not_taken_for_a_later_run_of_that_lambda():
+    code = """
+        def f(n):
+            if n:
+                box = [lambda: 0]
+            else:
+                box = [int]
+            return box[0]()
+        """
+    wrong = check(program_of(code, "f(0)"), trace_of("2; 3; 6 -> 0"))
+    assert errors(wrong.findings) == [("wrong-branch", 2)]
+    assert check(program_of(code, "f(1)"), trace_of("2; 3; 6; 3 -> 0")).findings == []
