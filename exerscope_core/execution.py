@@ -69,7 +69,8 @@ class Condition(BaseModel):
     """Reads well after `if`: `os.remove(path) succeeds`."""
     file: str | None = None
     line: int | None = None
-    kind: Literal["call", "environment", "loading", "python"] = "call"
+    kind: Literal["call", "environment", "setting", "loading", "python"] = "call"
+    """A `setting` is an unset variable too, but one of an installed package's own."""
 
 
 class Reason(BaseModel):

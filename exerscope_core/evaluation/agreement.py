@@ -15,7 +15,8 @@ _REORDERING = ("order", "address", "threads")
 
 def agreed(first: Execution, other: Execution, causes: list[Cause]) -> Execution:
     is_sampled = any(cause.kind in _REORDERING for cause in causes)
-    events = _shared_events(first.events, other.events, is_sampled)
+    is_carried = any(cause.in_loading for cause in causes)
+    events = _shared_events(first.events, other.events, is_sampled, is_carried)
     is_whole = len(events) == len(first.events) == len(other.events)
     kept = replace(
         first,
@@ -89,10 +90,13 @@ def _same_ending(first: Execution, other: Execution) -> bool:
     )
 
 
-def _shared_events(first: list[Event], other: list[Event], is_sampled: bool) -> list[Event]:
+def _shared_events(
+    first: list[Event], other: list[Event], is_sampled: bool, is_carried: bool
+) -> list[Event]:
     """Up to where the paths part. With a sample of the possibilities, up to any difference.
 
     After that, the turns might agree by chance on a step that a real run takes otherwise.
+    With `is_carried`, loading fixed an order, and a value that merely holds that is passed over.
     """
     shared = []
     for one, two in zip(first, other, strict=False):
@@ -101,7 +105,8 @@ def _shared_events(first: list[Event], other: list[Event], is_sampled: bool) -> 
                 break
             differing = _differing(one.set, two.set) | _differing(one.arguments, two.arguments)
             returns_alike = same_value(one.returned or "None", two.returned or "None")
-            if is_sampled and (differing or one.unknown != two.unknown):
+            is_reordered = is_carried and _characters(one) == _characters(two)
+            if is_sampled and not is_reordered and (differing or one.unknown != two.unknown):
                 break
             update = {
                 "set": {k: v for k, v in one.set.items() if k not in differing},
@@ -112,6 +117,10 @@ def _shared_events(first: list[Event], other: list[Event], is_sampled: bool) -> 
             one = one.model_copy(update=update)
         shared.append(one)
     return shared
+
+
+def _characters(event: Event) -> list[str]:
+    return sorted("".join([*event.set.values(), *event.arguments.values()]))
 
 
 def _path(event: Event) -> tuple[object, ...]:

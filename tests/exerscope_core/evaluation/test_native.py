@@ -17,7 +17,7 @@ from tests.support.evaluating import PATIENT, ending
 pytestmark = pytest.mark.skipif(self_test() is not None, reason="there is no confinement here")
 
 PACKAGE = """
-import datetime, logging, random, socket, time, uuid
+import datetime, logging, os, random, socket, time, uuid
 
 try:
     socket.socket()
@@ -32,6 +32,8 @@ def add_with(default): ROWS.append(default())
 def count(): return len(ROWS)
 def is_before(year): return now().year < year
 def is_fresh(made): return time.time() - made < 3600
+def colour(): return os.getenv("LIB_COLOUR")
+def option(name): return os.getenv(name)
 def toss(): return random.random() < 0.5
 def is_online():
     try:
@@ -142,6 +144,15 @@ def test_a_librarys_clock_takes_a_given_value(run):
     assert run(assume=["lib.now().day=17"]).output == "1"
     claimed = run(claims=[Claim(None, 3, 0, {"now": "datetime(2020, 5, 17)"})])
     assert (claimed.output, claimed.assumptions[0].source) == ("1", "model")
+
+
+def test_a_packages_own_variable_is_told_from_one_that_it_reads_for_the_program(run):
+    found = run("return lib.colour(), lib.option('MODE')").conditions
+    assert [(one.text, one.kind) for one in found] == [
+        ("LIB_COLOUR is unset", "setting"),
+        ("MODE is unset", "environment"),
+    ]
+    assert not run(env={}).conditions
 
 
 def test_a_file_of_the_workspace_is_read_and_listed(run, tmp_path):

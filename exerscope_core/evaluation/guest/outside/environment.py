@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterator, Mapping
 from sys import _getframe
+from types import FrameType
 from typing import Any
 
-from ..state import state
+from ..state import is_installed, state
 from ..unknowns.ledger import Ledger
 from ..unknowns.value import named, origin_of
 
@@ -27,7 +28,7 @@ def watch_environment(given: Mapping[str, str] | None, ledger: Ledger, known: se
             state.need(f"Whether {name} is set is not known.")
         if name.startswith("PYTHON") and not asker.is_program(*_PASSING_ON):
             return  # It is a setting of the interpreter, and not of the project.
-        ledger.suppose(f"{name} is unset", "environment")
+        ledger.suppose(f"{name} is unset", "setting" if _is_packages_own(name) else "environment")
 
     class _WatchedEnviron(_ENVIRON):  # type: ignore[misc]
         def __getitem__(self, name: str) -> Any:
@@ -57,3 +58,13 @@ def watch_environment(given: Mapping[str, str] | None, ledger: Ledger, known: se
             return super().__len__()  # type: ignore[no-any-return]
 
     os.environ.__class__ = _WatchedEnviron
+
+
+def _is_packages_own(name: str) -> bool:
+    """Whether an installed package spells the name out, and was not given it by the program."""
+    frame: FrameType | None = _getframe()
+    while frame and not state.is_program(frame.f_code):
+        if name in frame.f_code.co_consts and is_installed(str(frame.f_globals.get("__name__"))):
+            return True
+        frame = frame.f_back
+    return False

@@ -6,6 +6,7 @@ from ..state import Need, state
 from .value import Origin
 
 _MAX_LISTED = 200
+_VARIABLES = ("environment", "setting")
 
 
 class Doubt(NamedTuple):
@@ -60,7 +61,7 @@ class Ledger:
 
     def drop_variables(self, since: int) -> None:
         """Those that a library read in a call which was then not made do not matter."""
-        for key in [key for key in list(self._conditions)[since:] if key[-1] == "environment"]:
+        for key in [key for key in list(self._conditions)[since:] if key[-1] in _VARIABLES]:
             del self._conditions[key]
 
     def note_effect(self, call: str) -> None:
