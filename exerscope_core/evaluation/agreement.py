@@ -105,7 +105,10 @@ def _shared_events(
                 break
             differing = _differing(one.set, two.set) | _differing(one.arguments, two.arguments)
             returns_alike = same_value(one.returned or "None", two.returned or "None")
-            is_reordered = is_carried and _characters(one) == _characters(two)
+            is_reordered = is_carried and all(
+                _characters(one, name) == _characters(two, name)
+                for name in differing.difference(one.unknown)
+            )
             if is_sampled and not is_reordered and (differing or one.unknown != two.unknown):
                 break
             update = {
@@ -119,8 +122,8 @@ def _shared_events(
     return shared
 
 
-def _characters(event: Event) -> list[str]:
-    return sorted("".join([*event.set.values(), *event.arguments.values()]))
+def _characters(event: Event, name: str) -> list[str]:
+    return sorted(event.set.get(name, "") + event.arguments.get(name, ""))
 
 
 def _path(event: Event) -> tuple[object, ...]:
