@@ -27,6 +27,7 @@ class Caller:
         self._modules = modules
         self._world = world
         self._arguments = Arguments(modules.names)
+        self._changed: dict[str, str] = {}
         self._code = self._compile(text.strip())
 
     def _compile(self, text: str) -> CodeType:
@@ -51,6 +52,10 @@ class Caller:
         if type(value) is AsyncGeneratorType:
             value = iter(self._world.wait_for(_collected(value)))
         endless = False
+        if not _is_plain_iterator(value):
+            # A real caller drops its arguments now, which runs a `__del__` or a pending `finally`.
+            self._changed = self.mutated()
+            self._arguments = Arguments(self._modules.names)
         if _is_plain_iterator(value):
             items = list(islice(value, MAX_YIELDED + 1))
             endless = len(items) > MAX_YIELDED
@@ -61,7 +66,7 @@ class Caller:
         return f"{text[:-1]}, ...]" if endless else text
 
     def mutated(self) -> dict[str, str]:
-        return self._arguments.changed()
+        return self._changed | self._arguments.changed()
 
     def _watch(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         for name, value in [*_positional(function, args), *kwargs.items()]:

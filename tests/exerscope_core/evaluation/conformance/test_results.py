@@ -147,6 +147,12 @@ def test_a_failed_assertion_shows_its_operands(evaluated, test, message):
     assert evaluated(f"xs = [1, 2]\nassert {test}").message == message
 
 
+def test_an_argument_is_dropped_when_the_call_returns(evaluated):
+    code = "def g():\n    try: yield 1\n    finally: print('closed')"
+    execution = evaluated.evaluate(Program.from_code(code, "next(g())"))
+    assert (execution.output, execution.stdout) == ("1", "closed\n")
+
+
 def test_a_long_run_keeps_its_result_past_the_last_event(evaluated):
     body = "n = 0\nfor i in range(1000):\n    n += i\nreturn n"
     execution = evaluated(body, limits=replace(PATIENT, events=50))
