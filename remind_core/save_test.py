@@ -70,7 +70,9 @@ def as_pytest(
     outside = [f"Assumes {expression} = {value}" for expression, value in dict.fromkeys(assumed)]
     outside += [f"Would call {effect.call}" for effect in prediction.effects]
     supposed = {f"Holds if {each.text}": each.kind for each in prediction.conditions}
-    outside += [text for text, kind in supposed.items() if kind in ("call", "loading")]
+    # Where the test runs, a package that evaluation lacked is there, or the import says so.
+    unmade = [text for text, kind in supposed.items() if kind in ("call", "loading")]
+    outside += [text for text in unmade if not text.startswith("Holds if importing ")]
     outside += [prediction.reason] if prediction.stopped_at and prediction.reason else []
     present = lines_of(normalize(existing))
     imports = sorted(set(case.imports) - set(present), key=lambda line: (line[0] == "f", line))

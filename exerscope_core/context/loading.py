@@ -158,8 +158,6 @@ def _gather(
         files.root, tuple(files.import_roots), files.buffers, project.other_files()
     )
     notes = [note for module, note in files.left_out.items() if module in chosen.imported]
-    if program.call and chosen.may_log_to_stdout():
-        notes.append("What the code may log to standard output is not part of the answer.")
     noted, part = replace(program, notes=tuple(notes)), None
     if budget is not None:
         reach = Reach(chosen, program, budget)

@@ -238,9 +238,9 @@ class Slice:
     def _log_settings_matter(self) -> bool:
         """They do if the code asks about them, or if its log may be part of a script's answer."""
         is_script = OUTPUT in self.needed
-        return bool(self.words & _READ_LOG_SETTINGS) or (is_script and self.may_log_to_stdout())
+        return bool(self.words & _READ_LOG_SETTINGS) or (is_script and self._may_log_to_stdout())
 
-    def may_log_to_stdout(self) -> bool:
+    def _may_log_to_stdout(self) -> bool:
         return Symbol("logging", LIBRARY) in self.needed and any(
             "stdout" in one.module.file.text and LOG_SETTINGS in self.effects.on_import(one)
             for one in self.loaded_statements()

@@ -19,6 +19,9 @@ from exerscope_core.context.workspace import Workspace
 from exerscope_core.functions import decorator_names, last_name
 from exerscope_core.program import Program
 
+TAKEN_AS_UNKNOWN = "Taken as unknown"
+"""Begins a note that is about the slices alone."""
+
 _LOAD_PLUGINS = {IMPORTS_BY_NAME, "iter_modules", "walk_packages"}
 
 
@@ -30,7 +33,7 @@ def without_unseen_changes(program: Program, chosen: Slice, files: Workspace) ->
     for cause, symbols in causes.items():
         binders = [one for symbol in symbols for one in chosen.project.binders(symbol)]
         cuts = [cut for one in binders if not one.imports for cut in cuts_of(one)]
-        note = f"Taken as unknown, because {cause}: {listed(one.name for one in symbols)}."
+        note = f"{TAKEN_AS_UNKNOWN}, because {cause}: {listed(one.name for one in symbols)}."
         program = replace(without(program, cuts), notes=(*program.notes, note))
     hidden = sys.stdlib_module_names.intersection(files.left_out)
     return without_modules(program, hidden) if hidden else program

@@ -13,7 +13,8 @@ from functools import cache
 
 from exerscope_core.cfg.graph import ENTRY
 from exerscope_core.functions import FunctionNode
-from exerscope_core.names import PREDEFINED, parameters
+from exerscope_core.names import PREDEFINED, bindings, parameters
+from exerscope_core.program import Program
 from exerscope_core.source import parse
 from exerscope_core.values import compare
 from remind_core.checks.callees import OUTSIDE, OWN
@@ -44,6 +45,8 @@ class _Use:
     """What a statement does with variables."""
 
     read: set[str] = field(default_factory=set)
+    read_for_constants: set[str] = field(default_factory=set)
+    """Modules of which it takes only a number or a text, and so shares no object with."""
     attributes: set[str] = field(default_factory=set)
     passed: set[str] = field(default_factory=set)
     """To any call."""
@@ -77,6 +80,7 @@ class _Flow:
         self._use = cache(self._read_use)
         self._locals = cache(_locals_of)
         self._definitions = {scope.cfg.name for scope in layout.scopes} | run.own_classes
+        self._constants = _constants_of(layout.program)
         self._call = parse(f"({layout.program.call or 0}\n)", "The call")
 
     def follow(self) -> Dependence:
@@ -174,6 +178,7 @@ class _Flow:
                 root
                 for part in use.handed
                 if (root := root_of(part))
+                and ast.unparse(part) not in self._constants
                 and not is_immutable(self._run.value_before(visit, ast.unparse(part)))
             }
         for variable in self._objects(visit, changed - agreed, before=True):
@@ -236,7 +241,8 @@ class _Flow:
         """The variables of a statement that may hold an object which can change."""
         if visit.statement is None:
             return []
-        read = self._objects(visit, self._use(visit.statement).read, before=True)
+        use = self._use(visit.statement)
+        read = self._objects(visit, use.read - use.read_for_constants, before=True)
         bound = (name for name in visit.statement.names.bound if "." not in name)
         return [*read, *self._objects(visit, bound, before=False)]
 
@@ -282,12 +288,32 @@ class _Flow:
                     use.attributes.update([part.attr] if isinstance(part, ast.Attribute) else [])
                     if not isinstance(part.ctx, ast.Load) and (root := root_of(part)):
                         use.stored.add(root)
+        parts = [p for node in statement.nodes for e in node.expressions for p in ast.walk(e)]
+        owners = {
+            part.value
+            for part in parts
+            if isinstance(part, ast.Attribute) and ast.unparse(part) in self._constants
+        }
+        others = {part.id for part in parts if isinstance(part, ast.Name) and part not in owners}
+        use.read_for_constants = set(map(ast.unparse, owners)) - others
         return use
 
     def _may_be_unmade(self, call: ast.Call, callee: str) -> bool:
         if callee == OWN:  # A variable may hold a function from outside.
             return not (isinstance(call.func, ast.Name) and call.func.id in self._definitions)
         return not callee.startswith("builtins.")
+
+
+def _constants_of(program: Program) -> set[str]:
+    """Such as `settings.DATABASE`, where that module gives the name only numbers and texts."""
+    is_constant: dict[str, bool] = {}
+    for file in program.files:
+        for statement in parse(file.text).body:
+            is_literal = isinstance(getattr(statement, "value", None), ast.Constant)
+            for name, _ in bindings([statement]):
+                key = f"{file.module.rpartition('.')[2]}.{name}"
+                is_constant[key] = is_literal and is_constant.get(key, True)
+    return {key for key, holds in is_constant.items() if holds}
 
 
 def _must_be_listed(visit: Visit) -> bool:

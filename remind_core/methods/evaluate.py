@@ -5,6 +5,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from exerscope_core import evaluation
+from exerscope_core.context.unseen import TAKEN_AS_UNKNOWN
+from exerscope_core.execution import SLICES_ALONE
 from exerscope_core.program import Program
 from remind_core.prediction import Prediction
 
@@ -23,7 +25,12 @@ async def predict(inquiry: "Inquiry") -> Prediction:
 def evaluate(program: Program, cancel: threading.Event | None = None) -> Prediction:
     execution = evaluation.evaluate(program, cancel=cancel)
     prediction = Prediction.model_construct(method="evaluate", status="undecided")
-    prediction.notes = list(program.notes)
+    is_whole = execution.engine != "wasm" and not any(
+        condition.text == SLICES_ALONE for condition in execution.conditions
+    )
+    prediction.notes = [
+        n for n in program.notes if not (is_whole and n.startswith(TAKEN_AS_UNKNOWN))
+    ]
     prediction.add_evaluation(execution)
     if execution.decided:
         prediction.status = "conditional" if execution.conditions else "evaluated"

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from exerscope_core.runs.confinement import self_test
 from remind_server.cli.main import main
 from tests.support import fig5
 from tests.support.command import remind
@@ -64,7 +65,7 @@ def test_with_no_model_the_answer_comes_first_and_is_called_evaluated():
 
 def test_evaluating_loads_nothing_heavy():
     status, modules = loaded_by(*EXAMPLE)
-    assert (status, "wasmtime" in modules) == (0, True)
+    assert (status, "wasmtime" in modules) == (0, self_test() is not None)
     assert not {"httpx2", "rich", "networkx", "asyncio", "importlib.metadata"} & modules
 
 
@@ -106,7 +107,8 @@ def test_undecided_names_the_line_and_the_ways_on(predict, source):
 def test_assumptions_effects_and_changed_arguments_are_listed(predict, source):
     status, out, _ = predict(source(RATES), "price([])", "--assume", 'fetch_rate("EUR")=1.5')
     assert status == 0
-    assert out.startswith("price([]) → 3.0\nand prints:\n  at 1.5\n")
+    headline = "price([]) → 3.0 if record(rate) succeeds (and 1 more condition)"
+    assert out.startswith(f"{headline}\nand prints:\n  at 1.5\n")
     assert "= 1.5  (given by you)" in out
     assert "code.py:5: record(" in out
     assert "cart = ['fee']" in out
@@ -137,7 +139,7 @@ def test_a_value_that_is_not_used_is_noted_with_a_model_too(predict):
 
 def test_an_exception_is_an_answer(predict, source):
     status, out, _ = predict(source("def f():\n    return 1 / 0\n"), "f()")
-    assert (status, out.splitlines()[0]) == (0, "f() raises ZeroDivisionError")
+    assert (status, out.splitlines()[0]) == (0, "f() raises ZeroDivisionError: division by zero")
 
 
 def test_a_models_text_cannot_steer_the_terminal(predict):

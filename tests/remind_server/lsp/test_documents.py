@@ -167,5 +167,6 @@ async def test_the_workspaces_own_modules_are_never_imported(tmp_path):
         async with editor(tmp_path, command=[sys.executable, "-m", "remind_server"]) as ide:
             ide.configure(model="m", baseUrl=model.url)
             uri = ide.open("import server\n" + CLEAN)
-            assert (await ide.predict(uri, "f(1)"))["status"] == "confirmed"
+            # Evaluation loads `server` whole, and leaves out its call to `open`.
+            assert (await ide.predict(uri, "f(1)"))["status"] == "conditional"
     assert not (tmp_path / "imported").exists()
