@@ -4,6 +4,7 @@ import argparse
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,9 @@ from remind_server.cli import terminal
 from remind_server.cli.engine_options import add_engine_options, engine_settings
 from remind_server.cli.inspection import Inspection
 from remind_server.cli.status import Exit
+
+_AT_ONCE = 3
+_READ_AHEAD = 48
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -95,20 +99,26 @@ def _inspect(
 
 
 def _run_batch(arguments: argparse.Namespace, settings: EngineSettings) -> Exit:
-    status, rows = Exit.OK, 0
-    for place, row in _rows(arguments.batch):
-        rows += 1
+    from concurrent.futures import ThreadPoolExecutor
+
+    def inspect_row(placed: tuple[str, object]) -> tuple[dict[str, Any], Exit]:
+        place, row = placed
         result = {"id": row.get("id") if isinstance(row, dict) else None}
         try:
             inspection = _inspect(*_read_row(row, arguments.assume, settings), arguments)
         except InputError as error:
-            result["error"] = f"{arguments.batch}, {place}: {error}"
-            terminal.notice(f"remind: {result['error']}")
-            status = Exit.BAD_INPUT
-        else:
-            result |= inspection.as_json()
-            status = max(status, _status(inspection))
-        print(json.dumps(result), flush=True)
+            return result | {"error": f"{arguments.batch}, {place}: {error}"}, Exit.BAD_INPUT
+        return result | inspection.as_json(), _status(inspection)
+
+    status, rows, waiting = Exit.OK, 0, _rows(arguments.batch)
+    # While one row is evaluated in another process, the next is aligned here.
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        while some := list(islice(waiting, _READ_AHEAD if rows else 1)):
+            for result, row_status in threads.map(inspect_row, some):
+                rows, status = rows + 1, max(status, row_status)
+                if "error" in result:
+                    terminal.notice(f"remind: {result['error']}")
+                print(json.dumps(result), flush=True)
     if not rows:
         raise InputError(f"{arguments.batch} has no rows.")
     return status

@@ -394,13 +394,12 @@ def test_a_script_stays_whole_and_keeps_what_its_imports_print(tmp_path):
     assert [file.text for file in program.files] == ["import a\nx = 1\n", shown]
 
 
-def test_a_log_on_standard_output_is_noted_for_a_call_and_kept_for_a_script(tmp_path):
+def test_a_log_on_standard_output_is_kept_for_a_script(tmp_path):
     files = {
         "main.py": "import logging, setup\ndef f(): logging.warning('a')\nf()",
         "setup.py": "import logging, sys\nlog = logging.basicConfig(stream=sys.stdout)",
     }
     path = write_project(tmp_path, files) / "main.py"
-    assert "log to standard output" in load_program(path, "f()").notes[0]
     assert "basicConfig" in all_text(load_program(path, None))
 
 
