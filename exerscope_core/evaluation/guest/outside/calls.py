@@ -169,6 +169,8 @@ class OutsideCalls:
             if Known.ONLY_READS not in call.known or call.site.use == "dropped":
                 holders += call.arguments
             forget_written(holders, origin.need, only_streams=only_streams)
+        else:  # A `ZipFile` that needs the clock would have written to its `BytesIO`.
+            forget_written([receiver], origin.need, only_streams=True)
         if Known.ONLY_READS in call.known:
             return
         if origin.is_derived and is_callable_object(call.function):

@@ -16,7 +16,7 @@ from ..state import Need, state
 _MAX_SHOWN = 120
 _MAX_NEEDS = 20
 _FIRST_IN_PLACE_OPERATOR = 13
-_PLAIN_DUNDERS = frozenset({"__name__", "__version__", "__file__", "__doc__"})
+_PLAIN_DUNDERS = frozenset({"__name__", "__version__", "__file__", "__doc__", "__dict__"})
 # These only ask whether a default or a member is one of their own markers.
 _CLASS_BUILDERS = frozenset({"dataclasses", "typing", "enum", "abc", "functools"})
 

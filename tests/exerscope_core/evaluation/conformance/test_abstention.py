@@ -38,6 +38,9 @@ UNDECIDED = [
     "import urllib.request; return urllib.request.urlopen('http://127.0.0.1:9').status",
     "import threading; xs = []; threading.Thread(target=xs.append, args=[1]).start(); return xs",
     "return input()",
+    "return vars(lib.parse())",
+    "import io, zipfile; b = io.BytesIO(); zipfile.ZipFile(b, 'w').writestr('a', 'b')\n"
+    "return b.getvalue()",
     "return open('data.txt').read()",
     "import os; return os.listdir(os.path.expanduser('~'))",
     "import os; return os.path.exists(os.path.expanduser('~/.profile'))",
