@@ -143,11 +143,12 @@ def main() -> None:
     parser.add_argument("--env", action="store_true", help="give an empty environment")
     parser.add_argument("--speed", action="store_true", help="time the closed rows")
     parser.add_argument("--only", default="", help="rows whose file or call has this text")
+    parser.add_argument("--every", type=int, default=1, help="time only each Nth closed row")
     options = parser.parse_args()
     rows = read_rows(options.rows, options.installed.absolute())
     rows = [row for row in rows if options.only in row.file + row.call]
     if options.speed:
-        measure_speed([row for row in rows if row.is_closed])
+        measure_speed([row for row in rows if row.is_closed][:: options.every])
     else:
         measure_answers(rows, with_env=options.env)
 
