@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import takewhile
 
-from exerscope_core.context.interpreter import declared_python
+from exerscope_core.context.django_setup import DJANGO_MARK
+from exerscope_core.context.python_version import OLDEST_SUPPORTED, declared_python
 from exerscope_core.evaluation.advice import with_advice
 from exerscope_core.evaluation.choice import Choice, choose_engine
 from exerscope_core.evaluation.engines.native import NativeEngine
@@ -21,9 +22,6 @@ from exerscope_core.execution import SLICES_ALONE, Claim, Condition, Execution, 
 from exerscope_core.program import EngineSettings, Program
 
 _DEFAULT = EngineSettings()
-_OLDEST = (3, 10)
-_AUTOMATIC = "# Django"
-"""Begins set-up code that the user did not ask for."""
 _STILL_REFERRED_TO = "cannot resize an array that"
 """numpy counts the references to an array, and before Python 3.13 any tracing adds some."""
 _STRING_OR_WORD = re.compile(r"""'[^']*'|"[^"]*"|([^\W\d]\w*)""")
@@ -59,7 +57,7 @@ def evaluate(
     With `any_order`, only what holds in every order of a set is kept, also for a set of numbers.
     """
     choice = choose_engine(program.project.root if program.project else None, program.settings)
-    if (version := _version(program, choice)) < _OLDEST:
+    if (version := _version(program, choice)) < OLDEST_SUPPORTED:
         return replace(too_old("{}.{}".format(*version)).execution, engine=choice.engine)
     engine: Engine = WasmEngine()
     if choice.interpreter:
@@ -97,7 +95,7 @@ def _may_use_given_values(program: Program) -> bool:
 
 def _whole_or_sliced(engine: Engine, job: Job, cancel: threading.Event | None) -> Outcome:
     program = job.program
-    asked_for = tuple(code for code in program.settings.setup if not code.startswith(_AUTOMATIC))
+    asked_for = tuple(code for code in program.settings.setup if not code.startswith(DJANGO_MARK))
     plain = replace(program, settings=replace(program.settings, setup=asked_for))
     has_slices = any(
         f.whole not in (None, f.text) and _differs(f.whole, f.text) for f in program.files
