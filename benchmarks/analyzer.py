@@ -13,8 +13,8 @@ from statistics import fmean
 
 from benchmarks.exerscope_authors import compare_with_authors, compare_with_radon
 from exerscope_core.datasets import Result, read_dataset, read_results, write_plain
+from exerscope_core.datasets.grading import grade, pass_at
 from exerscope_core.datasets.rows import read_rows
-from exerscope_core.grading import grade, pass_at
 from exerscope_core.report import analyze, write_report
 from tests.support.published import ACCURACIES, ARTIFACT
 from tests.support.shared import data, unpacked

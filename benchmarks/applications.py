@@ -20,9 +20,9 @@ from statistics import median
 
 from exerscope_core import evaluation
 from exerscope_core.context import load_program
-from exerscope_core.execution import Execution
 from exerscope_core.program import EngineSettings, Program
-from exerscope_core.values import same_value
+from exerscope_core.traces.execution import Execution
+from exerscope_core.traces.values import same_value
 
 _PLAIN = """
 import asyncio, importlib, inspect, sys

@@ -16,11 +16,11 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.doctests import PACKAGES, files
-from exerscope_core.calls import all_examples
 from exerscope_core.context import load_program
 from exerscope_core.program import EngineSettings
 from exerscope_core.source import parse, read_source
-from remind_core.doctests import predict_doctests
+from exerscope_core.syntax.calls import all_examples
+from remind_core.examples.doctests import predict_doctests
 
 REAL_DOCTEST = """
 import doctest, importlib, json, sys

@@ -21,14 +21,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from exerscope_core import evaluation
-from exerscope_core.calls import Example, examples_in, parse_call
 from exerscope_core.context import load_program
-from exerscope_core.execution import Limits
-from exerscope_core.names import PREDEFINED, bindings, free_names
 from exerscope_core.program import EngineSettings
 from exerscope_core.runs import run
 from exerscope_core.source import parse, read_source
-from exerscope_core.values import same_stdout, same_value
+from exerscope_core.syntax.calls import Example, examples_in, parse_call
+from exerscope_core.syntax.names import PREDEFINED, bindings, free_names
+from exerscope_core.traces.execution import Limits
+from exerscope_core.traces.values import same_stdout, same_value
 from remind_core.checks import check
 
 PACKAGES = ("statistics", "difflib", "more_itertools", "toolz", "boltons")

@@ -15,13 +15,13 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 from exerscope_core import evaluation, runs
-from exerscope_core.analysis.reach import reachable_code
 from exerscope_core.context import slice_program
 from exerscope_core.datasets import read_dataset
-from exerscope_core.execution import Limits
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.source import parse
-from exerscope_core.values import same_stdout, same_value
+from exerscope_core.syntax.reachability import reachable_code
+from exerscope_core.traces.execution import Limits
+from exerscope_core.traces.values import same_stdout, same_value
 from remind_server.cli.terminal import table
 from tests.support.shared import data, unpacked
 

@@ -9,18 +9,18 @@ from collections import Counter, defaultdict
 
 from radon.complexity import cc_visit_ast
 
-from exerscope_core.analysis.complexity import complexity
-from exerscope_core.analysis.constructs import constructs
-from exerscope_core.analysis.reach import reachable_code
 from exerscope_core.datasets import read_dataset, read_results
-from exerscope_core.execution import Limits
-from exerscope_core.grading import grade
+from exerscope_core.datasets.grading import grade
+from exerscope_core.datasets.textfiles import json_lines
+from exerscope_core.metrics.complexity import complexity
+from exerscope_core.metrics.constructs import constructs
 from exerscope_core.report.breakdowns import BINS, grouped
 from exerscope_core.report.properties import measure_python
 from exerscope_core.report.statistics import Share, spearman
 from exerscope_core.runs import profile_many
 from exerscope_core.source import lines_of, parse
-from exerscope_core.textfiles import json_lines
+from exerscope_core.syntax.reachability import reachable_code
+from exerscope_core.traces.execution import Limits
 from tests.support.published import ARTIFACT
 from tests.support.shared import data, unpacked
 

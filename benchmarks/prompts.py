@@ -24,7 +24,7 @@ IN_VERSION_0_1 = """
 import ast, json, sys
 from pathlib import Path
 from exerscope_core.context import load_program
-from exerscope_core.names import PREDEFINED, bindings, free_names
+from exerscope_core.syntax.names import PREDEFINED, bindings, free_names
 from remind_core.predict import preview
 
 for row in json.load(sys.stdin):

@@ -10,7 +10,7 @@ from statistics import fmean
 import numpy as np
 
 from exerscope_core.datasets import read_dataset, read_results
-from exerscope_core.grading import grade
+from exerscope_core.datasets.grading import grade
 from exerscope_core.risk import LEVELS, fit
 from exerscope_core.risk.profile import BUILT_IN
 from exerscope_core.risk.samples import samples_of

@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from exerscope_core.errors import InputError
-from exerscope_core.span import Span
+from exerscope_core.syntax.spans import Span
 
 MAX_SOURCE_BYTES = 5_000_000
 

@@ -5,11 +5,11 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from exerscope_core.execution import Assumption, Condition, Effect, Execution, Place, Reason
 from exerscope_core.program import EngineName
-from exerscope_core.trace import Trace
-from exerscope_core.values import compare, same_stdout, same_value
-from remind_core.findings import Finding
+from exerscope_core.traces.execution import Assumption, Condition, Effect, Execution, Place, Reason
+from exerscope_core.traces.trace import Trace
+from exerscope_core.traces.values import compare, same_stdout, same_value
+from remind_core.checks.findings import Finding
 
 Status = Literal[
     "evaluated",

@@ -13,7 +13,7 @@ PACKAGES = ["exerscope_core", "remind_core", "server/remind_server"]
 ELSEWHERE = (
     "exerscope_core/tracer/",
     "exerscope_core/evaluation/guest/",
-    "remind_core/study/judge.py",
+    "remind_core/study/validating/judge.py",
 )
 TREES = {
     path.relative_to(ROOT).as_posix(): ast.parse(path.read_bytes())

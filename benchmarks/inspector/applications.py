@@ -18,9 +18,9 @@ from benchmarks.applications import read_rows
 from benchmarks.inspector.recordings import kept_results
 from benchmarks.inspector.scoring import Tally, first_errors
 from exerscope_core.context import with_traced_code
-from exerscope_core.execution import Execution
 from exerscope_core.runs.confined import ConfinedProcess, Stopped
-from exerscope_core.trace_format import read_trace
+from exerscope_core.traces.execution import Execution
+from exerscope_core.traces.trace_format import read_trace
 from tests.support import faults
 from tests.support.raw_traces import RECORDER
 from tests.support.styles import styled

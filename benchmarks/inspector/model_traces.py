@@ -1,8 +1,8 @@
 """GPT-4o's traces of CRUXEval programs, from TnTWoW/code_reasoning."""
 
 from benchmarks.inspector.scoring import Tally, first_errors
+from exerscope_core.datasets.textfiles import json_lines
 from exerscope_core.program import Program
-from exerscope_core.textfiles import json_lines
 from tests.support.shared import data
 
 

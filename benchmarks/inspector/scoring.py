@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from exerscope_core.trace_format import read_trace
+from exerscope_core.traces.trace_format import read_trace
 from remind_core.checks import check, check_structure
 
 MODES = ("evaluated", "structure only")

@@ -7,7 +7,7 @@ from typing import Literal
 
 from exerscope_core.cfg.graph import ENTRY, EXIT, Cfg, Edge, EdgeKind, Node
 from exerscope_core.cfg.headers import calls, make_node, may_raise
-from exerscope_core.span import Span
+from exerscope_core.syntax.spans import Span
 
 Scope = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 _Exits = list[Edge]

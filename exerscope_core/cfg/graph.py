@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from exerscope_core.span import Span
+from exerscope_core.syntax.spans import Span
 
 if TYPE_CHECKING:
     import networkx

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from exerscope_core.cfg.graph import Node, NodeKind
 from exerscope_core.source import span_of
-from exerscope_core.span import Span
+from exerscope_core.syntax.spans import Span
 
 _TEXT_LIMIT = 120
 _KINDS: dict[type[ast.AST], NodeKind] = {

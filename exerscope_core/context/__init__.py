@@ -1,8 +1,8 @@
 """Gathers the code that a call needs from the user's project, without running any of it."""
 
-from exerscope_core.context.budget import DEFAULT_BUDGET, estimated_tokens
 from exerscope_core.context.loading import load_program, shrunk, slice_program
-from exerscope_core.context.widening import with_traced_code
+from exerscope_core.context.narrowing.budget import DEFAULT_BUDGET, estimated_tokens
+from exerscope_core.context.slices.widening import with_traced_code
 from exerscope_core.context.workspace import workspace_of
 
 __all__ = [

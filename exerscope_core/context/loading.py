@@ -5,22 +5,22 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from exerscope_core.calls import check_call, parse_assumption
-from exerscope_core.context.budget import DEFAULT_BUDGET, within_budget
-from exerscope_core.context.excerpts import showing, sliced
 from exerscope_core.context.gitignore import GitError
-from exerscope_core.context.project import Project
-from exerscope_core.context.reach import Reach
+from exerscope_core.context.narrowing.budget import DEFAULT_BUDGET, within_budget
+from exerscope_core.context.narrowing.reach import Reach
 from exerscope_core.context.settings import read_settings, with_project
-from exerscope_core.context.slicing import Slice
-from exerscope_core.context.stand_ins import listed
-from exerscope_core.context.unseen import without_unseen_changes
+from exerscope_core.context.slices.dynamic_imports import without_unseen_changes
+from exerscope_core.context.slices.excerpts import showing, sliced
+from exerscope_core.context.slices.linking import Project
+from exerscope_core.context.slices.slicing import Slice
+from exerscope_core.context.slices.stand_ins import listed
 from exerscope_core.context.workspace import Workspace, real_path, workspace_of
 from exerscope_core.errors import InputError
-from exerscope_core.names import PREDEFINED, bindings
-from exerscope_core.notebooks import is_notebook, read_code, set_up_for
 from exerscope_core.program import EngineSettings, Program, ProjectFiles, SourceFile
 from exerscope_core.source import check_compiles, normalize, parse
+from exerscope_core.syntax.calls import check_call, parse_assumption
+from exerscope_core.syntax.names import PREDEFINED, bindings
+from exerscope_core.syntax.notebooks import is_notebook, read_code, set_up_for
 
 _UNTITLED = "untitled.py"
 _CONSTANTS = ("None", "True", "False", "inf", "nan")
@@ -79,7 +79,7 @@ def load_program(
     _check_values(program)
     if part is None:
         return program
-    from exerscope_core.context.credentials import with_credentials  # It is slow to load.
+    from exerscope_core.context.narrowing.credentials import with_credentials  # It is slow to load.
 
     return with_credentials(showing(program, within_budget(part, budget, partial(_narrow, budget))))
 

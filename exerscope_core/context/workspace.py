@@ -8,12 +8,12 @@ from pathlib import Path
 
 from exerscope_core.context.gitignore import GitError, GitIgnore
 from exerscope_core.context.interpreter import find_interpreter
-from exerscope_core.context.modules import MAX_MODULES, read_module
 from exerscope_core.context.search_path import added_folders
+from exerscope_core.context.slices.modules import MAX_MODULES, read_module
 from exerscope_core.errors import InputError
-from exerscope_core.names import bindings
 from exerscope_core.program import EngineSettings, SourceFile
 from exerscope_core.source import normalize, parse, read_source
+from exerscope_core.syntax.names import bindings
 
 _PROJECT_MARKS = (".git", "pyproject.toml", "setup.py", "setup.cfg")
 _INSTALLED = ("site-packages", "dist-packages")

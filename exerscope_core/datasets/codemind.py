@@ -14,9 +14,9 @@ from pathlib import Path
 
 from exerscope_core.datasets.records import Case, Dataset, Result, Results
 from exerscope_core.datasets.syntax import defined_names, expression
+from exerscope_core.datasets.textfiles import BadRow, read_text
 from exerscope_core.errors import InputError
 from exerscope_core.source import read_source
-from exerscope_core.textfiles import BadRow, read_text
 
 _PYTHON, _JAVA = "main.py", "Main.java"
 _MAX_FILE = 5_000_000

@@ -6,8 +6,8 @@ from pathlib import Path
 from exerscope_core.datasets.codemind import read_case_folders, read_result_folders
 from exerscope_core.datasets.plain import read_cases, read_predictions
 from exerscope_core.datasets.records import Dataset, Results
+from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.errors import InputError
-from exerscope_core.textfiles import BadRow
 
 _ENDINGS = (".gz", ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt")
 _PACKED = (".tar", ".tar.gz", ".tgz", ".zip")

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from exerscope_core.datasets.records import Case, Result
+from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.errors import InputError
-from exerscope_core.textfiles import BadRow
 
 
 @dataclass

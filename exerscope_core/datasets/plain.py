@@ -22,9 +22,9 @@ from exerscope_core.datasets.records import (
 )
 from exerscope_core.datasets.rows import Row, RowError, field_name, read_rows
 from exerscope_core.datasets.syntax import defined_names, expression
+from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.errors import InputError
 from exerscope_core.source import normalize, parse
-from exerscope_core.textfiles import BadRow
 
 VERSION = 1
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.program import Program
-from exerscope_core.textfiles import BadRow
 
 Language = Literal["python", "java"]
 

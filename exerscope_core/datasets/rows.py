@@ -8,8 +8,15 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from exerscope_core.datasets.textfiles import (
+    MAX_TEXT,
+    BadRow,
+    json_lines,
+    open_text,
+    read_json,
+    read_text,
+)
 from exerscope_core.errors import InputError
-from exerscope_core.textfiles import MAX_TEXT, BadRow, json_lines, open_text, read_json, read_text
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 20

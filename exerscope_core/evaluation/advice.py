@@ -7,8 +7,8 @@ from itertools import takewhile
 from exerscope_core.evaluation.agreement import withdrawn
 from exerscope_core.evaluation.choice import Choice
 from exerscope_core.evaluation.engines.protocol import Result
-from exerscope_core.execution import Event, Execution, Reason
 from exerscope_core.program import Program
+from exerscope_core.traces.execution import Event, Execution, Reason
 
 _WHERE = "to [tool.remind] in pyproject.toml"
 _NEEDS_FLASK = re.compile(r"Working outside of (application|request) context")

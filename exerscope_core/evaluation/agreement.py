@@ -6,8 +6,8 @@ The turns differ in what a real run does not fix, such as the date or the order 
 from dataclasses import replace
 
 from exerscope_core.evaluation.engines.protocol import Cause, Result
-from exerscope_core.execution import Event, Execution, Reason
-from exerscope_core.values import same_stdout, same_value
+from exerscope_core.traces.execution import Event, Execution, Reason
+from exerscope_core.traces.values import same_stdout, same_value
 
 _UNSEEN = "something that differs between runs, such as a temporary folder or the order of a set"
 _REORDERING = ("order", "address", "threads")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from exerscope_core.evaluation.agreement import agreed, cut_at_varying_condition, withdrawn
 from exerscope_core.evaluation.engines.protocol import Cause, Engine, Job, Result
-from exerscope_core.execution import Execution, Reason
+from exerscope_core.traces.execution import Execution, Reason
 
 _MORE_TURNS = 3
 """All turns after the first get this many times the time limit."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal, TypeVar
 
-from exerscope_core.analysis.constructs import CONSTRUCTS, Construct
-from exerscope_core.analysis.types import CATEGORIES, Category, TypeMatch, match_types
-from exerscope_core.grading import Grades, Outcome, pass_at
+from exerscope_core.datasets.grading import Grades, Outcome, pass_at
+from exerscope_core.metrics.constructs import CONSTRUCTS, Construct
+from exerscope_core.metrics.value_types import CATEGORIES, Category, TypeMatch, match_types
 from exerscope_core.report.properties import METRICS, SCORES, Properties
 from exerscope_core.report.statistics import Correlation, Share, area_under_curve, spearman
 from exerscope_core.risk import LEVELS, Level, level_of

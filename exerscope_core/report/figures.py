@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from exerscope_core.analysis.constructs import CONSTRUCTS
-from exerscope_core.analysis.types import CATEGORIES
+from exerscope_core.metrics.constructs import CONSTRUCTS
+from exerscope_core.metrics.value_types import CATEGORIES
 from exerscope_core.report.analysis import Analysis
 from exerscope_core.report.breakdowns import (
     BINS,

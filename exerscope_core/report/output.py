@@ -6,8 +6,8 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from exerscope_core.datasets.grading import SPELLINGS
 from exerscope_core.errors import InputError
-from exerscope_core.grading import SPELLINGS
 from exerscope_core.report import figures, page
 from exerscope_core.report.analysis import Analysis
 from exerscope_core.report.breakdowns import BINS, grouped

@@ -5,15 +5,15 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from exerscope_core.analysis.complexity import Complexity, complexity
-from exerscope_core.analysis.constructs import Tag, constructs
-from exerscope_core.analysis.java import measure_java
-from exerscope_core.analysis.reach import reachable_code
 from exerscope_core.datasets import Case
 from exerscope_core.errors import InputError
+from exerscope_core.metrics.complexity import Complexity, complexity
+from exerscope_core.metrics.constructs import Tag, constructs
+from exerscope_core.metrics.java import measure_java
 from exerscope_core.report.recorded import RunCheck, check_recorded
 from exerscope_core.risk import Profile, assess_call, assess_program
 from exerscope_core.source import lines_of, parse
+from exerscope_core.syntax.reachability import reachable_code
 
 Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
 """Opens a stage of the work by its name, and gives a function of (done, total)."""

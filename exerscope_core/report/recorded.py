@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from exerscope_core.datasets import Case
-from exerscope_core.execution import Execution
-from exerscope_core.grading import is_recorded
-from exerscope_core.values import compare, parse_value
+from exerscope_core.datasets.grading import is_recorded
+from exerscope_core.traces.execution import Execution
+from exerscope_core.traces.values import compare, parse_value
 
 _OUR_SURROUNDINGS = ("ImportError", "ModuleNotFoundError", "FileNotFoundError", "PermissionError")
 

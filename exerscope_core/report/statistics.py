@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from exerscope_core.intervals import wilson
+from exerscope_core.metrics.intervals import wilson
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 
-from exerscope_core.analysis.types import category_of
+from exerscope_core.metrics.value_types import category_of
 from exerscope_core.report.analysis import Analysis
 from exerscope_core.report.breakdowns import Accuracy, Trend
 from exerscope_core.report.properties import METRICS, SCORES, Properties

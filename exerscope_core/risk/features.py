@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from exerscope_core.analysis.complexity import Complexity, complexity
-from exerscope_core.analysis.constructs import Tag, constructs
-from exerscope_core.execution import Execution
+from exerscope_core.metrics.complexity import Complexity, complexity
+from exerscope_core.metrics.constructs import Tag, constructs
 from exerscope_core.program import Program
 from exerscope_core.source import parse
-from exerscope_core.values import parse_value
+from exerscope_core.traces.execution import Execution
+from exerscope_core.traces.values import parse_value
 
 Part = Literal["construct", "complexity", "input"]
 

@@ -9,9 +9,9 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from exerscope_core.datasets.textfiles import read_json
 from exerscope_core.errors import InputError
 from exerscope_core.risk.features import FEATURES
-from exerscope_core.textfiles import read_json
 
 Level = Literal["low", "medium", "high"]
 LEVELS: tuple[Level, ...] = get_args(Level)

@@ -7,14 +7,14 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
-from exerscope_core.analysis.complexity import Complexity
-from exerscope_core.analysis.constructs import Tag
-from exerscope_core.analysis.reach import reachable_code
-from exerscope_core.execution import Execution, Limits
+from exerscope_core.metrics.complexity import Complexity
+from exerscope_core.metrics.constructs import Tag
 from exerscope_core.program import Program
 from exerscope_core.risk.features import FEATURES, Measures, Part, measure_code, with_input
 from exerscope_core.risk.profile import Level, Profile, Scale, level_of
 from exerscope_core.source import lines_of, parse
+from exerscope_core.syntax.reachability import reachable_code
+from exerscope_core.traces.execution import Execution, Limits
 
 _LIMITS = Limits(seconds=5, events=5000)
 _CONTRIBUTORS = 4

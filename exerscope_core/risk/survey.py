@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from exerscope_core.errors import InputError
-from exerscope_core.functions import functions
 from exerscope_core.risk.profile import Profile
 from exerscope_core.risk.score import Risk, assess
 from exerscope_core.source import lines_of, parse, read_source
+from exerscope_core.syntax.functions import functions
 
 _NOT_OWN_CODE = ("__pycache__", "node_modules", "site-packages")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")

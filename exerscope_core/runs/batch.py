@@ -14,11 +14,11 @@ from typing import Any, Literal
 
 from exerscope_core.context.installation import is_too_wide
 from exerscope_core.context.interpreter import find_interpreter
-from exerscope_core.execution import Execution, Limits
-from exerscope_core.jobs import Mode, make_job, read_result
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.runs import confinement
+from exerscope_core.runs.tracer_jobs import Mode, make_job, read_result
 from exerscope_core.runs.worker import CAN_FORK, Worker
+from exerscope_core.traces.execution import Execution, Limits
 
 Progress = Callable[[int, int], None]
 """Called with the number of programs done, and the number in all."""

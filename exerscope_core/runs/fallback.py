@@ -7,10 +7,10 @@ from exerscope_core.errors import InputError
 from exerscope_core.evaluation import evaluate
 from exerscope_core.evaluation.engines.protocol import Data, Job
 from exerscope_core.evaluation.engines.wasm.engine import WasmEngine
-from exerscope_core.execution import Execution, Limits
-from exerscope_core.jobs import Mode
 from exerscope_core.program import Program
 from exerscope_core.runs import confinement
+from exerscope_core.runs.tracer_jobs import Mode
+from exerscope_core.traces.execution import Execution, Limits
 
 _SLOWER = 4
 """How many times a real run's time WebAssembly gets."""

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from exerscope_core.context.django_setup import DJANGO_MARK
 from exerscope_core.context.interpreter import Interpreter, find_interpreter
-from exerscope_core.execution import Execution, Limits
-from exerscope_core.jobs import Mode, make_job, read_result
 from exerscope_core.program import Program
+from exerscope_core.runs.tracer_jobs import Mode, make_job, read_result
 from exerscope_core.runs.worker import Worker
 from exerscope_core.tracer.job import Job, Result
+from exerscope_core.traces.execution import Execution, Limits
 
 
 def run(

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from .observer import Observer
 
 Event = dict[str, Any]
-"""The fields of `exerscope_core.execution.Event` that differ from their defaults."""
+"""The fields of `exerscope_core.traces.execution.Event` that differ from their defaults."""
 
 
 class World:

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field, replace
 from remind_core.checks.candidates import Candidate, Candidates, Way, with_its_branch
 from remind_core.checks.comparison import Mismatch, mismatch
 from remind_core.checks.gaps import Gap, leave
-from remind_core.checks.layout import Layout
-from remind_core.checks.mentions import Mention, Reading
+from remind_core.checks.statement_index import Layout
+from remind_core.checks.trace_steps import Mention, Reading
 from remind_core.checks.visits import Run, Visit
 
 _BUDGET_BASE = 50_000

@@ -5,9 +5,9 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 
-from exerscope_core.functions import FunctionNode, decorator_names, last_name
 from exerscope_core.program import Program
 from exerscope_core.source import parse
+from exerscope_core.syntax.functions import FunctionNode, decorator_names, last_name
 from remind_core.checks.names import COMPREHENSIONS
 
 _REPEATERS = (ast.For, ast.AsyncFor, ast.While, ast.Lambda, *COMPREHENSIONS)

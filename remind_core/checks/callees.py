@@ -8,9 +8,9 @@ import ast
 import sys
 from collections.abc import Iterable
 
-from exerscope_core.functions import FunctionNode, statements_in
-from exerscope_core.names import PREDEFINED
 from exerscope_core.program import Program
+from exerscope_core.syntax.functions import FunctionNode, statements_in
+from exerscope_core.syntax.names import PREDEFINED
 
 OUTSIDE = "<outside>"
 """A function of a package, or a method of an object that a package gave to a module."""

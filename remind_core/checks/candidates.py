@@ -7,9 +7,9 @@ from enum import IntEnum
 from itertools import accumulate
 
 from remind_core.checks.gaps import Earlier, Gap, between, leave, note_fork, note_fork_across_calls
-from remind_core.checks.layout import Layout, Scope, Statement
-from remind_core.checks.mentions import Mention, Reading
 from remind_core.checks.routes import is_direct
+from remind_core.checks.statement_index import Layout, Scope, Statement
+from remind_core.checks.trace_steps import Mention, Reading
 from remind_core.checks.visits import Run, Visit
 
 _MAX_DOUBTFUL = 4

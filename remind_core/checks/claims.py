@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from exerscope_core.execution import Claim
-from exerscope_core.functions import last_name
 from exerscope_core.source import parse
-from exerscope_core.trace import Trace
+from exerscope_core.syntax.functions import last_name
+from exerscope_core.traces.execution import Claim
+from exerscope_core.traces.trace import Trace
 from remind_core.checks.alignment import Alignment
 from remind_core.checks.callees import OUTSIDE, Callees
 from remind_core.checks.candidates import Way
-from remind_core.checks.layout import Layout, Statement
-from remind_core.checks.mentions import Mention, Reading
 from remind_core.checks.routes import is_direct, route
+from remind_core.checks.statement_index import Layout, Statement
+from remind_core.checks.trace_steps import Mention, Reading
 from remind_core.checks.visits import Visit
 
 _Key = tuple[str | None, int, int]

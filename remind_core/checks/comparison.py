@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from remind_core.checks.mentions import Mention
+from remind_core.checks.trace_steps import Mention
 from remind_core.checks.visits import Run, Visit
 
 _MAX_PARSED = 50

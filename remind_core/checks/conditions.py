@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from exerscope_core.execution import Condition
+from exerscope_core.traces.execution import Condition
 from remind_core.checks.alignment import Alignment
 from remind_core.checks.dependence import Dependence
-from remind_core.checks.layout import Layout
-from remind_core.checks.mentions import Reading
+from remind_core.checks.statement_index import Layout
+from remind_core.checks.trace_steps import Reading
 from remind_core.checks.visits import Run, Visit
 
 

@@ -12,16 +12,16 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from exerscope_core.cfg.graph import ENTRY
-from exerscope_core.functions import FunctionNode
-from exerscope_core.names import PREDEFINED, bindings, parameters
 from exerscope_core.program import Program
 from exerscope_core.source import parse
-from exerscope_core.values import compare
+from exerscope_core.syntax.functions import FunctionNode
+from exerscope_core.syntax.names import PREDEFINED, bindings, parameters
+from exerscope_core.traces.values import compare
 from remind_core.checks.callees import OUTSIDE, OWN
-from remind_core.checks.layout import Layout, Scope, Statement
 from remind_core.checks.loading import Suspects
-from remind_core.checks.mentions import Mention
 from remind_core.checks.names import handed_over, local_names, root_of, words_in
+from remind_core.checks.statement_index import Layout, Scope, Statement
+from remind_core.checks.trace_steps import Mention
 from remind_core.checks.visits import Call, Run, Visit, is_immutable
 
 _Variable = tuple[int | None, str]

@@ -4,12 +4,12 @@ from itertools import islice
 
 from remind_core.checks.alignment import Failure
 from remind_core.checks.comparison import Mismatch, mismatch
-from remind_core.checks.layout import Statement
-from remind_core.checks.mentions import Mention
+from remind_core.checks.findings import Finding, Kind
 from remind_core.checks.routes import route
+from remind_core.checks.statement_index import Statement
+from remind_core.checks.trace_steps import Mention
 from remind_core.checks.visits import Run, Visit
 from remind_core.checks.wording import place, short
-from remind_core.findings import Finding, Kind
 
 _LOOK_AHEAD = 200
 """Visits that are searched for the decision at which the trace went another way."""

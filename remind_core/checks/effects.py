@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from exerscope_core.evaluation.guest.instrument.purity import CHANGING
-from exerscope_core.functions import FunctionNode, decorator_names, last_name
+from exerscope_core.syntax.functions import FunctionNode, decorator_names, last_name
 from remind_core.checks.call_sites import foreign_methods
 from remind_core.checks.callees import METHOD, OUTSIDE, OWN, Callees
 from remind_core.checks.names import root_of

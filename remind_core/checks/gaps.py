@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from remind_core.checks.layout import Statement
-from remind_core.checks.mentions import Mention
 from remind_core.checks.routes import is_direct, route
+from remind_core.checks.statement_index import Statement
+from remind_core.checks.trace_steps import Mention
 from remind_core.checks.visits import Call, Visit
 
 _OMISSIONS_KEPT = 50

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from exerscope_core.errors import InputError
-from exerscope_core.execution import SLICES_ALONE, Condition
-from exerscope_core.functions import FunctionNode
-from exerscope_core.names import bindings, nodes_in_scope
 from exerscope_core.program import Program
 from exerscope_core.source import parse
+from exerscope_core.syntax.functions import FunctionNode
+from exerscope_core.syntax.names import bindings, nodes_in_scope
+from exerscope_core.traces.execution import SLICES_ALONE, Condition
 from remind_core.checks.names import handed_over, local_names, root_of, words_in
 
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from exerscope_core.functions import FunctionNode
-from exerscope_core.names import bindings, parameters
 from exerscope_core.program import Program
+from exerscope_core.syntax.functions import FunctionNode
+from exerscope_core.syntax.names import bindings, parameters
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 

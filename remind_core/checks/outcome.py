@@ -2,16 +2,16 @@
 
 import re
 
-from exerscope_core.execution import Execution
-from exerscope_core.library_values import compare_data
 from exerscope_core.program import Program
-from exerscope_core.span import Span
-from exerscope_core.trace import Trace
-from exerscope_core.values import same_stdout
-from remind_core.checks.layout import Statement
+from exerscope_core.syntax.spans import Span
+from exerscope_core.traces.execution import Execution
+from exerscope_core.traces.library_values import compare_data
+from exerscope_core.traces.trace import Trace
+from exerscope_core.traces.values import same_stdout
+from remind_core.checks.findings import Finding
 from remind_core.checks.names import class_names
+from remind_core.checks.statement_index import Statement
 from remind_core.checks.wording import short
-from remind_core.findings import Finding
 
 _ALIASES = {"IOError": "OSError", "EnvironmentError": "OSError"}
 

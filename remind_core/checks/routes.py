@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from exerscope_core.cfg import Edge
 from exerscope_core.cfg.graph import ENTRY, EXIT
-from remind_core.checks.layout import Scope, Statement
+from remind_core.checks.statement_index import Scope, Statement
 
 
 @dataclass(frozen=True)

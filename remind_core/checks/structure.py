@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from exerscope_core.program import Program
-from exerscope_core.trace import Trace
-from remind_core.checks.layout import Layout, Scope, Statement
-from remind_core.checks.mentions import Mention, Reading, read_mentions
+from exerscope_core.traces.trace import Trace
+from remind_core.checks.findings import Finding
 from remind_core.checks.routes import Route, is_direct, route
+from remind_core.checks.statement_index import Layout, Scope, Statement
+from remind_core.checks.trace_steps import Mention, Reading, read_mentions
 from remind_core.checks.wording import folded, omission
-from remind_core.findings import Finding
 
 _MAX_DISTINCT = 200
 """Findings after which the rest of a trace is not worth a search of the graph for each step."""

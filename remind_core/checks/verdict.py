@@ -5,25 +5,25 @@ from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-from exerscope_core.execution import Assumption, Condition, Execution, Limits, Reason
 from exerscope_core.program import Program
-from exerscope_core.trace import Trace
-from exerscope_core.values import compare
+from exerscope_core.traces.execution import Assumption, Condition, Execution, Limits, Reason
+from exerscope_core.traces.trace import Trace
+from exerscope_core.traces.values import compare
 from remind_core.checks.alignment import Alignment, Failure, align
 from remind_core.checks.candidates import Way
 from remind_core.checks.claims import Claims
 from remind_core.checks.conditions import first_in_another_python, first_unsure_turn
 from remind_core.checks.dependence import dependence
 from remind_core.checks.diagnosis import Diagnosis
-from remind_core.checks.doubts import first_doubt
-from remind_core.checks.layout import Layout, Statement
+from remind_core.checks.external_causes import first_doubt
+from remind_core.checks.findings import Finding
 from remind_core.checks.loading import suspects_of
-from remind_core.checks.mentions import Reading, read_mentions
 from remind_core.checks.outcome import same_result, wrong_result
+from remind_core.checks.statement_index import Layout, Statement
 from remind_core.checks.structure import structural_findings
+from remind_core.checks.trace_steps import Reading, read_mentions
 from remind_core.checks.visits import Run, Visit
 from remind_core.checks.wording import folded, omission
-from remind_core.findings import Finding
 
 _MAX_EVALUATIONS = 5
 """Each after the first has its claims numbered by the alignment of the one before."""

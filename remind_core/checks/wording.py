@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from remind_core.checks.layout import Statement
-from remind_core.findings import Finding
+from remind_core.checks.findings import Finding
+from remind_core.checks.statement_index import Statement
 
 MAX_FINDINGS = 20
 """Of each severity. Those beyond it would teach a reader nothing more."""

@@ -13,7 +13,7 @@ from exerscope_core.program import Program
 from remind_core.prediction import Prediction
 
 if TYPE_CHECKING:
-    from remind_core.inquiry import Inquiry
+    from remind_core.agents.conversation import Inquiry
     from remind_core.models.protocol import ChatModel, Request
 
 __all__ = ["DEFAULT_ROUNDS", "MAX_ROUNDS", "METHODS", "AskInspector", "Method", "choose_method"]
@@ -70,8 +70,8 @@ class Method:
         # Loaded here, because evaluating from the command line should not pay for asyncio.
         import asyncio
 
-        from remind_core.fitting import predict_within_context
-        from remind_core.inquiry import Inquiry
+        from remind_core.agents.context_window import predict_within_context
+        from remind_core.agents.conversation import Inquiry
 
         choose_method(self.name, has_model=model is not None)
         steps = await asyncio.to_thread(self._steps)

@@ -1,8 +1,8 @@
 """Chain of thought: reason in prose, then answer."""
 
 from exerscope_core.program import Program
-from remind_core import baseline
-from remind_core.inquiry import Inquiry
+from remind_core.agents import baseline
+from remind_core.agents.conversation import Inquiry
 from remind_core.models.protocol import Request
 from remind_core.prediction import Prediction
 

@@ -5,18 +5,18 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from exerscope_core import evaluation
-from exerscope_core.context.unseen import TAKEN_AS_UNKNOWN
-from exerscope_core.execution import SLICES_ALONE
+from exerscope_core.context.slices.dynamic_imports import TAKEN_AS_UNKNOWN
 from exerscope_core.program import Program
+from exerscope_core.traces.execution import SLICES_ALONE
 from remind_core.prediction import Prediction
 
 if TYPE_CHECKING:
-    from remind_core.inquiry import Inquiry
+    from remind_core.agents.conversation import Inquiry
     from remind_core.models.protocol import Request
 
 
 async def predict(inquiry: "Inquiry") -> Prediction:
-    from remind_core.concurrency import in_thread  # `evaluate` alone does without asyncio.
+    from remind_core.models.concurrency import in_thread  # `evaluate` alone does without asyncio.
 
     inquiry.announce("Evaluating")
     return await in_thread(partial(evaluate, inquiry.program))

@@ -1,10 +1,10 @@
 """The paper's method. Nothing is evaluated."""
 
 from exerscope_core.program import Program
-from remind_core import executor, mutator
-from remind_core.executor import Attempt
-from remind_core.inquiry import Inquiry
-from remind_core.inspector import Inspector
+from remind_core.agents import executor, mutator
+from remind_core.agents.conversation import Inquiry
+from remind_core.agents.executor import Attempt
+from remind_core.agents.inspector import Inspector
 from remind_core.models.protocol import Request
 from remind_core.prediction import Prediction
 

@@ -8,13 +8,13 @@ import asyncio
 from dataclasses import replace
 
 from exerscope_core.program import Program
-from remind_core import executor, mutator
-from remind_core.disclosure import Disclosure
-from remind_core.inquiry import Inquiry
-from remind_core.inspector import Inspector
+from remind_core.agents import executor, mutator
+from remind_core.agents.conversation import Inquiry
+from remind_core.agents.disclosure import Disclosure
+from remind_core.agents.inspector import Inspector
+from remind_core.agents.review import Review
 from remind_core.models.protocol import Request
 from remind_core.prediction import Prediction
-from remind_core.review import Review
 
 
 async def predict(inquiry: Inquiry) -> Prediction:

@@ -1,11 +1,11 @@
 """The paper's second ablation: a majority vote, in which the original's answer wins a tie."""
 
-from remind_core import executor, mutator
-from remind_core.executor import Attempt
-from remind_core.inquiry import Inquiry
+from remind_core.agents import executor, mutator
+from remind_core.agents.conversation import Inquiry
+from remind_core.agents.executor import Attempt
+from remind_core.agents.review import Checked, Review, compared_variants
 from remind_core.methods import remind
 from remind_core.prediction import Prediction
-from remind_core.review import Checked, Review, compared_variants
 
 first_requests = remind.first_requests
 

@@ -1,8 +1,8 @@
 """The paper's first ablation: the method `remind`, with the original code alone."""
 
 from exerscope_core.program import Program
-from remind_core import executor
-from remind_core.inquiry import Inquiry
+from remind_core.agents import executor
+from remind_core.agents.conversation import Inquiry
 from remind_core.methods import remind
 from remind_core.models.protocol import Request
 from remind_core.prediction import Prediction

@@ -7,9 +7,9 @@ import asyncio
 import re
 
 from exerscope_core.program import Program
-from remind_core import baseline, prompts
-from remind_core.answers import without_thinking
-from remind_core.inquiry import Inquiry, UnusableReplyError
+from remind_core.agents import baseline, prompts
+from remind_core.agents.answers import without_thinking
+from remind_core.agents.conversation import Inquiry, UnusableReplyError
 from remind_core.models.protocol import Message, Request
 from remind_core.prediction import Answer, Prediction
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from exerscope_core.folders import cache_folder
+from exerscope_core.context.user_folders import cache_folder
 from remind_core.models.dialect import encodable
 from remind_core.models.protocol import ChatModel, Reply, Request, context_of
 from remind_core.models.truncation import was_truncated

@@ -3,8 +3,8 @@
 from remind_core.study.config import StudyConfig, make_config, read_settings
 from remind_core.study.estimate import Estimate, estimate_study
 from remind_core.study.observer import Observer
+from remind_core.study.reporting.summary import Cell, Summary
 from remind_core.study.runner import StudyResult, run_study
-from remind_core.study.summary import Cell, Summary
 
 __all__ = [
     "Cell",

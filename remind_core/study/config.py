@@ -20,11 +20,11 @@ from pydantic import (
     model_validator,
 )
 
+from exerscope_core.datasets.textfiles import read_text
 from exerscope_core.errors import InputError
-from exerscope_core.textfiles import read_text
 from remind_core.methods import METHODS, AskInspector
 from remind_core.models.endpoint import KEY_VARIABLE
-from remind_core.study.digest import digest
+from remind_core.study.storage.digest import digest
 
 REFERENCE = "reference"
 """The code source that stands for a benchmark's own code."""

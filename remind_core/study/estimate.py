@@ -13,8 +13,8 @@ from remind_core.models.protocol import Request
 from remind_core.study.config import StudyConfig
 from remind_core.study.plan import Plan, make_plans
 from remind_core.study.problems import Check, Example, Problem
-from remind_core.study.solutions import prepare
-from remind_core.study.validation import called_names
+from remind_core.study.validating.solutions import prepare
+from remind_core.study.validating.validation import called_names
 
 _CHARACTERS_PER_TOKEN = 3.5
 _TOKENS_PER_REPLY = 400

@@ -16,10 +16,10 @@ from remind_core.models.protocol import (
 )
 from remind_core.prediction import Usage
 from remind_core.study.config import Budget, ModelConfig
-from remind_core.study.digest import digest
 from remind_core.study.observer import Observer
-from remind_core.study.replies import as_row, read_row, shortfall
-from remind_core.study.store import StorageError, Store
+from remind_core.study.storage.digest import digest
+from remind_core.study.storage.replies import as_row, read_row, shortfall
+from remind_core.study.storage.store import StorageError, Store
 
 GREETING = Request((Message("user", "Reply with the one word OK."),))
 """What a model is asked to see whether it is alive."""

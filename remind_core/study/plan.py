@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.errors import InputError
-from exerscope_core.textfiles import BadRow
 from remind_core.models.protocol import Request
 from remind_core.study.benchmarks import BenchmarkReader
 from remind_core.study.config import REFERENCE, BenchmarkConfig, StudyConfig
-from remind_core.study.solutions import generation_request, read_solutions
+from remind_core.study.validating.solutions import generation_request, read_solutions
 
 _BAD_ROWS_SHOWN = 3
 

@@ -11,24 +11,24 @@ from pathlib import Path
 from exerscope_core import evaluation
 from exerscope_core.datasets import Case
 from exerscope_core.errors import InputError
-from remind_core.concurrency import together
 from remind_core.methods import METHODS
+from remind_core.models.concurrency import together
 from remind_core.models.endpoint import Endpoint, find_endpoint
 from remind_core.models.openai_client import OpenAIModel
 from remind_core.models.protocol import ChatModel, ModelError, Request
 from remind_core.prediction import Usage
 from remind_core.study.benchmarks import needs_download
 from remind_core.study.config import ModelConfig, StudyConfig
-from remind_core.study.export import check_folder, plain_rows, write_results
 from remind_core.study.gateway import Gateway, Spending
 from remind_core.study.observer import Observer
-from remind_core.study.outcomes import Reasoner
 from remind_core.study.plan import Plan, make_plans
 from remind_core.study.problems import Benchmark
-from remind_core.study.report import write_report
-from remind_core.study.store import StorageError, Store
-from remind_core.study.summary import Summary, summarize
-from remind_core.study.validation import Validation
+from remind_core.study.reporting.export import check_folder, plain_rows, write_results
+from remind_core.study.reporting.report import write_report
+from remind_core.study.reporting.summary import Summary, summarize
+from remind_core.study.storage.outcomes import Reasoner
+from remind_core.study.storage.store import StorageError, Store
+from remind_core.study.validating.validation import Validation
 from remind_core.study.workers import work_through
 
 # Many predictions wait for one shared request, or for the sandbox, while holding no slot.

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
 
-from remind_core.concurrency import together
+from remind_core.models.concurrency import together
 
 T = TypeVar("T")
 

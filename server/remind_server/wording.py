@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from exerscope_core.execution import Condition
 from exerscope_core.program import EngineName
+from exerscope_core.traces.execution import Condition
 from remind_core.prediction import Answer, Prediction
 
 _BOUNDARIES: dict[EngineName, str] = {

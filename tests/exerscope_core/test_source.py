@@ -2,7 +2,7 @@ import pytest
 
 from exerscope_core.errors import InputError
 from exerscope_core.source import MAX_SOURCE_BYTES, lines_of, parse, read_source, span_of
-from exerscope_core.span import Span
+from exerscope_core.syntax.spans import Span
 
 CODE = "# coding: latin-1\nname = 'é'\n"
 

@@ -5,8 +5,8 @@ import textwrap
 from dataclasses import replace
 
 from exerscope_core import evaluation
-from exerscope_core.execution import Limits
 from exerscope_core.program import EngineSettings, Program
+from exerscope_core.traces.execution import Limits
 
 PATIENT = Limits(seconds=120)
 REAL_PYTHONS = [

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from remind_core.prompts import prompt
+from remind_core.agents.prompts import prompt
 from remind_core.study.gateway import GREETING
 
 PROMPT_TOKENS, COMPLETION_TOKENS = 100, 20

@@ -9,12 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from exerscope_core.program import Program, SourceFile
-from exerscope_core.trace_format import read_trace
-from remind_core import baseline, executor, guidance, mutator
+from exerscope_core.traces.trace_format import read_trace
+from remind_core.agents import baseline, executor, mutator
+from remind_core.agents import feedback as guidance
+from remind_core.agents.executor import Attempt
+from remind_core.agents.review import Checked, Review
 from remind_core.checks import check_structure
-from remind_core.executor import Attempt
 from remind_core.methods import mutation, rhda
-from remind_core.review import Checked, Review
 from tests.support import fig5
 from tests.support.shared import ROOT
 

@@ -8,7 +8,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from exerscope_core.trace_format import read_trace
+from exerscope_core.traces.trace_format import read_trace
 
 RECORDER = Path(__file__).with_name("raw_recorder.py")
 

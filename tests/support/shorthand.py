@@ -4,7 +4,7 @@ import re
 import textwrap
 
 from exerscope_core.program import Program
-from exerscope_core.trace import Step, Trace
+from exerscope_core.traces.trace import Step, Trace
 
 
 def program_of(code, call, **options):

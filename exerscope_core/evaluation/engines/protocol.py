@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
-from exerscope_core.execution import Claim, Condition, Execution, Limits, Reason
-from exerscope_core.jobs import make_job, read_result
 from exerscope_core.program import EngineName, Program, SourceFile
+from exerscope_core.runs.tracer_jobs import make_job, read_result
+from exerscope_core.traces.execution import Claim, Condition, Execution, Limits, Reason
 
 Data = dict[str, Any]
 

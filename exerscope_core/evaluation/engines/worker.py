@@ -10,11 +10,11 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from exerscope_core.context.interpreter import Interpreter
+from exerscope_core.context.user_folders import sandbox_folder
 from exerscope_core.evaluation.engines.protocol import CANCELLED, Data, Result, too_slow_to_load
-from exerscope_core.execution import Limits
-from exerscope_core.folders import sandbox_folder
 from exerscope_core.runs.confined import ConfinedProcess, Stopped
 from exerscope_core.runs.confinement import SYSTEM_READABLE
+from exerscope_core.traces.execution import Limits
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 _GUEST = (_PACKAGE / "tracer", _PACKAGE / "evaluation" / "guest")

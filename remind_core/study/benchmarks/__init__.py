@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 
 from exerscope_core.datasets.rows import Row, RowError, read_rows
+from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.errors import InputError
-from exerscope_core.textfiles import BadRow
 from remind_core.study.benchmarks import downloads, humaneval, livecodebench, own, recorded
 from remind_core.study.config import BenchmarkConfig
 from remind_core.study.problems import Problem

@@ -9,8 +9,8 @@ from pathlib import Path, PurePosixPath
 
 from filelock import FileLock
 
+from exerscope_core.context.user_folders import cache_folder
 from exerscope_core.errors import InputError
-from exerscope_core.folders import cache_folder
 from remind_core.study.benchmarks.livecodebench import release_files
 
 _EVALPLUS = "https://github.com/evalplus/humanevalplus_release/releases/download/v0.1.10"

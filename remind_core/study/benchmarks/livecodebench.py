@@ -12,8 +12,8 @@ from exerscope_core.datasets.rows import Row, RowError
 from exerscope_core.errors import InputError
 from exerscope_core.source import normalize
 from remind_core.study.config import BenchmarkConfig
-from remind_core.study.livecodebench_grader import FUNCTIONAL_CHECK
 from remind_core.study.problems import Check, Example, Problem, Tests
+from remind_core.study.validating.livecodebench_grader import FUNCTIONAL_CHECK
 
 MAX_TEST_BYTES = 500_000_000
 """What one problem's private tests may unpack to."""

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from exerscope_core.datasets import Case, read_dataset
 from exerscope_core.datasets.rows import Row, RowError, read_rows
+from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.errors import InputError
-from exerscope_core.textfiles import BadRow
 from remind_core.study.benchmarks.livecodebench import in_window
 from remind_core.study.config import BenchmarkConfig
 from remind_core.study.problems import Example, Problem, Tests

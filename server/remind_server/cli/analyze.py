@@ -4,8 +4,8 @@ import argparse
 import os
 from pathlib import Path
 
+from exerscope_core.datasets.grading import SPELLINGS
 from exerscope_core.errors import InputError
-from exerscope_core.grading import SPELLINGS
 from exerscope_core.report import Analysis, analyze, write_report
 from exerscope_core.report.breakdowns import Accuracy
 from exerscope_core.report.output import foreign_files, written_files

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from exerscope_core.program import Program
 from exerscope_core.source import lines_of
-from exerscope_core.trace import Step, Trace
-from remind_core.findings import Finding
+from exerscope_core.traces.trace import Step, Trace
+from remind_core.checks.findings import Finding
 from remind_core.prediction import Answer, Prediction, Status
 from remind_server.cli.folding import shown_steps
 from remind_server.cli.terminal import Style, plain, style, table
@@ -27,7 +27,7 @@ from remind_server.wording import (
 )
 
 if TYPE_CHECKING:
-    from remind_core.doctests import DoctestResult
+    from remind_core.examples.doctests import DoctestResult
 
 __all__ = ["show_doctests", "show_findings", "show_prediction", "show_trace"]
 

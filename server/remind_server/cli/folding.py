@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from exerscope_core.functions import functions, statements_in
 from exerscope_core.program import Program
 from exerscope_core.source import parse
-from exerscope_core.trace import Step
+from exerscope_core.syntax.functions import functions, statements_in
+from exerscope_core.traces.trace import Step
 
 _SHORT_TRACE = 32
 _SHORT_LOOP = 4

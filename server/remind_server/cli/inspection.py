@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from exerscope_core.program import Program
-from exerscope_core.trace import Trace
+from exerscope_core.traces.trace import Trace
 from remind_core.checks import Verdict
-from remind_core.findings import Finding
+from remind_core.checks.findings import Finding
 from remind_server.cli.display import show_findings, show_trace
 from remind_server.cli.terminal import plain, style
 from remind_server.wording import proviso, python_in_words, raising

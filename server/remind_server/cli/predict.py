@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 from exerscope_core.context import DEFAULT_BUDGET, load_program
 from exerscope_core.errors import InputError
-from exerscope_core.notebooks import is_notebook, read_code
 from exerscope_core.program import Program
 from exerscope_core.source import read_source
+from exerscope_core.syntax.notebooks import is_notebook, read_code
 from remind_core.methods import DEFAULT_ROUNDS, MAX_ROUNDS, METHODS, Method, choose_method
 from remind_core.prediction import Prediction
 from remind_server.cli.display import show_doctests, show_prediction
@@ -94,7 +94,7 @@ def _loader(
 ) -> Callable[[str | None, str | None], Program]:
     settings, stdin = engine_settings(arguments), ""
     if arguments.stdin:
-        from exerscope_core.textfiles import read_text
+        from exerscope_core.datasets.textfiles import read_text
 
         stdin = read_text(arguments.stdin, MAX_STDIN)
     return lambda call, text: load_program(
@@ -162,8 +162,8 @@ def _progress(activity: str) -> None:
 
 
 def _show_context(program: Program, method: Method, *, as_json: bool) -> int:
+    from remind_core.agents.prompts import files_sent
     from remind_core.predict import preview
-    from remind_core.prompts import files_sent
 
     text = preview(program, method.name)
     notes = [*program.notes] if text else [f"The method {method.name} sends nothing."]
@@ -178,7 +178,7 @@ def _show_context(program: Program, method: Method, *, as_json: bool) -> int:
 
 
 def _run_doctests(arguments: argparse.Namespace, method: Method) -> int:
-    from remind_core.doctests import predict_doctests
+    from remind_core.examples.doctests import predict_doctests
 
     if bool(arguments.doctests) == bool(arguments.call):
         raise InputError("--doctests takes the name of one function, and no call.")
@@ -219,7 +219,7 @@ def _run_doctests(arguments: argparse.Namespace, method: Method) -> int:
 
 
 def _test_file_text(path: Path) -> str:
-    from remind_core.save_test import check_test_file
+    from remind_core.examples.save_test import check_test_file
 
     existing = read_source(path) if path.suffix == ".py" and os.path.exists(path) else ""
     check_test_file(path, existing)
@@ -231,7 +231,7 @@ def _save_test(path: Path, program: Program, prediction: Prediction) -> None:
     import io
     import tokenize
 
-    from remind_core.save_test import as_pytest
+    from remind_core.examples.save_test import as_pytest
 
     try:
         existing = _test_file_text(path)

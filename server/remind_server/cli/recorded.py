@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from exerscope_core.datasets import Dataset, Results, read_dataset, read_results
+from exerscope_core.datasets.grading import COMPARISONS
 from exerscope_core.errors import InputError
-from exerscope_core.grading import COMPARISONS
 from remind_server.cli import terminal
 
 _NAMED_ROWS = 10

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from exerscope_core.context import load_program
 from exerscope_core.errors import InputError
-from exerscope_core.functions import called_function
 from exerscope_core.program import EngineSettings
 from exerscope_core.risk import (
     LEVELS,
@@ -19,6 +18,7 @@ from exerscope_core.risk import (
 )
 from exerscope_core.risk.survey import Entry, Survey, survey
 from exerscope_core.source import parse
+from exerscope_core.syntax.functions import called_function
 from remind_server.cli import terminal
 from remind_server.cli.engine_options import add_engine_options, engine_settings
 from remind_server.cli.status import Exit

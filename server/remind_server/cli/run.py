@@ -7,11 +7,11 @@ from pathlib import Path
 
 from exerscope_core import runs
 from exerscope_core.context import load_program
+from exerscope_core.datasets.textfiles import read_text
 from exerscope_core.errors import InputError
-from exerscope_core.execution import Execution, Limits
-from exerscope_core.notebooks import is_notebook
 from exerscope_core.program import Program
-from exerscope_core.textfiles import read_text
+from exerscope_core.syntax.notebooks import is_notebook
+from exerscope_core.traces.execution import Execution, Limits
 from remind_server.cli.display import show_trace
 from remind_server.cli.engine_options import add_engine_options, engine_settings
 from remind_server.cli.status import Exit

@@ -23,7 +23,7 @@ from remind_core.study import (
 )
 from remind_core.study.benchmarks import NAMES
 from remind_core.study.config import DEFAULT_PARAMETERS
-from remind_core.study.further_tables import overview
+from remind_core.study.reporting.further_tables import overview
 from remind_server.cli import terminal
 from remind_server.cli.engine_options import add_unconfined_option
 from remind_server.cli.status import Exit

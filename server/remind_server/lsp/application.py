@@ -2,15 +2,13 @@
 
 from lsprotocol import types
 
-from remind_server.lsp import (
+from remind_server.lsp import commands
+from remind_server.lsp.features import (
     calls,
     code_actions,
-    commands,
-    comparison,
     configuration,
     diagnostics,
     doctests,
-    editor_model,
     engine,
     hovers,
     inlay_hints,
@@ -19,10 +17,12 @@ from remind_server.lsp import (
     risk,
     save_test,
     study,
-    sync,
     trace_view,
 )
+from remind_server.lsp.features import document_sync as sync
+from remind_server.lsp.features import run_and_compare as comparison
 from remind_server.lsp.server import ReMindServer
+from remind_server.lsp.state import editor_model
 
 _PLUMBING = (configuration, sync, commands, editor_model)
 _FEATURES = (lenses, hovers, inlay_hints, code_actions, diagnostics)

@@ -12,10 +12,10 @@ from pygls.exceptions import JsonRpcException
 
 from exerscope_core.errors import InputError
 from remind_core.models.protocol import ModelError
-from remind_server.lsp.documents import key_of
 from remind_server.lsp.progress import CLIENT_TOKEN
-from remind_server.lsp.results import Result
 from remind_server.lsp.server import ReMindServer
+from remind_server.lsp.state.documents import key_of
+from remind_server.lsp.state.results import Result
 
 _log = logging.getLogger(__name__)
 

@@ -17,13 +17,13 @@ from pygls.lsp.server import LanguageServer
 from exerscope_core.errors import InputError
 from exerscope_core.risk import Profile
 from remind_core.models.protocol import ChatModel
-from remind_server.lsp.analysis import Definition
-from remind_server.lsp.documents import Document, Documents, code_of, key_of, path_of
 from remind_server.lsp.life_cycle import LifeCycleProtocol
 from remind_server.lsp.positions import Columns
-from remind_server.lsp.results import Change, Results, Shown
-from remind_server.lsp.settings import Settings
-from remind_server.lsp.snapshot import Buffer, Snapshot, Subject
+from remind_server.lsp.state.documents import Document, Documents, code_of, key_of, path_of
+from remind_server.lsp.state.function_risks import Definition
+from remind_server.lsp.state.results import Change, Results, Shown
+from remind_server.lsp.state.settings import Settings
+from remind_server.lsp.state.snapshot import Buffer, Snapshot, Subject
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)

@@ -3,7 +3,7 @@
 import re
 
 from remind_core.prediction import Answer, Prediction
-from remind_server.lsp.results import Result
+from remind_server.lsp.state.results import Result
 from remind_server.wording import (
     counted,
     dissent,

@@ -18,9 +18,9 @@ from exerscope_core.datasets import (
     read_results,
     write_plain,
 )
+from exerscope_core.datasets.grading import grade
 from exerscope_core.datasets.records import bad_rows_of
 from exerscope_core.errors import InputError
-from exerscope_core.grading import grade
 from tests.support.shared import data
 
 CODE = 'def f(a, b):\n\n    return a + "é; ,"'

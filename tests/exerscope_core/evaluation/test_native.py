@@ -9,9 +9,9 @@ import pytest
 from exerscope_core import evaluation
 from exerscope_core.context import load_program
 from exerscope_core.evaluation.engines import native, worker_pool
-from exerscope_core.execution import Claim
 from exerscope_core.program import EngineSettings
 from exerscope_core.runs.confinement import self_test
+from exerscope_core.traces.execution import Claim
 from tests.support.evaluating import PATIENT, ending
 
 pytestmark = pytest.mark.skipif(self_test() is not None, reason="there is no confinement here")

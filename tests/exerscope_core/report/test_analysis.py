@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 from exerscope_core.datasets import Case, Dataset, Result, Results, VariableValue
-from exerscope_core.execution import Execution, Reason
 from exerscope_core.report import analyze
 from exerscope_core.report.recorded import check_recorded
 from exerscope_core.report.statistics import Share
 from exerscope_core.report.tables import report_json
+from exerscope_core.traces.execution import Execution, Reason
 
 
 def branching(ifs, dataset="set"):

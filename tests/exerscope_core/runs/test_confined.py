@@ -15,11 +15,11 @@ import pytest
 from exerscope_core.context.interpreter import find_interpreter
 from exerscope_core.datasets import Case
 from exerscope_core.errors import InputError
-from exerscope_core.execution import Limits
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.report.recorded import check_recorded
 from exerscope_core.runs import confined, confinement, profile_many, run_many, usage, watch
 from exerscope_core.runs.confined import ConfinedProcess, Stopped
+from exerscope_core.traces.execution import Limits
 from tests.support.canaries import (
     ATTEMPTS,
     BOMB_IMPORTS,
@@ -333,7 +333,7 @@ def test_all_ends_and_is_removed_when_we_are_killed(scratches):
     code = """if True:
         from exerscope_core.program import Program
         from exerscope_core.runs import run_many
-        from exerscope_core.execution import Limits
+        from exerscope_core.traces.execution import Limits
         busy = Program.from_code("import os, time; os.fork(); time.sleep(200)")
         list(run_many([busy], limits=Limits(seconds=200)))
     """

@@ -8,8 +8,8 @@ from exerscope_core.context import load_program
 from exerscope_core.errors import InputError
 from exerscope_core.evaluation import evaluate
 from exerscope_core.evaluation.engines.worker_pool import pool
-from exerscope_core.execution import Limits
 from exerscope_core.program import EngineSettings
+from exerscope_core.traces.execution import Limits
 from tests.support.canaries import (
     ATTEMPTS,
     BOMB_IMPORTS,

@@ -8,8 +8,8 @@ import pytest
 
 from exerscope_core import runs
 from exerscope_core.evaluation import evaluate
-from exerscope_core.execution import Limits
 from exerscope_core.program import EngineSettings, Program, ProjectFiles
+from exerscope_core.traces.execution import Limits
 
 DJANGO = """
     import django

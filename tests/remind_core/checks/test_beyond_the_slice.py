@@ -6,7 +6,7 @@ import pytest
 
 from exerscope_core.context import load_program, with_traced_code
 from exerscope_core.program import EngineSettings, SourceFile
-from exerscope_core.trace import Step, Trace
+from exerscope_core.traces.trace import Step, Trace
 from remind_core.checks import check
 from tests.support.shorthand import errors
 

@@ -7,9 +7,9 @@ from random import Random
 import pytest
 
 from exerscope_core import runs
-from exerscope_core.execution import Condition
 from exerscope_core.program import Program
-from exerscope_core.trace_format import read_trace
+from exerscope_core.traces.execution import Condition
+from exerscope_core.traces.trace_format import read_trace
 from remind_core.checks import check, check_against
 from tests.support.outside_world import PROGRAMS, true_traces, with_late_mistake
 from tests.support.shorthand import errors, program_of, trace_of

@@ -3,7 +3,7 @@
 import pytest
 
 from exerscope_core import runs
-from exerscope_core.execution import Limits
+from exerscope_core.traces.execution import Limits
 from remind_core.checks import check_against
 from tests.support.shorthand import errors, program_of, trace_of
 

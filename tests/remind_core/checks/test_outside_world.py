@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from exerscope_core.trace_format import read_trace
+from exerscope_core.traces.trace_format import read_trace
 from remind_core.checks import check, check_structure
 from tests.support.outside_world import PROGRAMS, true_traces, with_late_mistake
 from tests.support.shorthand import errors

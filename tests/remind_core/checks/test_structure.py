@@ -95,7 +95,7 @@ def test_the_sandbox_is_never_imported():
     script = (
         "import sys\n"
         "from exerscope_core.program import Program\n"
-        "from exerscope_core.trace import Trace\n"
+        "from exerscope_core.traces.trace import Trace\n"
         "from remind_core.checks import check_structure\n"
         "check_structure(Program.from_code('x = 1'), Trace(steps=[{'line': 1}]))\n"
         "sys.exit(bool({'exerscope_core.evaluation', 'wasmtime', 'networkx'} & set(sys.modules)))"

@@ -6,9 +6,9 @@ import pytest
 
 from exerscope_core.context import slice_program
 from exerscope_core.evaluation import evaluate
-from exerscope_core.execution import Limits
-from exerscope_core.trace import Step
-from exerscope_core.trace_format import read_trace
+from exerscope_core.traces.execution import Limits
+from exerscope_core.traces.trace import Step
+from exerscope_core.traces.trace_format import read_trace
 from remind_core.checks import check, check_against, check_structure
 from tests.support import faults
 from tests.support.generated import generated_programs

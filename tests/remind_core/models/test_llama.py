@@ -5,10 +5,10 @@ from contextlib import aclosing
 
 import pytest
 
+from remind_core.agents.prompts import record
 from remind_core.methods import METHODS
 from remind_core.models.openai_client import OpenAIModel
 from remind_core.models.protocol import ContextOverflowError, Message, Request
-from remind_core.prompts import record
 from tests.support import fig5
 from tests.support.command import remind
 from tests.support.llama import llama_server, needs_llama

@@ -4,8 +4,8 @@ import pytest
 
 from remind_core.study import make_config
 from remind_core.study.plan import make_plans
-from remind_core.study.store import Store
-from remind_core.study.validation import Validation
+from remind_core.study.storage.store import Store
+from remind_core.study.validating.validation import Validation
 from tests.support.study import NO_TIME_LIMIT, write_rows
 
 

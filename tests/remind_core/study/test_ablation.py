@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from remind_core.study.summary import Summary
+from remind_core.study.reporting.summary import Summary
 from tests.support.model_server import ScriptedServer, agent_of, reply_with
 from tests.support.study import argument_of, doubling_rows, study, write_rows
 

@@ -4,7 +4,7 @@ from remind_core.models.protocol import Message, Reply, Request
 from remind_core.study.config import Budget, ModelConfig
 from remind_core.study.gateway import Gateway, Spending
 from remind_core.study.observer import Observer
-from remind_core.study.store import Store
+from remind_core.study.storage.store import Store
 
 
 class Held:

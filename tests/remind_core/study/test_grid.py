@@ -11,8 +11,8 @@ import pytest
 from scipy import stats
 
 from exerscope_core.datasets import read_dataset, read_results
-from exerscope_core.grading import grade
-from exerscope_core.intervals import paired_gain
+from exerscope_core.datasets.grading import grade
+from exerscope_core.metrics.intervals import paired_gain
 from remind_core.study import make_config, run_study
 from tests.support.model_server import (
     COMPLETION_TOKENS,

@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from exerscope_core.errors import InputError
-from remind_core.study.store import Store
+from remind_core.study.storage.store import Store
 from tests.support.model_server import HANG, ScriptedServer, agent_of, error, reply_with
 from tests.support.study import (
     KillDrill,

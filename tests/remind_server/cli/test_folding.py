@@ -1,5 +1,5 @@
 from exerscope_core.program import Program
-from exerscope_core.trace import Step, Trace
+from exerscope_core.traces.trace import Step, Trace
 from remind_server.cli.display import show_trace
 from remind_server.cli.folding import shown_steps
 

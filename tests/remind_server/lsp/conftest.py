@@ -3,7 +3,7 @@
 import pytest_asyncio
 from pydantic.alias_generators import to_camel
 
-from remind_server.lsp.settings import Settings
+from remind_server.lsp.state.settings import Settings
 from tests.support.editor import editor
 
 DEFAULTS = {

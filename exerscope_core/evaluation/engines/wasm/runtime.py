@@ -14,7 +14,7 @@ from wasmtime.component import Linker
 
 from exerscope_core.evaluation.engines.protocol import CANCELLED, Result, too_slow_to_load
 from exerscope_core.evaluation.engines.wasm.store import load_component
-from exerscope_core.execution import Limits
+from exerscope_core.traces.execution import Limits
 
 _POLL_SECONDS = 0.02
 _INTERPRETER_MB = 64

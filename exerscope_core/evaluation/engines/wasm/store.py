@@ -10,12 +10,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from exerscope_core.context.user_folders import sandbox_folder
 from exerscope_core.evaluation.engines.wasm.component import (
     BuildError,
     build_component,
     component_name,
 )
-from exerscope_core.folders import sandbox_folder
 
 if TYPE_CHECKING:
     from wasmtime import Engine

@@ -3,7 +3,7 @@
 import pytest
 
 from exerscope_core.program import Program
-from exerscope_core.values import same_value
+from exerscope_core.traces.values import same_value
 from tests.support.evaluating import ending, function_of
 
 UNDECIDED = [

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from exerscope_core.execution import Limits
 from exerscope_core.program import Program, SourceFile
+from exerscope_core.traces.execution import Limits
 from tests.support.evaluating import PATIENT, ending, function_of
 from tests.support.generated import generated_programs
 

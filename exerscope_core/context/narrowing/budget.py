@@ -1,0 +1,92 @@
+"""Shrinks a program to fit a model's context, starting with what is farthest from the call."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from exerscope_core.context.narrowing.tokens import tokens_of
+from exerscope_core.context.slices.linking import Symbol
+from exerscope_core.context.slices.modules import Statement, first_line
+from exerscope_core.context.slices.slicing import Slice
+from exerscope_core.context.slices.stand_ins import Cut, cuts_of, listed, without
+from exerscope_core.errors import InputError
+from exerscope_core.program import Program, SourceFile
+from exerscope_core.source import lines_of, parse
+from exerscope_core.syntax.functions import FunctionNode
+
+DEFAULT_BUDGET = 12_000
+_WORD = re.compile(r"\w+")
+
+Reslice = Callable[[Program], tuple[Program, Slice]]
+
+
+def estimated_tokens(program: Program) -> int:
+    return sum(tokens_of(lines_of(file.for_model)) for file in program.files)
+
+
+def within_budget(program: Program, budget: int, reslice: Reslice) -> Program:
+    left_out: list[str] = []
+    while estimated_tokens(program) > budget:
+        program, chosen = reslice(program)
+        excess = estimated_tokens(program) - budget
+        if excess <= 0:
+            break
+        cuts = _farthest(program, chosen, excess)
+        if not cuts:
+            raise InputError(
+                f"The code needs about {estimated_tokens(program):,} tokens even with its helpers "
+                f"left out, which is over the budget of {budget:,}: raise the budget."
+            )
+        cuts += _what_they_change(cuts, chosen)
+        left_out += [f"{cut.owner}{name}" for cut in cuts for name in cut.names]
+        program, _ = reslice(without(program, cuts))
+    if not left_out:
+        return program
+    note = f"Left out to stay within the budget of {budget:,} tokens: {listed(left_out)}."
+    return replace(program, notes=(*program.notes, note))
+
+
+def _methods(file: SourceFile) -> Iterator[Cut]:
+    for owner in parse(file.text).body:
+        for node in owner.body if isinstance(owner, ast.ClassDef) else ():
+            if isinstance(node, FunctionNode) and not node.name.endswith("__"):
+                yield Cut(file.module, node, (node.name,), f"{getattr(owner, 'name', '')}.")
+
+
+def _farthest(program: Program, chosen: Slice, excess: int) -> list[Cut]:
+    named = set(_WORD.findall(program.call or ""))
+    lines = {file.module: lines_of(file.text) for file in program.files}
+    statements = [
+        cut
+        for statement in reversed(chosen.kept)
+        if statement.is_plain and not statement.imports and not statement.binds & named
+        if statement.module.name in lines
+        for cut in cuts_of(statement)
+    ]
+    methods = [cut for file in reversed(program.files) for cut in _methods(file)]
+    cuts = []
+    for cut in statements or [cut for cut in methods if cut.names[0] not in named]:
+        cuts.append(cut)
+        excess -= tokens_of(lines[cut.module][first_line(cut.node) - 1 : cut.node.end_lineno]) - 10
+        if excess <= 0:
+            break
+    return cuts
+
+
+def _what_they_change(cuts: list[Cut], chosen: Slice) -> list[Cut]:
+    """A variable is no longer known once code that changes it has been left out."""
+    changed: set[Symbol] = set()
+    by_node = {statement.node: statement for statement in chosen.kept}
+    for cut in cuts:
+        module = chosen.modules[cut.module]
+        statement = by_node.get(cut.node) or Statement(module, cut.node, frozenset(), [])
+        changed |= chosen.effects.on_import(statement) | chosen.effects.when_run(statement)
+    return [
+        cut
+        for symbol in sorted(changed & chosen.needed)
+        for statement in chosen.project.binders(symbol)
+        if statement in chosen.kept and not statement.imports and not statement.is_definition
+        if statement.module is not chosen.project.setup
+        for cut in cuts_of(statement)
+    ]

@@ -1,5 +1,0 @@
-"""Predicts the examples in a docstring, and gives each the verdict of `python -m doctest`."""
-
-from remind_core.doctests.predicting import DoctestResult, predict_doctests
-
-__all__ = ["DoctestResult", "predict_doctests"]

@@ -1,0 +1,1 @@
+"""Calls with their expected answers: doctests and saved tests."""

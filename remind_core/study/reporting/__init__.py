@@ -1,0 +1,1 @@
+"""A finished study as a summary, tables, figures and a page."""

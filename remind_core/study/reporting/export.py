@@ -1,0 +1,90 @@
+"""A study's results as data: summary.json, the tables, and the analyzer's plain form."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from exerscope_core.datasets import Case, Result, write_plain
+from exerscope_core.errors import InputError
+from exerscope_core.report.csv_tables import write_csv
+from remind_core.methods import METHODS
+from remind_core.study.config import StudyConfig
+from remind_core.study.problems import Benchmark
+from remind_core.study.reporting.further_tables import further_tables
+from remind_core.study.reporting.paper_tables import paper_tables
+from remind_core.study.reporting.summary import Summary
+from remind_core.study.reporting.table import Number, Table, as_latex
+from remind_core.study.storage.outcomes import Reasoner
+from remind_core.study.storage.store import FILE_NAME
+
+_TABLE_NAMES = ("table[1-7]", "table[36].*", "cells", "against-cot", "assisted", "costs", "drop*")
+# An earlier configuration may have written some of these that the present one will not.
+_OWN_FILES = (
+    *("summary.json", "results.jsonl", "report.html"),
+    *(f"tables/{name}.{ending}" for name in _TABLE_NAMES for ending in ("csv", "tex")),
+    *("figures/boxplot-*", "figures/heatmap-*", "exerscope-analysis/*/*.*"),
+)
+
+
+def check_folder(out: Path, config: StudyConfig) -> None:
+    """Raises `InputError` if the results would replace a file that is not an earlier result."""
+    own = {path.resolve() for path in _own_files(out)}
+    for benchmark in config.benchmarks:
+        for path in (Path(benchmark.dataset), *benchmark.solutions.values()):
+            if path.resolve() in own:
+                raise InputError(f"The results would replace {path}: choose another folder.")
+    if own and not (out / FILE_NAME).exists():
+        raise InputError(
+            f"The results would replace {min(own)}, and {out} holds no study: "
+            "choose another folder."
+        )
+
+
+def _own_files(out: Path) -> list[Path]:
+    return [path for pattern in _OWN_FILES for path in out.glob(pattern)]
+
+
+def write_results(out: Path, summary: Summary, rows: Iterable[tuple[Case, Result]]) -> None:
+    for path in _own_files(out):
+        path.unlink()
+    write_whole(out / "summary.json", json.dumps(summary.model_dump(), indent=2) + "\n")
+    write_plain(out / "results.jsonl", rows)
+    for table in (*paper_tables(summary), *further_tables(summary)):
+        _write_table(out / "tables", table)
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A reader finds the old file or the new one, never a part."""
+    partial = path.with_name(f"{path.name}.partial")
+    partial.write_text(text, "utf-8", errors="backslashreplace")
+    partial.replace(path)
+
+
+def _write_table(folder: Path, table: Table) -> None:
+    """In CSV a number stays a number, so a last column says what the star would."""
+    rows = []
+    for row in table.rows:
+        values = (entry.value if isinstance(entry, Number) else entry for entry in row)
+        complete = all(entry.complete for entry in row if isinstance(entry, Number))
+        rows.append([*values, "yes" if complete else "no"])
+    write_csv(folder / f"{table.name}.csv", [*table.header, "Complete"], rows)
+    write_whole(folder / f"{table.name}.tex", as_latex(table))
+
+
+def plain_rows(
+    benchmarks: Sequence[Benchmark], reasoners: Sequence[Reasoner], methods: Sequence[str]
+) -> Iterator[tuple[Case, Result]]:
+    """Leaves out the methods that an interpreter helps, which say nothing about a model."""
+    unaided = [method for method in methods if not METHODS[method].evaluates]
+    askers = [(f"{each.name} · {method}", each, method) for each in reasoners for method in unaided]
+    for benchmark in benchmarks:
+        for case in benchmark.cases():
+            for label, reasoner, method in askers:
+                if outcome := reasoner.stored(method, case):
+                    answer = outcome.answer
+                    # An empty prediction would match a script that prints nothing.
+                    verdict = False if answer is None else None
+                    yield (
+                        case,
+                        Result(label, case.dataset, case.id, (answer or "",), verdict=verdict),
+                    )

@@ -1,0 +1,210 @@
+"""The tables beyond the paper's: uncertainty, cost, assisted methods and what was dropped."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from remind_core.methods import METHODS
+from remind_core.study.reporting.summary import Cell, Summary
+from remind_core.study.reporting.table import Entry, Number, Table, accuracy, count, percent
+from remind_core.study.storage.outcomes import SANDBOX
+
+_PLACE = ("Benchmark", "Reasoner", "Source", "Method")
+_SHORTFALLS = ("Cut off", "Blank")
+_ABOUT_SHORTFALLS = "Cut off and Blank count the inputs that had such a reply."
+
+
+def further_tables(summary: Summary) -> list[Table]:
+    cells = _distinct_cells(summary)
+    unaided = [cell for cell in cells if not cell.assisted]
+    tables = [
+        _cells(unaided),
+        _against_cot(unaided),
+        _assisted([cell for cell in cells if cell.assisted]),
+        _costs(cells),
+        _drop_reasons(summary),
+        _dropped(summary),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def _distinct_cells(summary: Summary) -> list[Cell]:
+    """A method with no model has the same cell for each reasoner. Tables show it once."""
+    return [
+        cell if METHODS[cell.method].needs_model else cell.model_copy(update={"reasoner": SANDBOX})
+        for cell in summary.cells
+        if METHODS[cell.method].needs_model or cell.reasoner == summary.reasoners[0]
+    ]
+
+
+def _place(cell: Cell) -> list[Entry]:
+    return [cell.dataset, cell.reasoner, cell.source, cell.method]
+
+
+def _shortfalls(cell: Cell) -> list[Entry]:
+    return [count(cell.cut_off), count(cell.blank)]
+
+
+def _bounds(interval: tuple[float, float] | None, complete: bool) -> list[Entry]:
+    return [percent(bound, complete) for bound in interval or (None, None)]
+
+
+def _cells(cells: Sequence[Cell]) -> Table:
+    return Table(
+        "cells",
+        "Accuracy with intervals",
+        "In percent. Accuracy needs every test of a problem right. Low and high bound its 95% "
+        "Wilson interval over problems. An input with no answer counts as wrong. "
+        f"{_ABOUT_SHORTFALLS}",
+        [
+            *_PLACE,
+            *("Problems", "Accuracy", "Low", "High", "Inputs", "Per input", "No answer"),
+            *_SHORTFALLS,
+        ],
+        [
+            [
+                *_place(cell),
+                count(cell.problems),
+                accuracy(cell.accuracy, cell.complete),
+                *_bounds(cell.interval, cell.complete),
+                count(cell.inputs),
+                accuracy(cell.per_input_accuracy, cell.complete),
+                count(cell.unanswered),
+                *_shortfalls(cell),
+            ]
+            for cell in cells
+        ],
+    )
+
+
+def _against_cot(cells: Sequence[Cell]) -> Table:
+    complete = {(c.dataset, c.reasoner, c.source): c.complete for c in cells if c.method == "cot"}
+    rows: list[list[Entry]] = []
+    for cell in cells:
+        if pair := cell.against_cot:
+            whole = cell.complete and complete[cell.dataset, cell.reasoner, cell.source]
+            gain = percent(pair.difference, whole), *_bounds(pair.interval, whole)
+            test = count(pair.wins), count(pair.losses), Number(pair.p_value, ".3g", whole)
+            rows.append([*_place(cell), *gain, *test])
+    return Table(
+        "against-cot",
+        "Each method against CoT",
+        "The gain in accuracy, in points, with Tango's paired 95% interval. Wins and losses "
+        "are problems that just one of the two gets right. p is from McNemar's exact two-sided "
+        "test, and is not corrected for the number of rows.",
+        [*_PLACE, "Gain", "Low", "High", "Wins", "Losses", "p"],
+        rows,
+    )
+
+
+def _assisted(cells: Sequence[Cell]) -> Table:
+    return Table(
+        "assisted",
+        "Methods that an interpreter helps",
+        "In percent. Feedback in remind-checked carries evaluated values, so only its first try "
+        f"is the model's own reasoning. evaluate uses no model at all. {_ABOUT_SHORTFALLS}",
+        [
+            *_PLACE,
+            *("Problems", "First try", "Final", "First try per input", "Final per input"),
+            *_SHORTFALLS,
+        ],
+        [
+            [
+                *_place(cell),
+                count(cell.problems),
+                percent(cell.first_try_accuracy, cell.complete),
+                percent(cell.accuracy, cell.complete),
+                percent(cell.first_try_per_input_accuracy, cell.complete),
+                percent(cell.per_input_accuracy, cell.complete),
+                *_shortfalls(cell),
+            ]
+            for cell in cells
+        ],
+    )
+
+
+def _costs(cells: Sequence[Cell]) -> Table:
+    groups: dict[tuple[str, str, str], list[Cell]] = {}
+    for cell in cells:
+        groups.setdefault((cell.dataset, cell.reasoner, cell.method), []).append(cell)
+    return Table(
+        "costs",
+        "Calls, tokens and flawed traces",
+        "Means for one input, over all sources, as if no request were shared. The last column is "
+        "the percent of right answers with a trace in which the sandbox finds an error.",
+        [
+            *("Benchmark", "Reasoner", "Method", "Calls", "Prompt tokens", "Completion tokens"),
+            *("Right with a trace", "Trace has an error"),
+        ],
+        [[*names, *_cost(group)] for names, group in groups.items()],
+    )
+
+
+def _cost(cells: Sequence[Cell]) -> list[Entry]:
+    complete = all(cell.complete for cell in cells)
+    inputs = sum(cell.inputs for cell in cells)
+    traced = sum(cell.right_with_trace for cell in cells)
+    flawed = sum(cell.right_with_trace_error for cell in cells)
+
+    def mean(name: str, format: str) -> Number:
+        total = sum(getattr(cell, name) * cell.inputs for cell in cells if cell.inputs)
+        return Number(total / inputs if inputs else None, format, complete)
+
+    return [
+        mean("mean_calls", ".2f"),
+        mean("mean_prompt_tokens", ".0f"),
+        mean("mean_completion_tokens", ".0f"),
+        count(traced),
+        percent(flawed / traced if traced else None, complete),
+    ]
+
+
+def _drop_reasons(summary: Summary) -> Table:
+    reasons = Counter(
+        (entry.dataset, entry.source or "the problem", entry.reason)
+        for dataset in summary.datasets
+        for entry in dataset.dropped
+    )
+    return Table(
+        "drop-reasons",
+        "Why problems were dropped",
+        "A problem that several sources fail is counted for each.",
+        ["Benchmark", "Source", "Reason", "Problems"],
+        [[*names, count(number)] for names, number in sorted(reasons.items())],
+    )
+
+
+def _dropped(summary: Summary) -> Table:
+    return Table(
+        "dropped",
+        "Each dropped problem",
+        "The detail is the input that failed, or the exception.",
+        ["Benchmark", "Problem", "Source", "Reason", "Detail"],
+        [
+            [e.dataset, e.problem, e.source or "the problem", e.reason, e.detail]
+            for dataset in summary.datasets
+            for e in dataset.dropped
+        ],
+    )
+
+
+def overview(summary: Summary) -> Table:
+    """The few figures that head the report, and that a terminal has room for."""
+    helped = " ‡ An interpreter helps it." if any(c.assisted for c in summary.cells) else ""
+    return Table(
+        "overview",
+        "Overview",
+        f"Accuracy is the percent of problems with every test right. {_ABOUT_SHORTFALLS}{helped}",
+        [*_PLACE, "Problems", "Accuracy", "Per input", "Calls", *_SHORTFALLS],
+        [
+            [
+                *_place(cell)[:-1],
+                cell.method + (" ‡" if cell.assisted else ""),
+                count(cell.problems),
+                accuracy(cell.accuracy, cell.complete),
+                accuracy(cell.per_input_accuracy, cell.complete),
+                Number(cell.mean_calls, complete=cell.complete),
+                *_shortfalls(cell),
+            ]
+            for cell in sorted(_distinct_cells(summary), key=lambda cell: cell.assisted)
+        ],
+    )

@@ -1,0 +1,1 @@
+"""What a study keeps on disk, so that it can resume."""

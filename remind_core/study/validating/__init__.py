@@ -1,0 +1,1 @@
+"""The paper's validation protocol: gets solutions, and tries them against their tests."""

@@ -1,0 +1,179 @@
+"""`remind.showTrace`: a result laid over its function's CFG, with places in the editor."""
+
+from collections import Counter
+from typing import Any
+
+from exerscope_core.cfg import build_cfg
+from exerscope_core.source import lines_of, parse
+from exerscope_core.traces.trace import Step
+from remind_server.lsp import dialogs, wording
+from remind_server.lsp.commands import AtResult, command
+from remind_server.lsp.features.diagnostics import Divergence, divergences
+from remind_server.lsp.features.predictions import MAX_SHOWN_STEPS, as_json
+from remind_server.lsp.positions import Columns
+from remind_server.lsp.server import ReMindServer
+from remind_server.lsp.state.results import Result
+from remind_server.lsp.state.route import route_of
+
+_Json = dict[str, Any]
+
+
+def register(server: ReMindServer) -> None:
+    command(server, "remind.showTrace", AtResult)(_show)
+
+
+async def _show(server: ReMindServer, asked: AtResult) -> _Json:
+    result = await asked.result(server)
+    view = await server.analyse(lambda: _View(result, server.columns).as_json())
+    await dialogs.show_text(server, "trace.txt", _as_text(view))
+    return view
+
+
+class _View:
+    def __init__(self, result: Result, columns: Columns) -> None:
+        self._result, self._columns = result, columns
+        self._placement = result.watch.placement
+        basis, trace = result.watch.basis, result.prediction.trace
+        entry = basis.program.entry
+        scope = basis.function.node if basis.function else parse(entry.text, entry.name)
+        self._cfg = build_cfg(scope, lines_of(entry.text))
+        self._route = route_of(self._cfg, result.timeline, trace)
+        self._steps = trace.steps if trace else []
+        self._divergences = divergences(result, columns)
+
+    def as_json(self) -> _Json:
+        result, prediction = self._result, self._result.prediction
+        marks = [self._divergence(each) for each in self._divergences]
+        at_step = {mark["step"]: mark["state"] for mark in marks}
+        shown = self._steps[:MAX_SHOWN_STEPS]
+        return {
+            "id": result.watch.id,
+            "uri": self._placement.anchor.uri,
+            "function": result.watch.subject[1],
+            "call": result.watch.query.call,
+            "title": wording.title(result),
+            "answer": wording.headline(prediction, 4000),
+            "explanation": wording.explanation(result, with_lists=False),
+            "prediction": as_json(result, whole=False),
+            "nodes": self._nodes({mark["node"]: mark["state"] for mark in reversed(marks)}),
+            "edges": self._edges(),
+            "path": [str(node) for node in self._route.path[:MAX_SHOWN_STEPS]],
+            "steps": [self._step(n, step, at_step.get(n)) for n, step in enumerate(shown)],
+            "omittedSteps": len(self._steps) - len(shown),
+            "divergences": marks,
+            "variants": [
+                {"kind": v.kind, "code": v.code, "answer": wording.answer(v), "agrees": v.agrees}
+                for v in prediction.variants
+            ],
+            "assumptions": [
+                each.model_dump(exclude={"file"}) | self._where(each.file, each.line)
+                for each in prediction.assumptions
+            ],
+            "conditions": [
+                {"text": each.text} | self._where(each.file, each.line)
+                for each in prediction.conditions
+            ],
+            "unknowns": [
+                {"expression": each.expression} | self._where(each.file, each.line)
+                for each in prediction.needed
+            ],
+            "effects": [
+                {"call": each.call} | self._where(each.file, each.line)
+                for each in prediction.effects
+            ],
+        }
+
+    def _where(self, file: str | None, line: int | None) -> _Json:
+        location = self._placement.line(file, line, self._columns)
+        return {"line": location.range.start.line + 1 if location else line, "location": location}
+
+    def _nodes(self, states: dict[str | None, str]) -> list[_Json]:
+        visits = Counter(self._route.path)
+        return [
+            {
+                "id": str(node.id),
+                "kind": node.kind,
+                "text": node.text,
+                "line": self._where(None, node.line)["line"],
+                "location": self._placement.span(None, node.span, self._columns),
+                "visits": visits[node.id],
+                "divergence": states.get(str(node.id)),
+            }
+            for node in self._cfg.nodes
+        ]
+
+    def _edges(self) -> list[_Json]:
+        return [
+            {
+                "source": str(edge.source),
+                "target": str(edge.target),
+                "kind": edge.kind,
+                "reason": self._placement.renumbered(edge.reason),
+                "implicit": edge.implicit,
+                "taken": edge in self._route.edges,
+            }
+            for edge in self._cfg.edges
+        ]
+
+    def _step(self, index: int, step: Step, state: str | None) -> _Json:
+        place = self._placement.place(step.file, step.line)
+        visit = self._result.timeline.visits.get(index)
+        node = self._route.nodes.get(index)
+        return self._where(step.file, step.line) | {
+            "index": index,
+            "skip": step.skip,
+            "file": step.file,
+            "text": place.text.strip() if place else "",
+            "values": step.set,
+            "branch": step.branch,
+            "iteration": visit.iteration if visit else None,
+            "node": None if node is None else str(node),
+            "divergence": state,
+        }
+
+    def _divergence(self, divergence: Divergence) -> _Json:
+        finding = divergence.finding
+        file, line = self._placement.line_id(finding.file, finding.line)
+        node = None if file else self._route.node_on_line.get(line)
+        return finding.model_dump(exclude={"file", "range"}) | {
+            "state": divergence.state,
+            "message": divergence.message,
+            "feedback": divergence.feedback,
+            "line": divergence.location.range.start.line + 1,
+            "step": finding.step if divergence.state == "open" else None,
+            "node": None if node is None else str(node),
+            "location": divergence.location,
+        }
+
+
+def _as_text(view: _Json) -> str:
+    sections = {
+        view["title"]: [view["answer"], *view["explanation"]],
+        "Divergences": [f"line {d['line']}: {d['message']}" for d in view["divergences"]],
+        "Conditions": [
+            f"line {c['line']}: {c['text']}" if c["line"] else c["text"] for c in view["conditions"]
+        ],
+        "Unknown values": [f"line {u['line']}: {u['expression']}" for u in view["unknowns"]],
+        "Assumptions": [
+            f"line {a['line']}: {a['expression']} = {a['value']}" for a in view["assumptions"]
+        ],
+        "Calls not made": [f"line {e['line']}: {e['call']}" for e in view["effects"]],
+        "Variants": [f"{v['kind']}: {v['answer'] or 'no answer'}" for v in view["variants"]],
+        "Steps": [_step_as_text(step) for step in view["steps"]]
+        + ([f"… {view['omittedSteps']:,} more"] if view["omittedSteps"] else []),
+    }
+    return "\n".join(
+        f"{heading}\n" + "".join(f"  {wording.one_line(row, 4000)}\n" for row in rows if row)
+        for heading, rows in sections.items()
+        if rows
+    )
+
+
+def _step_as_text(step: _Json) -> str:
+    if step["skip"]:
+        return "…"
+    facts = [f"{name} = {value}" for name, value in step["values"].items()]
+    facts += [] if step["branch"] is None else [str(step["branch"])]
+    facts += ["← diverges here"] if step["divergence"] else []
+    line = f"{step['file']}:{step['line']}" if step["file"] else step["line"]
+    return f"{line:>4}  {wording.one_line(step['text'], 50):50}  {'; '.join(facts)}".rstrip()

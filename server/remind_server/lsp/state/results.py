@@ -1,0 +1,233 @@
+"""Results, and how they follow the code that they rest on.
+
+After an edit, the program of each result is loaded again. If its lines are the same, the result
+moves with them, and otherwise it is cleared. So it is if the engine, the interpreter or the set-up
+is another. Whatever shows a result awaits `settled` first.
+
+Loading takes a while in a large file. Typing inside a body that a result did not use therefore
+moves the result at once, and is checked when the typing pauses.
+"""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from exerscope_core.errors import InputError
+from exerscope_core.traces.execution import Execution
+from remind_core.checks.findings import Finding
+from remind_core.prediction import Prediction
+from remind_server.lsp.state.documents import BodyEdit, key_of
+from remind_server.lsp.state.placement import Placement
+from remind_server.lsp.state.snapshot import Basis, Query, Snapshot, Subject
+from remind_server.lsp.state.timeline import Timeline
+
+_T = TypeVar("_T")
+_log = logging.getLogger(__name__)
+
+_PAUSE_SECONDS = 1.0
+
+Change = Literal["added", "moved", "updated", "replaced", "cleared"]
+
+
+@dataclass(eq=False)
+class Watch:
+    """Code that some work or some result rests on."""
+
+    query: Query
+    basis: Basis
+    placement: Placement
+    id: str
+    scope: str
+    """The key of the document, or of the notebook, that the call was made in."""
+    tasks: set[asyncio.Task[Any]] = field(default_factory=set)
+    outdated: bool = False
+    read_files: frozenset[Path] = frozenset()
+    """The workspace's files other than code that evaluation opened, such as `.env`."""
+
+    @property
+    def subject(self) -> Subject:
+        return self.basis.subject
+
+
+@dataclass(eq=False)
+class Result:
+    watch: Watch
+    prediction: Prediction
+    timeline: Timeline
+    ran: Execution | None = None
+    run_agrees: bool | None = None
+    differences: list[Finding] = field(default_factory=list)
+    """Between the prediction and the real run."""
+
+
+@dataclass(eq=False)
+class DoctestResult:
+    watch: Watch
+    mismatches: dict[int, str]
+    """A sentence for each example that disagrees, by its line."""
+
+
+Shown = Result | DoctestResult
+
+
+class Results:
+    def __init__(
+        self,
+        snapshot: Callable[[str], Snapshot],
+        analyse: Callable[..., Awaitable[Any]],
+        changed: Callable[[Shown, Change, str | None], None],
+    ) -> None:
+        self._snapshot = snapshot
+        self._analyse = analyse
+        self._changed = changed
+        self._ids = count(1)
+        self._watches: set[Watch] = set()
+        self._stale: set[Watch] = set()
+        self._loading: Watch | None = None
+        self._unconfirmed: set[Watch] = set()
+        self._pause: asyncio.TimerHandle | None = None
+        self._shown: dict[Watch, Shown] = {}
+        self._checking: asyncio.Task[None] | None = None
+        self.edits = 0
+
+    def __iter__(self) -> Iterator[Shown]:
+        return iter(list(self._shown.values()))
+
+    def predictions(self) -> list[Result]:
+        return [shown for shown in self if isinstance(shown, Result)]
+
+    def in_document(self, key: str) -> list[Result]:
+        """The predictions that have a line in a document, the newest first."""
+        found = (result for result in self.predictions() if key in result.watch.placement.uris)
+        return sorted(found, key=lambda result: -int(result.watch.id))
+
+    async def watch(self, query: Query, snapshot: Snapshot) -> Watch:
+        """Loads a call's program. Pass the watch to `while_current` next."""
+        number = str(next(self._ids))
+        basis = await self._analyse(snapshot.load, query)
+        watch = Watch(
+            query, basis, Placement(basis, snapshot.parts[-1].uri), number, snapshot.scope
+        )
+        self._watches.add(watch)
+        if snapshot.edits != self.edits:
+            self._check([watch])
+        return watch
+
+    async def while_current(self, watch: Watch, work: Coroutine[Any, Any, _T]) -> _T | None:
+        """What `work` returns, or `None` if the code changed, which also cancels the work."""
+        task = asyncio.create_task(work)
+        watch.tasks.add(task)
+        try:
+            outcome = await task
+            # Not every client reports the changes that other files get on disk.
+            if watch.basis.paths or watch in self._unconfirmed:
+                self._check([watch])
+            await self.settled()
+        except BaseException as error:
+            if watch not in self._shown:
+                self._watches.discard(watch)
+            if isinstance(error, asyncio.CancelledError) and watch.outdated and not _cancelled():
+                return None
+            raise
+        finally:
+            watch.tasks.discard(task)
+        return None if watch.outdated else outcome
+
+    def show(self, shown: Shown) -> None:
+        """Keeps a result in place of its function's last, unless that was asked for later."""
+        watch = shown.watch
+        for old in self:
+            if type(old) is type(shown) and old.watch.subject == watch.subject:
+                if int(old.watch.id) > int(watch.id):
+                    self.clear(watch)
+                    return
+                self.clear(old.watch, by=watch.id)
+        self._shown[watch] = shown
+        self._changed(shown, "added", None)
+
+    def updated(self, result: Result) -> None:
+        self._changed(result, "updated", None)
+
+    def clear(self, watch: Watch, by: str | None = None) -> None:
+        watch.outdated = True
+        self._watches.discard(watch)
+        for task in watch.tasks:
+            task.cancel()
+        if shown := self._shown.pop(watch, None):
+            self._changed(shown, "replaced" if by else "cleared", by)
+
+    def edited(self, uri: str, path: Path | None = None, edit: BodyEdit | None = None) -> None:
+        """Call this as soon as a document or a notebook changes, opens or closes."""
+        self.edits += 1
+        # By name, since following a path's links would touch the disk.
+        key, name = key_of(uri), path and path.name
+        for watch in list(self._watches):
+            if watch.scope != key and all(used.name != name for used in watch.basis.paths):
+                continue
+            is_placed = watch not in self._stale and watch is not self._loading
+            if edit and is_placed and not watch.placement.is_touched_by(edit):
+                self._moved(watch, watch.placement.shift(edit))
+                self._check_after_pause(watch)
+            else:
+                self._check([watch])
+
+    def disk_changed(self) -> None:
+        self.edits += 1
+        self._check(list(self._watches))
+
+    def read_files_changed(self, paths: set[Path]) -> None:
+        for watch in list(self._watches):
+            if not watch.read_files.isdisjoint(paths):
+                self.clear(watch)
+
+    async def settled(self) -> None:
+        while self._checking and not self._checking.done():
+            await asyncio.shield(self._checking)
+
+    def _check_after_pause(self, watch: Watch) -> None:
+        self._unconfirmed.add(watch)
+        if self._pause:
+            self._pause.cancel()
+        self._pause = asyncio.get_running_loop().call_later(
+            _PAUSE_SECONDS, lambda: self._check(list(self._unconfirmed))
+        )
+
+    def _check(self, watches: list[Watch]) -> None:
+        self._unconfirmed.difference_update(watches)
+        self._stale.update(watches)
+        if self._stale and (self._checking is None or self._checking.done()):
+            self._checking = asyncio.create_task(self._check_stale())
+
+    async def _check_stale(self) -> None:
+        while self._stale:
+            watch = self._loading = self._stale.pop()
+            if watch in self._watches:
+                await self._follow(watch)
+        self._loading = None
+
+    async def _follow(self, watch: Watch) -> None:
+        try:
+            basis = await self._analyse(
+                self._snapshot(watch.query.uri).load, watch.query, watch.basis.paths
+            )
+        except Exception as error:
+            if not isinstance(error, InputError):
+                _log.exception("A result's code could not be loaded again")
+            basis = None
+        if basis is None or (basis.code, basis.engine) != (watch.basis.code, watch.basis.engine):
+            self.clear(watch)
+        else:
+            self._moved(watch, watch.placement.move(basis))
+
+    def _moved(self, watch: Watch, has_moved: bool) -> None:
+        if has_moved and watch in self._shown:
+            self._changed(self._shown[watch], "moved", None)
+
+
+def _cancelled() -> bool:
+    task = asyncio.current_task()
+    return task is not None and task.cancelling() > 0

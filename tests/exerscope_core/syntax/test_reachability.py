@@ -1,0 +1,55 @@
+import ast
+
+import pytest
+
+from exerscope_core.syntax.reachability import reachable_code
+
+CODE = """\
+def helper(): return 1
+def unused():
+    return only_from_unused()
+def only_from_unused(): pass
+class A:
+    def __len__(self): return 0
+    def first(self): return sorted([], key=self.second)
+    def second(self, x): return helper()
+    @staticmethod
+    def third():
+        pass
+"""
+
+
+def kept(code, call):
+    reached = reachable_code(code, call)
+    assert reached.count("\n") == code.count("\n")
+    return {n.name for n in ast.walk(ast.parse(reached)) if isinstance(n, ast.FunctionDef)}
+
+
+@pytest.mark.parametrize(
+    ("call", "names"),
+    [
+        ("helper()", "helper"),
+        ("A().first()", "first second helper"),
+        ("A.third()", "third"),
+        ("list(map(unused, []))", "unused only_from_unused"),
+        ("getattr(A(), 'first')()", "helper unused only_from_unused first second third"),
+    ],
+)
+def test_names_are_followed_from_the_call(call, names):
+    assert kept(CODE, call) == {"__len__", *names.split()}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "@register\ndef g(): pass",
+        "class V(Visitor):\n\tdef g(self): pass",
+        "def g(): pass\nTABLE = {1: g}",
+    ],
+)
+def test_what_may_be_called_indirectly_stays(code):
+    assert kept(f"{code}\ndef f(): pass", "f()") == {"f", "g"}
+
+
+def test_a_class_with_no_method_left_still_parses():
+    assert kept("class A:\n\tdef g(self): pass\ndef f(): pass", "f()") == {"f"}

@@ -1,0 +1,121 @@
+"""Splitting a file by its layout finds what Python's parser finds, and survives broken lines."""
+
+import argparse
+import ast
+import asyncio.base_events
+import dataclasses
+import inspect
+import typing
+
+import pytest
+
+from exerscope_core.risk import load_profile
+from exerscope_core.syntax.functions import functions
+from remind_server.lsp.state import function_risks as analysis
+from remind_server.lsp.state.error_recovery import repair
+from remind_server.lsp.state.function_risks import Analysis
+
+AWKWARD = '''\
+"""A docstring.
+
+def not_a_function():
+    pass
+"""
+@decorate(
+    1,
+)
+# A comment between.
+@other
+def first(
+    a,
+):
+    text = """
+def in_a_string():
+"""
+# A comment at the margin.
+    return [
+1, "(", \\
+2]
+if flag:
+    def second(): return '"""'
+else:
+\tclass A:
+\t\tclass B:
+\t\t\tasync def third(self):
+\t\t\t\tdef fourth(): pass
+\f
+try:
+    pass
+except (
+    OSError
+):
+    def fifth(): return 1 + \\
+2
+match x:
+    case 1:
+        def sixth(): ...
+'''
+
+WHOLE = '''\
+def before():
+    """First."""
+    return 1
+
+class Box:
+    def left(self):
+        """Second."""
+        return 2
+
+    def middle(self):
+        x = 3
+
+    def right(self):
+        """Third."""
+        return (4)
+
+def after():
+    """Fourth."""
+    return 5
+'''
+
+
+def found(text):
+    return [(d.qualname, d.line + 1) for d in Analysis().definitions(text, load_profile())]
+
+
+@pytest.mark.parametrize("source", [AWKWARD, argparse, dataclasses, typing, asyncio.base_events])
+def test_the_functions_are_those_of_the_parser(source):
+    text = source if isinstance(source, str) else inspect.getsource(source)
+    assert found(text) == [(f.qualname, f.node.lineno) for f in functions(ast.parse(text))]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["x = (3,", "x = [f(", 'x = "open', 'x = """open', "if x", "x = 3)", "x = 3 + \\", "def ", "@"],
+)
+def test_a_half_typed_line_costs_only_its_function(typed):
+    text = WHOLE.replace("x = 3", typed)
+    assert [name for name, _ in found(text)] == ["before", "Box.left", "Box.right", "after"]
+    repaired = repair(text)
+    assert len(functions(ast.parse(repaired.text))) == 4
+    assert repaired.text.count("\n") == text.count("\n")
+
+
+@pytest.mark.parametrize("typed", ["x = (", "def half(", "class ", "'''", '"""', "@", "for x in"])
+@pytest.mark.parametrize(("indent", "following"), [("", "def after"), ("    ", "    def right")])
+def test_a_half_typed_line_between_functions_costs_at_most_the_next(typed, indent, following):
+    text = WHOLE.replace(following, f"{indent}{typed}\n\n{following}")
+    lost = {name for name, _ in found(WHOLE)} - {name for name, _ in found(text)}
+    assert len(lost) == (typed == "@")
+
+
+def test_an_edit_analyses_only_its_own_function(monkeypatch):
+    cache, assessed = Analysis(), []
+    cache.definitions(WHOLE, load_profile())
+    assess = analysis.assess
+    monkeypatch.setattr(
+        analysis, "assess", lambda node, *rest: assessed.append(node.name) or assess(node, *rest)
+    )
+    edited = cache.definitions("\n" + WHOLE.replace("x = 3", "x = 30"), load_profile())
+    assert assessed == ["middle"]
+    assert [each.line for each in edited] == [1, 6, 10, 13, 17]
