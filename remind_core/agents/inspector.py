@@ -6,7 +6,7 @@ from functools import partial
 
 from exerscope_core.errors import InputError
 from remind_core import checks
-from remind_core.agents import feedback as guidance
+from remind_core.agents import inspector_feedback
 from remind_core.agents.conversation import Inquiry
 from remind_core.agents.executor import Attempt, Version
 from remind_core.agents.review import Checked, Review, compared_variants
@@ -44,7 +44,9 @@ class Inspector:
             if disagreement and (objections is None or (findings and version not in objections)):
                 findings.append(disagreement)
             if findings:
-                feedback[version] = await asyncio.to_thread(guidance.feedback, checked, findings)
+                feedback[version] = await asyncio.to_thread(
+                    inspector_feedback.feedback, checked, findings
+                )
             if checked is review.original:
                 self._remember(checked.attempt, [*findings, disagreement], feedback.get(version))
         return feedback
@@ -102,8 +104,8 @@ class Inspector:
     async def _objections(self, review: Review) -> dict[Version, Finding] | None:
         """The model's own objections, or `None` if its reply is unusable."""
         self._inquiry.announce("Inspector: looking for the faulty step")
-        request = await asyncio.to_thread(guidance.inspection_request, review)
-        asked = self._inquiry.ask(request, partial(guidance.read_reply, review=review))
+        request = await asyncio.to_thread(inspector_feedback.inspection_request, review)
+        asked = self._inquiry.ask(request, partial(inspector_feedback.read_reply, review=review))
         return await self._inquiry.optional(asked, "The Inspector's model named no faulty step")
 
     def _remember(self, attempt: Attempt, findings: list[Finding | None], told: str | None) -> None:

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.traces.trace_format import read_trace
-from remind_core.agents import baseline, executor, mutator
-from remind_core.agents import feedback as guidance
+from remind_core.agents import baseline, executor, inspector_feedback, mutator
 from remind_core.agents.executor import Attempt
 from remind_core.agents.review import Checked, Review
 from remind_core.checks import check_structure
@@ -66,7 +65,7 @@ def requests():
     for name in MUTATED:
         found[f"mutator.{name}"] = mutator.mutation_request(program(name))
     for name, reviewed in REVIEWS.items():
-        found[f"inspector.{name}"] = guidance.inspection_request(reviewed)
+        found[f"inspector.{name}"] = inspector_feedback.inspection_request(reviewed)
     for method, name in BASELINES:
         found[f"{method}.{name}"] = baseline.question(method, program(name))
     (found["mutation.loop_else"],) = mutation.first_requests(program("loop_else"))
@@ -77,7 +76,9 @@ def requests():
         ("right_objection", fig5.WRONG_STEP, fig5.FEEDBACK),
         ("mistaken_objection", 2, "71 is not above 10, so the false edge is the right one."),
     ]:
-        told = guidance.feedback(wrong, [wrong.anchors.warning("inspector-note", step, words)])
+        told = inspector_feedback.feedback(
+            wrong, [wrong.anchors.warning("inspector-note", step, words)]
+        )
         found[f"refinement.{name}"] = executor.refinement_request(wrong.attempt, told)
     return found
 

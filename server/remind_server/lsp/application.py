@@ -9,24 +9,34 @@ from remind_server.lsp.features import (
     configuration,
     diagnostics,
     doctests,
+    document_sync,
     engine,
     hovers,
     inlay_hints,
     lenses,
     predictions,
     risk,
+    run_and_compare,
     save_test,
     study,
     trace_view,
 )
-from remind_server.lsp.features import document_sync as sync
-from remind_server.lsp.features import run_and_compare as comparison
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state import editor_model
 
-_PLUMBING = (configuration, sync, commands, editor_model)
+_PLUMBING = (configuration, document_sync, commands, editor_model)
 _FEATURES = (lenses, hovers, inlay_hints, code_actions, diagnostics)
-_COMMANDS = (predictions, calls, engine, risk, trace_view, comparison, doctests, save_test, study)
+_COMMANDS = (
+    predictions,
+    calls,
+    engine,
+    risk,
+    trace_view,
+    run_and_compare,
+    doctests,
+    save_test,
+    study,
+)
 
 
 def create_server() -> ReMindServer:

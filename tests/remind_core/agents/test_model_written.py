@@ -3,8 +3,7 @@
 import pytest
 
 from exerscope_core import evaluation
-from remind_core.agents import baseline, executor, mutator
-from remind_core.agents import feedback as guidance
+from remind_core.agents import baseline, executor, inspector_feedback, mutator
 from remind_core.checks import check, check_structure
 from remind_core.methods import mutation, rhda
 from remind_core.prediction import Answer
@@ -46,7 +45,7 @@ def test_both_variants_are_read(name):
 
 @pytest.mark.parametrize("name", REVIEWS)
 def test_the_inspectors_reply_is_read(name):
-    objections = guidance.read_reply(reply(f"inspector.{name}"), REVIEWS[name])
+    objections = inspector_feedback.read_reply(reply(f"inspector.{name}"), REVIEWS[name])
     expected = {} if name == "right_alone" else {"original": fig5.WRONG_STEP}
     assert {version: note.step for version, note in objections.items()} == expected
 

@@ -11,7 +11,7 @@ import pytest
 
 from exerscope_core.risk import load_profile
 from exerscope_core.syntax.functions import functions
-from remind_server.lsp.state import function_risks as analysis
+from remind_server.lsp.state import function_risks
 from remind_server.lsp.state.error_recovery import repair
 from remind_server.lsp.state.function_risks import Analysis
 
@@ -112,9 +112,11 @@ def test_a_half_typed_line_between_functions_costs_at_most_the_next(typed, inden
 def test_an_edit_analyses_only_its_own_function(monkeypatch):
     cache, assessed = Analysis(), []
     cache.definitions(WHOLE, load_profile())
-    assess = analysis.assess
+    assess = function_risks.assess
     monkeypatch.setattr(
-        analysis, "assess", lambda node, *rest: assessed.append(node.name) or assess(node, *rest)
+        function_risks,
+        "assess",
+        lambda node, *rest: assessed.append(node.name) or assess(node, *rest),
     )
     edited = cache.definitions("\n" + WHOLE.replace("x = 3", "x = 30"), load_profile())
     assert assessed == ["middle"]
