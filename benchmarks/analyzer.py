@@ -12,10 +12,14 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.exerscope_authors import compare_with_authors, compare_with_radon
-from exerscope_core.datasets import Result, read_dataset, read_results, write_plain
-from exerscope_core.datasets.grading import grade, pass_at
+from exerscope_core.datasets.detect import read_dataset, read_results
+from exerscope_core.datasets.grading.grades import grade
+from exerscope_core.datasets.grading.outcomes import pass_at
+from exerscope_core.datasets.plain import write_plain
+from exerscope_core.datasets.records import Result
 from exerscope_core.datasets.rows import read_rows
-from exerscope_core.report import analyze, write_report
+from exerscope_core.report.analysis import analyze
+from exerscope_core.report.output import write_report
 from tests.support.published import ACCURACIES, ARTIFACT
 from tests.support.shared import data, unpacked
 

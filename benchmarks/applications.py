@@ -18,8 +18,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from exerscope_core import evaluation
 from exerscope_core.context import load_program
+from exerscope_core.evaluation import evaluator
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.traces.execution import Execution
 from exerscope_core.traces.values import same_value
@@ -87,7 +87,7 @@ def read_rows(folder: Path, installed: Path) -> list[Row]:
 def measure_answers(rows: list[Row], *, with_env: bool) -> None:
     counts: Counter[str] = Counter()
     for row in rows:
-        execution = evaluation.evaluate(row.program(with_env=with_env))
+        execution = evaluator.evaluate(row.program(with_env=with_env))
         status = "conditional" if execution.conditions else "evaluated"
         status = status if execution.decided else "undecided"
         verdict = f"open, {status}"
@@ -115,8 +115,8 @@ def measure_speed(rows: list[Row]) -> None:
         baseline = _time_command(plain, row.root)
         start_up = _time_command([*predict, "--help"], row.root)
         answer = _time_command([*predict, row.file, row.call, *options], row.root)
-        evaluation.evaluate(program := row.program())
-        further = _time(partial(evaluation.evaluate, program))
+        evaluator.evaluate(program := row.program())
+        further = _time(partial(evaluator.evaluate, program))
         first.append((answer - start_up) / baseline)
         warm.append(further / baseline)
         print(

@@ -19,8 +19,8 @@ from benchmarks.doctests import PACKAGES, files
 from exerscope_core.context import load_program
 from exerscope_core.program import EngineSettings
 from exerscope_core.source import parse, read_source
-from exerscope_core.syntax.calls import all_examples
-from remind_core.examples.doctests import predict_doctests
+from exerscope_core.syntax.calls.examples import all_examples
+from remind_core.examples.doctests.predicting import predict_doctests
 
 REAL_DOCTEST = """
 import doctest, importlib, json, sys

@@ -20,16 +20,17 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from exerscope_core import evaluation
 from exerscope_core.context import load_program
+from exerscope_core.evaluation import evaluator
 from exerscope_core.program import EngineSettings
-from exerscope_core.runs import run
+from exerscope_core.runs.single import run
 from exerscope_core.source import parse, read_source
-from exerscope_core.syntax.calls import Example, examples_in, parse_call
+from exerscope_core.syntax.calls.examples import Example, examples_in
+from exerscope_core.syntax.calls.parsing import parse_call
 from exerscope_core.syntax.names import PREDEFINED, bindings, free_names
 from exerscope_core.traces.execution import Limits
 from exerscope_core.traces.values import same_stdout, same_value
-from remind_core.checks import check
+from remind_core.checks.verdict import check
 
 PACKAGES = ("statistics", "difflib", "more_itertools", "toolz", "boltons")
 DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
@@ -74,7 +75,7 @@ def judge(case, settings):
     program = load_program(case.path, case.example.call, **place)
     whole = load_program(case.path, case.example.call, **place, whole=True)
     truth = run(whole, limits=Limits(seconds=30))
-    found = evaluation.evaluate(program, limits=Limits(seconds=30))
+    found = evaluator.evaluate(program, limits=Limits(seconds=30))
     outcomes, remarks = ["examples"], []
     if not truth.decided:
         return [*outcomes, "no real result"], truth.reason.message
@@ -115,7 +116,7 @@ def main():
 
 def measure(chosen, arguments):
     settings = EngineSettings(arguments.engine)
-    evaluation.prepare(settings)
+    evaluator.prepare(settings)
     counts = {name: Counter() for name in (*arguments.packages, "all")}
     start = time.perf_counter()
     with ThreadPoolExecutor(2) as pool:

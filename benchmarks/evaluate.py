@@ -14,9 +14,10 @@ import sys
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from exerscope_core import evaluation, runs
-from exerscope_core.context import slice_program
-from exerscope_core.datasets import read_dataset
+from exerscope_core import runs
+from exerscope_core.context.loading import slice_program
+from exerscope_core.datasets.detect import read_dataset
+from exerscope_core.evaluation import evaluator
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.source import parse
 from exerscope_core.syntax.reachability import reachable_code
@@ -94,7 +95,7 @@ def main():
         programs = [case.program() for case in cases]
         reals = list(runs.run_many(programs, limits=LIMITS))
         for case, program, real in zip(cases, programs, reals, strict=True):
-            found = evaluation.evaluate(replace(program, settings=settings), limits=LIMITS)
+            found = evaluator.evaluate(replace(program, settings=settings), limits=LIMITS)
             counts[verdict := outcome(found, real)] += 1
             if verdict == "wrong" or (is_listing and verdict != "evaluated"):
                 answers = [

@@ -9,8 +9,8 @@ from collections import Counter, defaultdict
 
 from radon.complexity import cc_visit_ast
 
-from exerscope_core.datasets import read_dataset, read_results
-from exerscope_core.datasets.grading import grade
+from exerscope_core.datasets.detect import read_dataset, read_results
+from exerscope_core.datasets.grading.grades import grade
 from exerscope_core.datasets.textfiles import json_lines
 from exerscope_core.metrics.complexity import complexity
 from exerscope_core.metrics.constructs import constructs

@@ -9,7 +9,7 @@ import tempfile
 import time
 from contextlib import aclosing
 
-from exerscope_core import evaluation
+from exerscope_core.evaluation import evaluator
 from remind_core.models.openai_client import OpenAIModel
 from remind_core.predict import predict
 from tests.support import fig5
@@ -66,7 +66,7 @@ def cold_starts(bytecode):
 
 
 if __name__ == "__main__":
-    evaluation.prepare()
+    evaluator.prepare()
     asyncio.run(warm_predictions())
     with tempfile.TemporaryDirectory() as folder:
         cold_starts(folder)

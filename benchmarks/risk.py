@@ -9,10 +9,10 @@ from statistics import fmean
 
 import numpy as np
 
-from exerscope_core.datasets import read_dataset, read_results
-from exerscope_core.datasets.grading import grade
-from exerscope_core.risk import LEVELS, fit
-from exerscope_core.risk.profile import BUILT_IN
+from exerscope_core.datasets.detect import read_dataset, read_results
+from exerscope_core.datasets.grading.grades import grade
+from exerscope_core.risk import fit
+from exerscope_core.risk.profile import BUILT_IN, LEVELS
 from exerscope_core.risk.samples import samples_of
 from remind_server.cli.terminal import progress, table
 from tests.support.shared import unpacked

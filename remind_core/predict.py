@@ -7,8 +7,6 @@ from remind_core.methods import DEFAULT_ROUNDS, choose_method
 from remind_core.models.protocol import ChatModel
 from remind_core.prediction import Prediction
 
-__all__ = ["predict", "preview"]
-
 
 async def predict(
     program: Program,

@@ -3,6 +3,8 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
 
 import pytest
 
@@ -66,6 +68,29 @@ def test_only_its_own_layer_imports(library, allowed):
 @pytest.mark.parametrize("library", ["server", "tests", "benchmarks", "pickle", "sklearn"])
 def test_nothing_imports(library):
     assert not importers(library)
+
+
+def dotted(name):
+    return name.removeprefix("server/").removesuffix(".py").replace("/", ".")
+
+
+def test_no_files_import_each_other_in_a_cycle():
+    """Imports inside functions and under `TYPE_CHECKING` count too."""
+    files = {dotted(name).removesuffix(".__init__"): name for name in TREES}
+
+    def imported(name):
+        package = dotted(name).rpartition(".")[0]
+        for node in ast.walk(TREES[name]):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                base = resolve_name("." * node.level + (node.module or ""), package)
+                for alias in node.names:
+                    yield inner if (inner := f"{base}.{alias.name}") in files else base
+
+    graph = {module: set(imported(name)) & files.keys() for module, name in files.items()}
+    assert graph["remind_core.predict"]
+    TopologicalSorter(graph).prepare()
 
 
 def test_the_cores_never_print():

@@ -3,7 +3,7 @@
 import argparse
 
 from benchmarks.inspector import model_traces, outside_world, speed, true_traces
-from exerscope_core.evaluation import prepare
+from exerscope_core.evaluation.evaluator import prepare
 
 PARTS = {
     "model": model_traces.report,

@@ -17,7 +17,7 @@ from random import Random
 from benchmarks.applications import read_rows
 from benchmarks.inspector.recordings import kept_results
 from benchmarks.inspector.scoring import Tally, first_errors
-from exerscope_core.context import with_traced_code
+from exerscope_core.context.slices.widening import with_traced_code
 from exerscope_core.runs.confined import ConfinedProcess, Stopped
 from exerscope_core.traces.execution import Execution
 from exerscope_core.traces.trace_format import read_trace

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 
 from exerscope_core.traces.trace_format import read_trace
-from remind_core.checks import check, check_structure
+from remind_core.checks.structure import check_structure
+from remind_core.checks.verdict import check
 
 MODES = ("evaluated", "structure only")
 

@@ -5,11 +5,12 @@ from statistics import median
 from time import perf_counter
 
 from exerscope_core.datasets.textfiles import json_lines
-from exerscope_core.evaluation import evaluate
+from exerscope_core.evaluation.evaluator import evaluate
 from exerscope_core.program import Program
 from exerscope_core.traces.trace import Step
 from exerscope_core.traces.trace_format import read_trace
-from remind_core.checks import check, check_structure
+from remind_core.checks.structure import check_structure
+from remind_core.checks.verdict import check
 from tests.support.shared import data
 
 LOOP = """\

@@ -6,8 +6,8 @@ from random import Random
 
 from benchmarks.inspector.recordings import kept_results
 from benchmarks.inspector.scoring import Tally, first_errors
-from exerscope_core.context import slice_program
-from exerscope_core.datasets import read_dataset
+from exerscope_core.context.loading import slice_program
+from exerscope_core.datasets.detect import read_dataset
 from exerscope_core.program import Program
 from tests.support import faults
 from tests.support.raw_traces import RECORDER, job_for, record

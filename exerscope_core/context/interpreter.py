@@ -17,13 +17,10 @@ from exerscope_core.context.installation import (
 from exerscope_core.context.python_version import (
     OLDEST_SUPPORTED,
     Declared,
-    declared_python,
     read_declared,
 )
 from exerscope_core.errors import InputError
 from exerscope_core.program import EngineSettings
-
-__all__ = ["Interpreter", "declared_python", "find_interpreter"]
 
 _PROGRAMS = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
 _MANAGERS = {

@@ -18,7 +18,8 @@ from exerscope_core.context.workspace import Workspace, real_path, workspace_of
 from exerscope_core.errors import InputError
 from exerscope_core.program import EngineSettings, Program, ProjectFiles, SourceFile
 from exerscope_core.source import check_compiles, normalize, parse
-from exerscope_core.syntax.calls import check_call, parse_assumption
+from exerscope_core.syntax.calls.checking import check_call
+from exerscope_core.syntax.calls.parsing import parse_assumption
 from exerscope_core.syntax.names import PREDEFINED, bindings
 from exerscope_core.syntax.notebooks import is_notebook, read_code, set_up_for
 

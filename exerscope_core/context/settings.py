@@ -12,7 +12,7 @@ from exerscope_core.context.installation import read_small
 from exerscope_core.errors import InputError
 from exerscope_core.program import EngineSettings
 from exerscope_core.source import normalize, parse
-from exerscope_core.syntax.calls import parse_assumption
+from exerscope_core.syntax.calls.parsing import parse_assumption
 
 _TABLE = "[tool.remind] of pyproject.toml"
 _KEYS = ("setup", "env", "assume")

@@ -13,8 +13,6 @@ from typing import IO, TextIO, cast
 
 from exerscope_core.errors import InputError
 
-__all__ = ["BadRow", "json_lines", "open_text", "read_json", "read_text"]
-
 MAX_TEXT = 200_000_000
 """Characters in a file that is read whole, or in one line of a file that is streamed."""
 

@@ -11,8 +11,6 @@ from exerscope_core.cfg import cyclomatic
 from exerscope_core.cfg.builder import Scope
 from exerscope_core.errors import InputError
 
-__all__ = ["Complexity", "complexity"]
-
 
 @dataclass(frozen=True)
 class Complexity:

@@ -9,8 +9,6 @@ from typing import Literal, get_args
 from exerscope_core.source import span_of
 from exerscope_core.syntax.spans import Span
 
-__all__ = ["CONSTRUCTS", "Construct", "Tag", "constructs"]
-
 Construct = Literal[
     "basic",
     "if",

@@ -6,8 +6,6 @@ always agree. A score interval always has a width, which shrinks as the problems
 
 from math import sqrt
 
-__all__ = ["paired_gain", "wilson"]
-
 _Z_95 = 1.959963984540054
 _HALVINGS = 50
 

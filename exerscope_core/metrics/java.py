@@ -14,7 +14,6 @@ from exerscope_core.syntax.spans import Span
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-__all__ = ["measure_java"]
 
 _TAGGED: dict[str, Construct] = {
     "if_statement": "if",

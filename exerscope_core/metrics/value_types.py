@@ -6,8 +6,6 @@ from typing import Literal, get_args
 
 from exerscope_core.traces.values import Opaque, parse_value
 
-__all__ = ["CATEGORIES", "Category", "TypeMatch", "category_of", "match_types"]
-
 Category = Literal["Int", "Decimal", "String", "Binary", "List", "Tuple", "Object"]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 

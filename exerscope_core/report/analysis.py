@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from exerscope_core.datasets import Dataset, Results
-from exerscope_core.datasets.grading import Comparison, Grades, grade
-from exerscope_core.datasets.records import bad_rows_of
+from exerscope_core.datasets.grading.grades import Grades, grade
+from exerscope_core.datasets.grading.verdicts import Comparison
+from exerscope_core.datasets.records import Dataset, Results, bad_rows_of
 from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.report import breakdowns
 from exerscope_core.report.properties import Progress, Properties, measure
-from exerscope_core.risk import Profile, load_profile
+from exerscope_core.risk.profile import Profile, load_profile
 
 
 @dataclass(frozen=True)

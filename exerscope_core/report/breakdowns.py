@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal, TypeVar
 
-from exerscope_core.datasets.grading import Grades, Outcome, pass_at
+from exerscope_core.datasets.grading.grades import Grades
+from exerscope_core.datasets.grading.outcomes import Outcome, pass_at
 from exerscope_core.metrics.constructs import CONSTRUCTS, Construct
 from exerscope_core.metrics.value_types import CATEGORIES, Category, TypeMatch, match_types
 from exerscope_core.report.properties import METRICS, SCORES, Properties
 from exerscope_core.report.statistics import Correlation, Share, area_under_curve, spearman
-from exerscope_core.risk import LEVELS, Level, level_of
+from exerscope_core.risk.profile import LEVELS, Level, level_of
 
 BINS = 10
 """The paper correlates over a metric's ten smallest values."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from exerscope_core.datasets.grading import SPELLINGS
+from exerscope_core.datasets.grading.spellings import SPELLINGS
 from exerscope_core.errors import InputError
 from exerscope_core.report import figures, page
 from exerscope_core.report.analysis import Analysis
@@ -14,7 +14,7 @@ from exerscope_core.report.breakdowns import BINS, grouped
 from exerscope_core.report.csv_tables import write_csv
 from exerscope_core.report.properties import METRICS, SCORES, STATIC_METRICS
 from exerscope_core.report.tables import TABLES, report_json
-from exerscope_core.risk import LEVELS
+from exerscope_core.risk.profile import LEVELS
 
 _TITLE = "Code execution reasoning, by program property"
 _MARKS = {"report.html": f"<title>{_TITLE}</title>", "report.json": '"risk_fitted_on":'}

@@ -5,13 +5,14 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from exerscope_core.datasets import Case
+from exerscope_core.datasets.records import Case
 from exerscope_core.errors import InputError
 from exerscope_core.metrics.complexity import Complexity, complexity
 from exerscope_core.metrics.constructs import Tag, constructs
 from exerscope_core.metrics.java import measure_java
 from exerscope_core.report.recorded import RunCheck, check_recorded
-from exerscope_core.risk import Profile, assess_call, assess_program
+from exerscope_core.risk.profile import Profile
+from exerscope_core.risk.score import assess_call, assess_program
 from exerscope_core.source import lines_of, parse
 from exerscope_core.syntax.reachability import reachable_code
 

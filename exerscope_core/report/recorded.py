@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from exerscope_core.datasets import Case
-from exerscope_core.datasets.grading import is_recorded
+from exerscope_core.datasets.grading.verdicts import is_recorded
+from exerscope_core.datasets.records import Case
 from exerscope_core.traces.execution import Execution
 from exerscope_core.traces.values import compare, parse_value
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from exerscope_core.datasets import Case
-from exerscope_core.datasets.grading import Grades
+from exerscope_core.datasets.grading.grades import Grades
+from exerscope_core.datasets.records import Case
 from exerscope_core.errors import InputError
 from exerscope_core.risk.fit import Sample
 from exerscope_core.risk.score import measure_call, measure_program

@@ -112,7 +112,7 @@ def measure_call(program: Program, code: Measures) -> Measures:
 
 
 def _evaluate(program: Program) -> Execution:
-    from exerscope_core.evaluation import evaluate
+    from exerscope_core.evaluation.evaluator import evaluate
 
     return evaluate(program, limits=_LIMITS)
 

@@ -47,11 +47,10 @@ def main() -> None:
 def _load_tracer() -> RunJob:
     source = os.path.join(os.path.dirname(os.path.dirname(__file__)), "tracer", "__init__.py")
     spec = importlib.util.spec_from_file_location("_remind_tracer", source)
-    if spec is None or spec.loader is None:
+    if spec is None:
         raise ImportError(source)
-    tracer = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(tracer)
-    run_job: RunJob = tracer.run_job
+    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    run_job: RunJob = importlib.import_module(".job", spec.name).run_job
     return run_job
 
 

@@ -21,8 +21,6 @@ from exerscope_core.runs.launch import DirectChild, KeptChild
 from exerscope_core.runs.usage import Meter, exact_memory
 from exerscope_core.runs.watch import Stopped, Watch, cancelled, ended, how, too_many_processes
 
-__all__ = ["ConfinedProcess", "Stopped"]
-
 FOLDERS = ("home", "tmp", "work")
 MOST_ANSWER_MB = 128
 

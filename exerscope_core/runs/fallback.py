@@ -4,9 +4,9 @@ import threading
 from dataclasses import replace
 
 from exerscope_core.errors import InputError
-from exerscope_core.evaluation import evaluate
 from exerscope_core.evaluation.engines.protocol import Data, Job
 from exerscope_core.evaluation.engines.wasm.engine import WasmEngine
+from exerscope_core.evaluation.evaluator import evaluate
 from exerscope_core.program import Program
 from exerscope_core.runs import confinement
 from exerscope_core.runs.tracer_jobs import Mode

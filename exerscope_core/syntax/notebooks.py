@@ -7,8 +7,6 @@ from exerscope_core.errors import InputError
 from exerscope_core.source import read_source
 from exerscope_core.syntax.magics import is_python, without_magics
 
-__all__ = ["is_notebook", "read_code", "set_up_for", "without_magics"]
-
 _IPYTHON_FUNCTIONS = {
     "display": "lambda *shown, **options: None",
     "get_ipython": "lambda: __import__('notebook_magic').shell",

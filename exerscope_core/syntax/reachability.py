@@ -6,8 +6,6 @@ from collections.abc import Iterator
 
 from exerscope_core.source import lines_of, parse
 
-__all__ = ["reachable_code"]
-
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _PLAIN_DECORATORS = ("staticmethod", "classmethod", "property")
 _LOOKUPS = {"getattr", "globals", "locals", "vars", "eval", "exec", "methodcaller", "__dict__"}

@@ -4,7 +4,3 @@ It needs Python 3.10 and the standard library alone, and imports its own modules
 that any interpreter can load this folder by its path. Jobs and results are JSON data, which
 `exerscope_core.runs.tracer_jobs` writes and reads.
 """
-
-from .job import Run, run_job
-
-__all__ = ["Run", "run_job"]

@@ -22,7 +22,7 @@ _MAY_MUTATE = (ast.Call, ast.Await, ast.Yield, ast.YieldFrom, ast.withitem, *_OW
 _BLOCKS = frozenset({"body", "orelse", "finalbody", "handlers", "cases"})
 
 
-class Statement:
+class MarkedStatement:
     """A simple statement, the header of a compound one, an `except` clause or a `case`."""
 
     def __init__(self, node: ast.AST, file: str | None) -> None:
@@ -74,9 +74,9 @@ def _header(node: ast.AST) -> Iterator[ast.AST]:
 class Marker(NamedTuple):
     """With no `branch`, the statement starts. With one, its test has just come out that way."""
 
-    statement: Statement
+    statement: MarkedStatement
     branch: bool | None = None
-    refused: tuple[Statement, ...] = ()
+    refused: tuple[MarkedStatement, ...] = ()
     """The clauses that were tried before this one, and did not match."""
 
 
@@ -108,12 +108,12 @@ class Markers:
         start = 0 if ast.get_docstring(node, clean=False) is None else 1
         return node.body[:start] + self._block(node.body[start:], None)
 
-    def _block(self, body: list[ast.stmt], loop: Statement | None) -> list[ast.stmt]:
+    def _block(self, body: list[ast.stmt], loop: MarkedStatement | None) -> list[ast.stmt]:
         """`loop` is the `for` whose header comes straight after a `continue` in this block."""
         marked: list[ast.stmt] = []
         for node in body:
             if not _is_declaration(node):
-                statement = Statement(node, self._file)
+                statement = MarkedStatement(node, self._file)
                 if not isinstance(node, ast.While):
                     marked.append(self._pass(Marker(statement)))
                 if isinstance(node, ast.Continue) and loop:
@@ -122,7 +122,9 @@ class Markers:
             marked.append(node)
         return marked
 
-    def _descend(self, node: ast.stmt, statement: Statement, loop: Statement | None) -> None:
+    def _descend(
+        self, node: ast.stmt, statement: MarkedStatement, loop: MarkedStatement | None
+    ) -> None:
         if isinstance(node, _SCOPES):
             node.body = self._scope(node)
         elif isinstance(node, ast.If):
@@ -144,19 +146,19 @@ class Markers:
     def _branches(
         self,
         node: ast.If | ast.While | ast.For | ast.AsyncFor,
-        statement: Statement,
-        inner: Statement | None,
-        outer: Statement | None,
+        statement: MarkedStatement,
+        inner: MarkedStatement | None,
+        outer: MarkedStatement | None,
     ) -> None:
         node.body = [self._pass(Marker(statement, True)), *self._block(node.body, inner)]
         node.orelse = [self._pass(Marker(statement, False)), *self._block(node.orelse, outer)]
 
-    def _try(self, node: Any, loop: Statement | None) -> None:
+    def _try(self, node: Any, loop: MarkedStatement | None) -> None:
         inner = None if node.finalbody else loop
         node.body = self._block(node.body, inner)
-        tried: tuple[Statement, ...] = ()
+        tried: tuple[MarkedStatement, ...] = ()
         for handler in node.handlers:
-            clause = Statement(handler, self._file)
+            clause = MarkedStatement(handler, self._file)
             handler.body = [
                 self._pass(Marker(clause, True, tried)),
                 *self._block(handler.body, inner),
@@ -166,10 +168,10 @@ class Markers:
         node.orelse = self._block(node.orelse, inner)
         node.finalbody = self._block(node.finalbody, loop)
 
-    def _match(self, node: ast.Match, loop: Statement | None) -> None:
-        tried: tuple[Statement, ...] = ()
+    def _match(self, node: ast.Match, loop: MarkedStatement | None) -> None:
+        tried: tuple[MarkedStatement, ...] = ()
         for case in node.cases:
-            clause = Statement(case, self._file)
+            clause = MarkedStatement(case, self._file)
             case.body = [self._pass(Marker(clause, True, tried)), *self._block(case.body, loop)]
             tried += (clause,)
         last = node.cases[-1]

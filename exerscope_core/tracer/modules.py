@@ -12,7 +12,6 @@ from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
 from .markers import Markers
-from .world import World
 
 SETUP_MODULE, SETUP_PATH = "__setup__", "<setup>"
 
@@ -33,10 +32,27 @@ class Source(NamedTuple):
         return os.path.basename(self.path) == "__init__.py"
 
 
+class LoadingHooks:
+    """Where an engine takes part in loading modules. A real run changes nothing."""
+
+    has_workspace = False
+    """Whether `workspace_source` is to be asked about each module that is found on disk."""
+
+    def workspace_source(self, module: str, path: str) -> Source | None:
+        """If the file is the workspace's own. With no text, it is loaded as Python would."""
+        return None
+
+    def adapt(self, tree: ast.Module | ast.Expression, source: Source) -> None:
+        """Changes a module's tree, or the call's, before it is compiled."""
+
+    def furnish(self, module: ModuleType, source: Source) -> None:
+        """Prepares a module's namespace."""
+
+
 class Modules:
     """The program's files, and the finder that serves them."""
 
-    def __init__(self, job: dict[str, Any], world: World, *, marked: bool) -> None:
+    def __init__(self, job: dict[str, Any], hooks: LoadingHooks, *, marked: bool) -> None:
         entry, *others = job["files"]
         self.entry = Source(None, entry["module"], entry["text"], entry["path"])
         sources = [Source(f["name"], f["module"], f["text"], f["path"]) for f in others]
@@ -52,7 +68,7 @@ class Modules:
         """By path: the lines on which the functions to record begin, or `None` for all."""
         self.markers = Markers()
         self.importing = 0
-        self._world = world
+        self._hooks = hooks
         self._marked = marked
         self._qualified: dict[int, str] = {}
 
@@ -103,7 +119,7 @@ class Modules:
         module = sys.modules["__main__"] = ModuleType("__main__")
         module.__package__ = source.module.rpartition(".")[0] or None
         module.__file__ = source.path
-        self._world.furnish(module, source)
+        self._hooks.furnish(module, source)
         return self.compile(source), vars(module)
 
     @contextmanager
@@ -118,24 +134,24 @@ class Modules:
         self, name: str, path: Sequence[str] | None = None, target: object = None
     ) -> ModuleSpec | None:
         if source := self.sources.get(name):
-            spec = ModuleSpec(name, _Loader(self, self._world, source), origin=source.path)
+            spec = ModuleSpec(name, _Loader(self, self._hooks, source), origin=source.path)
             spec.has_location = True
             if name in self.packages or source.is_package:
                 spec.submodule_search_locations = [os.path.dirname(source.path)]
             return spec
         if name in self.packages and not PathFinder.find_spec(name, path):
             return ModuleSpec(name, _EmptyPackage(), is_package=True)  # type: ignore[arg-type]
-        return self._on_disk(name, path) if self._world.has_workspace else None
+        return self._on_disk(name, path) if self._hooks.has_workspace else None
 
     def _on_disk(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
         """What the other finders find. A file of the workspace becomes part of the program."""
         finders = [f for f in sys.meta_path[sys.meta_path.index(self) + 1 :] if _finds(f)]
         spec = next(filter(None, (finder.find_spec(name, path) for finder in finders)), None)
         is_source = spec and spec.origin and type(spec.loader) is SourceFileLoader
-        if spec and is_source and (source := self._world.workspace_source(name, str(spec.origin))):
+        if spec and is_source and (source := self._hooks.workspace_source(name, str(spec.origin))):
             self.paths.setdefault(source.path, source)
             self.names.add(name)
-            spec.loader = _Loader(self, self._world, source)
+            spec.loader = _Loader(self, self._hooks, source)
         return spec
 
     def compile(self, source: Source) -> CodeType:
@@ -143,7 +159,7 @@ class Modules:
             tree = ast.parse(source.text, source.path)
             if self._marked and source.path in self.listed:
                 self.markers.insert(tree, source.file)
-            self._world.adapt(tree, source)
+            self._hooks.adapt(tree, source)
             code = compile(tree, source.path, "exec", dont_inherit=True)
             if not hasattr(code, "co_qualname"):
                 self._qualified.update(_qualified_names(code, ""))
@@ -170,10 +186,10 @@ def _finds(finder: object) -> bool:
 class _Loader(SourceFileLoader):
     """Python's own loader, which libraries ask for a package's data, with our text and code."""
 
-    def __init__(self, modules: Modules, world: World, source: Source) -> None:
+    def __init__(self, modules: Modules, hooks: LoadingHooks, source: Source) -> None:
         super().__init__(source.module, source.path)
         self._modules = modules
-        self._world = world
+        self._hooks = hooks
         self._source = source
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
@@ -182,7 +198,7 @@ class _Loader(SourceFileLoader):
 
     def exec_module(self, module: ModuleType) -> None:
         source, modules = self._source, self._modules
-        self._world.furnish(module, source)
+        self._hooks.furnish(module, source)
         is_as_on_disk = not source.text and source.module not in modules.sources
         with modules.loading():
             code = self.get_code(self.name) if is_as_on_disk else None

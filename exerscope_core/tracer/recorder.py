@@ -6,7 +6,7 @@ from time import process_time
 from types import FrameType
 from typing import Any
 
-from .markers import FIRST_MARKER, Marker, Statement
+from .markers import FIRST_MARKER, MarkedStatement, Marker
 from .modules import Modules
 from .observer import Observer, TraceFunction
 from .rendering import render
@@ -62,21 +62,21 @@ class Recorder(Observer):
             self.give_up()  # Our own calls must not be the ones that overflow the stack.
             return None
         call = frame.f_trace
-        if not isinstance(call, Call):
-            call = Call(self, frame, self._frames)
+        if not isinstance(call, FrameTracer):
+            call = FrameTracer(self, frame, self._frames)
             self._frames += 1
         call.depth = self.depth
         self.depth += 1
         return call
 
 
-class Call:
+class FrameTracer:
     """The trace function of one frame. A generator keeps it while it is suspended."""
 
     def __init__(self, recorder: Recorder, frame: FrameType, number: int) -> None:
         self.depth = 0
         self.event: Event = {}
-        self.statement: Statement | None = None
+        self.statement: MarkedStatement | None = None
         self._recorder = recorder
         self._table = recorder.modules.markers.table
         self._number = number
@@ -85,7 +85,7 @@ class Call:
         self._entries = recorder.entries
         self._returning: Event | None = None
 
-    def __call__(self, frame: FrameType, kind: str, argument: Any) -> "Call":
+    def __call__(self, frame: FrameType, kind: str, argument: Any) -> "FrameTracer":
         if kind == "line" and frame.f_lineno < FIRST_MARKER:
             return self
         if self._recorder.world.halted:
@@ -116,11 +116,11 @@ class Call:
         self.event["branch"] = branch
         self.event.pop("raised", None)  # That was the end of an iterator.
 
-    def begin(self, frame: FrameType, statement: Statement) -> None:
+    def begin(self, frame: FrameType, statement: MarkedStatement) -> None:
         self._finish(frame)
         self._open(statement)
 
-    def _open(self, statement: Statement) -> None:
+    def _open(self, statement: MarkedStatement) -> None:
         event = {
             "line": statement.line,
             "frame": self._number,

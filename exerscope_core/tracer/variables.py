@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from . import arrays
 from .fingerprints import Allowance
-from .markers import Statement
+from .markers import MarkedStatement
 from .objects import are_atoms, attributes, class_of, is_atom, state
 from .rendering import MAX_ITEMS, is_simple_value, render
 
@@ -148,7 +148,9 @@ class Variables:
                 if not issubclass(type(frame.f_globals.get(name)), _DEFINITIONS)
             ]
 
-    def changes(self, frame: FrameType, statement: Statement | None, *, others_ran: bool) -> Texts:
+    def changes(
+        self, frame: FrameType, statement: MarkedStatement | None, *, others_ran: bool
+    ) -> Texts:
         """What differs since the last look, and what `statement` assigned even if it does not."""
         binds: Container[str] = statement.binds if statement else ()
         thorough = others_ran or self._may_have_mutated(statement)
@@ -170,7 +172,7 @@ class Variables:
                 changed |= {key: ("<unset>", False) for key in before if key not in after}
         return changed
 
-    def _may_have_mutated(self, statement: Statement | None) -> bool:
+    def _may_have_mutated(self, statement: MarkedStatement | None) -> bool:
         if statement is None or statement.may_mutate or self._grows_on_reading:
             return True
         if self._viewer.has_untraced_code and not statement.names <= self._atoms.keys():
@@ -191,7 +193,7 @@ class Variables:
             return False
         return len(before) == len(value) and all(map(is_, before, value))
 
-    def _look(self, name: str, value: Any, statement: Statement | None) -> _Looks:
+    def _look(self, name: str, value: Any, statement: MarkedStatement | None) -> _Looks:
         self._atoms.pop(name, None)
         self._flat_lists.pop(name, None)
         if is_atom(value):

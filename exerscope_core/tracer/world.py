@@ -1,38 +1,24 @@
 """What surrounds the program. Here that is the real world; each engine has a subclass."""
 
-import ast
 from collections.abc import Coroutine
-from types import FrameType, ModuleType
-from typing import TYPE_CHECKING, Any
+from types import FrameType
+from typing import Any
 
-if TYPE_CHECKING:
-    from .modules import Modules, Source
-    from .observer import Observer
+from .modules import LoadingHooks, Modules
+from .observer import Observer
 
 Event = dict[str, Any]
 """The fields of `exerscope_core.traces.execution.Event` that differ from their defaults."""
 
 
-class World:
+class World(LoadingHooks):
     halted = False
     """True once nothing that the program does can be relied on."""
-    has_workspace = False
-    """Whether `workspace_source` is to be asked about each module that is found on disk."""
 
-    def attach(self, modules: "Modules") -> None:
+    def attach(self, modules: Modules) -> None:
         """Called once, before any code of the program runs."""
 
-    def workspace_source(self, module: str, path: str) -> "Source | None":
-        """If the file is the workspace's own. With no text, it is loaded as Python would."""
-        return None
-
-    def adapt(self, tree: ast.Module | ast.Expression, source: "Source") -> None:
-        """Changes a module's tree, or the call's, before it is compiled."""
-
-    def furnish(self, module: ModuleType, source: "Source") -> None:
-        """Prepares a module's namespace."""
-
-    def begin_call(self, observer: "Observer") -> None:
+    def begin_call(self, observer: Observer) -> None:
         """The modules are loaded, and the call or the script is about to start."""
 
     def begun(self, event: Event) -> None:

@@ -15,8 +15,6 @@ from functools import partial
 
 from exerscope_core.traces.values import Opaque, compare, equal_values, parse_value
 
-__all__ = ["compare_data"]
-
 _SCALAR = re.compile(r"(u?int|long|float|double|complex)\d*|(bool|str|bytes)_?")
 _SHORT_FLOATS = {"float16": 1e-3, "float32": 1e-6, "complex64": 1e-6}
 """With their relative precision."""

@@ -7,8 +7,6 @@ from typing import Any
 from exerscope_core.errors import InputError
 from exerscope_core.traces.trace import Step, Trace
 
-__all__ = ["MAX_STEPS", "MAX_VALUE_CHARACTERS", "read_trace", "unread_fields"]
-
 MAX_STEPS = 1_000_000
 MAX_VALUE_CHARACTERS = 1_000_000
 _LINE_NUMBER = re.compile(r" *[1-9][0-9]{0,11}(\.0)? *")

@@ -22,8 +22,6 @@ from typing import Any
 
 from exerscope_core.source import normalize, parse_expression
 
-__all__ = ["Opaque", "compare", "equal_values", "parse_value", "same_stdout", "same_value"]
-
 RELATIVE_TOLERANCE = 1e-9
 ABSOLUTE_TOLERANCE = 1e-12
 MAX_VALUE_LENGTH = 1_000_000

@@ -12,8 +12,6 @@ from exerscope_core.source import normalize, parse_expression, parse_module
 from exerscope_core.traces.values import Opaque, parse_value
 from remind_core.prediction import Answer
 
-__all__ = ["fenced_code", "last_answer", "last_json", "unclosed_thinking", "without_thinking"]
-
 _MAX_BROKEN_OBJECTS = 200
 _THINKING_START = re.compile(r"\s*<think(?:ing)?>", re.I)
 _THINKING_END = re.compile(r"</think(?:ing)?>", re.I)

@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from exerscope_core.context import estimated_tokens, shrunk
+from exerscope_core.context.loading import shrunk
+from exerscope_core.context.narrowing.budget import estimated_tokens
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program
 from remind_core.agents.conversation import Inquiry

@@ -5,13 +5,14 @@ import threading
 from functools import partial
 
 from exerscope_core.errors import InputError
-from remind_core import checks
 from remind_core.agents import inspector_feedback
 from remind_core.agents.conversation import Inquiry
 from remind_core.agents.executor import Attempt, Version
 from remind_core.agents.review import Checked, Review, compared_variants
 from remind_core.agents.unsettled_answers import is_unreadable, with_unsettled_answer
 from remind_core.checks.findings import Finding
+from remind_core.checks.structure import check_structure
+from remind_core.checks.verdict import check
 from remind_core.models.concurrency import in_thread
 from remind_core.prediction import Prediction, Status
 
@@ -88,8 +89,8 @@ class Inspector:
 
     def _check(self, attempt: Attempt, cancel: threading.Event) -> Checked:
         if not self._evaluates:
-            return Checked(attempt, checks.check_structure(attempt.program, attempt.trace))
-        verdict = checks.check(attempt.program, attempt.trace, cancel=cancel)
+            return Checked(attempt, check_structure(attempt.program, attempt.trace))
+        verdict = check(attempt.program, attempt.trace, cancel=cancel)
         if is_unreadable(attempt.program, attempt.trace, verdict.execution):
             self._inquiry.forget(attempt.trace)
         return Checked(

@@ -11,7 +11,7 @@ from typing import Literal
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program
 from exerscope_core.source import normalize, parse
-from exerscope_core.syntax.calls import check_call
+from exerscope_core.syntax.calls.checking import check_call
 from remind_core.agents import prompts
 from remind_core.agents.answers import fenced_code, last_json
 from remind_core.agents.conversation import Inquiry, UnusableReplyError

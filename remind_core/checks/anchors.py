@@ -3,7 +3,9 @@
 import ast
 from functools import cached_property
 
-from exerscope_core.cfg import Cfg, Node, build_cfg, describe
+from exerscope_core.cfg import build_cfg
+from exerscope_core.cfg.formats import describe
+from exerscope_core.cfg.graph import Cfg, Node
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import lines_of, parse
 from exerscope_core.syntax.functions import functions

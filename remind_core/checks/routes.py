@@ -4,8 +4,7 @@ import heapq
 from dataclasses import dataclass
 from functools import lru_cache
 
-from exerscope_core.cfg import Edge
-from exerscope_core.cfg.graph import ENTRY, EXIT
+from exerscope_core.cfg.graph import ENTRY, EXIT, Edge
 from remind_core.checks.statement_index import Scope, Statement
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from exerscope_core.cfg import Cfg, Node, build_cfg
-from exerscope_core.cfg.graph import ENTRY, EXIT
+from exerscope_core.cfg import build_cfg
+from exerscope_core.cfg.graph import ENTRY, EXIT, Cfg, Node
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import lines_of, parse
 from remind_core.checks.call_sites import called_once

@@ -62,7 +62,7 @@ def check(
     cancel: threading.Event | None = None,
 ) -> Verdict:
     """Evaluates the call, with the trace's own values for the outside world."""
-    from exerscope_core.evaluation import evaluate
+    from exerscope_core.evaluation.evaluator import evaluate
 
     layout = Layout(program)
     evaluated = partial(evaluate, program, limits=limits, cancel=cancel)

@@ -11,13 +11,11 @@ from pathlib import Path
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program
 from exerscope_core.source import check_compiles, lines_of, normalize, parse
-from exerscope_core.syntax.calls import parse_call
+from exerscope_core.syntax.calls.parsing import parse_call
 from exerscope_core.syntax.functions import FunctionNode, called_function, definition_of
 from exerscope_core.syntax.names import PREDEFINED, bindings, free_names, nodes_in_scope
 from exerscope_core.traces.execution import Execution
 from remind_core.prediction import Answer, Prediction
-
-__all__ = ["as_pytest", "check_test_file"]
 
 _DEFAULT_REPR = re.compile(r"<[\w.<>]+ [^<>]*?(?=( at 0x\w+)?>)")
 

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from remind_core.agents.conversation import Inquiry
     from remind_core.models.protocol import ChatModel, Request
 
-__all__ = ["DEFAULT_ROUNDS", "MAX_ROUNDS", "METHODS", "AskInspector", "Method", "choose_method"]
 
 DEFAULT_ROUNDS = 2
 MAX_ROUNDS = 10

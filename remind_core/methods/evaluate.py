@@ -4,8 +4,8 @@ import threading
 from functools import partial
 from typing import TYPE_CHECKING
 
-from exerscope_core import evaluation
 from exerscope_core.context.slices.dynamic_imports import TAKEN_AS_UNKNOWN
+from exerscope_core.evaluation import evaluator
 from exerscope_core.program import Program
 from exerscope_core.traces.execution import SLICES_ALONE
 from remind_core.prediction import Prediction
@@ -23,7 +23,7 @@ async def predict(inquiry: "Inquiry") -> Prediction:
 
 
 def evaluate(program: Program, cancel: threading.Event | None = None) -> Prediction:
-    execution = evaluation.evaluate(program, cancel=cancel)
+    execution = evaluator.evaluate(program, cancel=cancel)
     prediction = Prediction.model_construct(method="evaluate", status="undecided")
     is_whole = execution.engine != "wasm" and not any(
         condition.text == SLICES_ALONE for condition in execution.conditions

@@ -13,8 +13,6 @@ from remind_core.models.dialect import encodable
 from remind_core.models.protocol import ChatModel, Reply, Request, context_of
 from remind_core.models.truncation import was_truncated
 
-__all__ = ["CachedModel"]
-
 FORMAT_VERSION = 1
 MAX_REPLIES = 20_000
 _BUSY_SECONDS = 10.0

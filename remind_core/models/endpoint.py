@@ -12,8 +12,6 @@ from urllib.parse import parse_qsl, urlsplit
 from exerscope_core.errors import InputError
 from remind_core.models.dialect import encodable
 
-__all__ = ["DEFAULT_BASE_URL", "Endpoint", "environment_url", "find_endpoint", "origin"]
-
 DEFAULT_BASE_URL = "https://api.openai.com/v1"
 KEY_VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*")
 

@@ -23,7 +23,6 @@ from remind_core.models.truncation import PromptCounts, is_context_size
 if TYPE_CHECKING:
     from remind_core.models.connection import Connection
 
-__all__ = ["DEFAULT_TIMEOUT", "OpenAIModel"]
 
 DEFAULT_TIMEOUT = 300.0
 # What vLLM, OpenRouter, Groq, Mistral and llama.cpp call the context in their lists of models.

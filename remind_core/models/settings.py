@@ -10,8 +10,6 @@ from remind_core.models.endpoint import Endpoint, find_endpoint
 from remind_core.models.openai_client import DEFAULT_TIMEOUT, OpenAIModel
 from remind_core.models.protocol import ChatModel
 
-__all__ = ["open_model"]
-
 
 @asynccontextmanager
 async def open_model(

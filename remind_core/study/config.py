@@ -1,10 +1,8 @@
 """What a study is to do, as its TOML file or the command line says it."""
 
 import calendar
-import json
 import os
 import re
-import tomllib
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -20,7 +18,6 @@ from pydantic import (
     model_validator,
 )
 
-from exerscope_core.datasets.textfiles import read_text
 from exerscope_core.errors import InputError
 from remind_core.methods import METHODS, AskInspector
 from remind_core.models.endpoint import KEY_VARIABLE
@@ -32,7 +29,6 @@ REFERENCE = "reference"
 DEFAULT_PARAMETERS: dict[str, JsonValue] = {"temperature": 0}
 """For a model with no `parameters`, so that it is asked as `remind predict` asks it."""
 
-_MAX_CONFIG_BYTES = 1_000_000
 _OUR_PARAMETERS = ("model", "messages", "response_format", "stream", "n")
 _Name = Annotated[str, Field(min_length=1, max_length=200)]
 
@@ -180,36 +176,3 @@ def first_fault(error: ValidationError) -> str:
     message = fault["msg"].removeprefix("Value error, ")
     message = message[0].lower() + message[1:]
     return f"in `{place}`, {message}" if place else message
-
-
-def read_settings(path: Path) -> dict[str, Any]:
-    """A TOML file's settings, with its relative paths taken from the file's own folder."""
-    try:
-        settings = tomllib.loads(read_text(path, limit=_MAX_CONFIG_BYTES))
-        settings = json.loads(json.dumps(settings, default=str))
-    except ValueError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply.") from None
-    if not settings:
-        raise InputError(f"{path} holds no settings.")
-    for section in ("models", "benchmarks"):
-        tables = settings.get(section, [])
-        if not isinstance(tables, list) or not all(isinstance(each, dict) for each in tables):
-            raise InputError(f"In {path}, each of the {section} needs a [[{section}]] heading.")
-    for benchmark in settings.get("benchmarks", []):
-        _anchor_paths(benchmark, path.parent)
-    return dict(settings)
-
-
-def _anchor_paths(benchmark: dict[str, Any], folder: Path) -> None:
-    from remind_core.study.benchmarks import NAMES
-
-    def anchored(value: object) -> object:
-        return str(folder / os.path.expanduser(value)) if isinstance(value, str) else value
-
-    dataset = benchmark.get("dataset")
-    if isinstance(dataset, str) and dataset and dataset.lower() not in NAMES:
-        benchmark["dataset"] = anchored(dataset)
-    if isinstance(solutions := benchmark.get("solutions"), dict):
-        benchmark["solutions"] = {name: anchored(file) for name, file in solutions.items()}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from exerscope_core.datasets import Case
+from exerscope_core.datasets.records import Case
 from exerscope_core.program import Program
 
 

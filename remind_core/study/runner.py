@@ -8,9 +8,9 @@ from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
 
-from exerscope_core import evaluation
-from exerscope_core.datasets import Case
+from exerscope_core.datasets.records import Case
 from exerscope_core.errors import InputError
+from exerscope_core.evaluation import evaluator
 from remind_core.methods import METHODS
 from remind_core.models.concurrency import together
 from remind_core.models.endpoint import Endpoint, find_endpoint
@@ -100,9 +100,9 @@ def run_study(
 
 
 def _prepare_sandbox(observer: Observer) -> None:
-    if not evaluation.is_ready():
+    if not evaluator.is_ready():
         observer.notice("Preparing the sandbox. This happens once, and can take a minute.")
-        evaluation.prepare()
+        evaluator.prepare()
 
 
 @contextmanager

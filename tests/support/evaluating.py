@@ -4,7 +4,7 @@ import os
 import textwrap
 from dataclasses import replace
 
-from exerscope_core import evaluation
+from exerscope_core.evaluation import evaluator
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.traces.execution import Limits
 
@@ -24,7 +24,7 @@ def function_of(body, *, above="", assume=None, stdin="", settings=EngineSetting
 
 
 def evaluated(body, *, limits=PATIENT, **options):
-    return evaluation.evaluate(function_of(body, **options), limits=limits)
+    return evaluator.evaluate(function_of(body, **options), limits=limits)
 
 
 def ending(execution):

@@ -17,7 +17,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from remind_core.study import make_config, run_study
+from remind_core.study.config import make_config
+from remind_core.study.runner import run_study
 from tests.support.command import COMMAND
 from tests.support.model_server import HANG, ScriptedServer, agent_of, call_of, reply_with
 

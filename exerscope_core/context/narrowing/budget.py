@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from exerscope_core.context.narrowing.tokens import tokens_of
 from exerscope_core.context.slices.linking import Symbol
-from exerscope_core.context.slices.modules import Statement, first_line
+from exerscope_core.context.slices.modules import TopStatement, first_line
 from exerscope_core.context.slices.slicing import Slice
 from exerscope_core.context.slices.stand_ins import Cut, cuts_of, listed, without
 from exerscope_core.errors import InputError
@@ -80,7 +80,7 @@ def _what_they_change(cuts: list[Cut], chosen: Slice) -> list[Cut]:
     by_node = {statement.node: statement for statement in chosen.kept}
     for cut in cuts:
         module = chosen.modules[cut.module]
-        statement = by_node.get(cut.node) or Statement(module, cut.node, frozenset(), [])
+        statement = by_node.get(cut.node) or TopStatement(module, cut.node, frozenset(), [])
         changed |= chosen.effects.on_import(statement) | chosen.effects.when_run(statement)
     return [
         cut

@@ -7,7 +7,7 @@ from typing import Literal
 from exerscope_core.context.slices.aliasing import remembered
 from exerscope_core.context.slices.imports import Chain, chain_of
 from exerscope_core.context.slices.linking import LIBRARY, Project, Symbol
-from exerscope_core.context.slices.modules import Statement
+from exerscope_core.context.slices.modules import TopStatement
 from exerscope_core.syntax.functions import FunctionNode, decorator_names, last_name
 from exerscope_core.syntax.names import PREDEFINED, name_set
 
@@ -29,7 +29,7 @@ class Classes:
     def __init__(self, project: Project) -> None:
         self._project = project
 
-    def held_by(self, module: str, chain: Chain) -> list[Statement]:
+    def held_by(self, module: str, chain: Chain) -> list[TopStatement]:
         """The classes that a name means, or that were called to make its value."""
         found, pending = [], [(module, chain)]
         for place in pending:
@@ -44,7 +44,7 @@ class Classes:
         return found
 
     @remembered
-    def lineage(self, owner: Statement) -> list[Statement]:
+    def lineage(self, owner: TopStatement) -> list[TopStatement]:
         """A class and those of its ancestors that are the project's own."""
         found = [owner]
         for one in found:
@@ -53,17 +53,17 @@ class Classes:
         return found
 
     @remembered
-    def names(self, owner: Statement) -> set[str]:
+    def names(self, owner: TopStatement) -> set[str]:
         """The members that a class has from the project's own code."""
         return {name for one in self.lineage(owner) for m in one.members for name in m.binds}
 
     @remembered
-    def uses(self, owner: Statement) -> set[Use]:
+    def uses(self, owner: TopStatement) -> set[Use]:
         """What the bases, the metaclass and the decorators of a class may read."""
         found = {use for one in self.lineage(owner) for use in self._own_uses(one)}
         return found | {"all"} if "__init_subclass__" in self.names(owner) else found
 
-    def _own_uses(self, owner: Statement) -> Iterator[Use]:
+    def _own_uses(self, owner: TopStatement) -> Iterator[Use]:
         node, module = _node(owner), owner.module.name
         metaclasses = [keyword.value for keyword in node.keywords if keyword.arg == "metaclass"]
         for maker in [*node.bases, *metaclasses, *node.decorator_list]:
@@ -84,13 +84,13 @@ class Classes:
         return is_predefined and not self._project.binders(Symbol(module, chain[0]))
 
 
-def has_own_lines(member: Statement) -> bool:
+def has_own_lines(member: TopStatement) -> bool:
     """Whether a member can be left out by blanking its lines."""
     before = member.module.lines[member.node.lineno - 1][: member.node.col_offset]
     return len(member.neighbours) == 1 and before.isspace()
 
 
-def only_binds(member: Statement) -> bool:
+def only_binds(member: TopStatement) -> bool:
     """Whether a member does nothing as its class is made, other than to bind its name."""
     if isinstance(member.node, FunctionNode):
         return _WRAPPERS.issuperset(decorator_names(member.node))
@@ -99,13 +99,13 @@ def only_binds(member: Statement) -> bool:
     return bool(member.binds) and isinstance(member.node, ast.Assign | ast.AnnAssign | ast.ClassDef)
 
 
-def is_data(member: Statement) -> bool:
+def is_data(member: TopStatement) -> bool:
     """Whether reading a member gives a value, as opposed to a method."""
     node = member.node
     return not isinstance(node, FunctionNode) or any("property" in n for n in decorator_names(node))
 
 
-def _node(owner: Statement) -> ast.ClassDef:
+def _node(owner: TopStatement) -> ast.ClassDef:
     assert isinstance(owner.node, ast.ClassDef)
     return owner.node
 

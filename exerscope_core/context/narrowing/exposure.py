@@ -4,7 +4,7 @@ from exerscope_core.context.narrowing.attributes import SELF, Attributes, Handov
 from exerscope_core.context.narrowing.classes import Classes
 from exerscope_core.context.slices.imports import Chain
 from exerscope_core.context.slices.linking import LIBRARY, WHOLE, Project, Symbol
-from exerscope_core.context.slices.modules import Statement
+from exerscope_core.context.slices.modules import TopStatement
 
 # The other builtins, and the methods of their types, use only special methods of an argument.
 _BUILTINS_THAT_LOOK_INSIDE = ("dict", "dir", "print", "vars")
@@ -13,9 +13,9 @@ _CONTAINER_METHODS = frozenset({*dir(list), *dir(dict), *dir(set), *dir(str)})
 
 class Exposure:
     def __init__(self, project: Project, classes: Classes) -> None:
-        self.exposed: set[Statement] = set()
+        self.exposed: set[TopStatement] = set()
         """Any of their members may be used."""
-        self.searched: set[Statement] = set()
+        self.searched: set[TopStatement] = set()
         """Their variables and properties may be read by a computed name."""
         self.modules: set[Symbol] = set()
         """The modules of which the same holds."""
@@ -33,7 +33,7 @@ class Exposure:
             if self._leaves_the_project(module, handover):
                 self._mark(module, handover.holder, self.exposed)
 
-    def add_method(self, owner: Statement, heir: Statement, code: Attributes) -> None:
+    def add_method(self, owner: TopStatement, heir: TopStatement, code: Attributes) -> None:
         """Takes in what a method of `owner` does with `self`, as an instance of `heir`."""
         above = [one for one in self._classes.lineage(heir) if one not in (owner, heir)]
         own = {name for one in above for member in one.members for name in member.binds}
@@ -48,12 +48,12 @@ class Exposure:
         elif SELF in code.searched:
             self.searched.add(heir)
 
-    def _mark(self, module: str, holder: Chain, marked: set[Statement]) -> None:
+    def _mark(self, module: str, holder: Chain, marked: set[TopStatement]) -> None:
         marked.update(self._classes.held_by(module, holder))
         found = self._project.resolve(module, holder)
         self.modules.update(symbol for symbol, _ in found if symbol.name == WHOLE)
 
-    def _is_a_librarys(self, owner: Statement, method: str) -> bool:
+    def _is_a_librarys(self, owner: TopStatement, method: str) -> bool:
         """An inherited method, such as `visit`, may call any that the class defines."""
         return "data" in self._classes.uses(owner) and method not in self._classes.names(owner)
 

@@ -26,7 +26,7 @@ from exerscope_core.context.narrowing.tokens import tokens_of
 from exerscope_core.context.slices.aliasing import MAKE_CONTAINERS
 from exerscope_core.context.slices.imports import Chain
 from exerscope_core.context.slices.linking import Symbol
-from exerscope_core.context.slices.modules import Module, Statement
+from exerscope_core.context.slices.modules import Module, TopStatement
 from exerscope_core.context.slices.side_effects import OUTPUT
 from exerscope_core.context.slices.slicing import Slice
 from exerscope_core.context.slices.usage import Usage
@@ -39,7 +39,7 @@ _GUESSES_FILL = 1 / 4
 _GUESSES_GET = 1 / 16
 """The share that they get even when the rest takes more than that."""
 
-_Member = tuple[Statement, Statement]
+_Member = tuple[TopStatement, TopStatement]
 """A class, and a statement in its body."""
 
 
@@ -47,27 +47,27 @@ class Reach(Slice):
     def __init__(self, needed: Slice, program: Program, budget: int) -> None:
         """`needed` is the program's slice."""
         project = needed.project
-        self.unreached: dict[Statement, list[Statement]] = {}
+        self.unreached: dict[TopStatement, list[TopStatement]] = {}
         """By kept class: the members that are not shown."""
         self.without_room: dict[str, None] = {}
         """The names of the guesses that had no room."""
         self._classes = Classes(project)
         self._exposure = Exposure(project, self._classes)
-        self._methods: list[tuple[Statement, Attributes]] = []
+        self._methods: list[tuple[TopStatement, Attributes]] = []
         """The reached members, each as its class and what it does."""
         self._named: set[str] = set()
         self._named_in_call: set[str] = set()
-        self._named_within: dict[Statement, set[str]] = defaultdict(set)
+        self._named_within: dict[TopStatement, set[str]] = defaultdict(set)
         """By class: the members that are taken from it by name, or through `self`."""
         self._prefixes: set[str] = set()
-        self._in_use: set[Statement] = set()
+        self._in_use: set[TopStatement] = set()
         """The classes that are more than an annotation, and so may have instances."""
-        self._made: set[Statement] = set()
+        self._made: set[TopStatement] = set()
         """Those among them that the call's own code uses, and not only the set-up."""
         self._held_modules: dict[Symbol, None] = {}
         """The modules that are used as values. Like classes, they give what is named."""
         self._annotations: dict[tuple[Module, Chain], None] = {}
-        self._made_on_import: list[Statement] = []
+        self._made_on_import: list[TopStatement] = []
         """The kept statements whose own needs wait until the guessing begins."""
         self._is_script = program.call is None
         self._spent = 0
@@ -95,10 +95,10 @@ class Reach(Slice):
     def _keep_setup(self) -> None:
         """The set-up is over when the call starts, so it counts only for what the call uses."""
 
-    def _keep(self, statements: Iterable[Statement]) -> None:
+    def _keep(self, statements: Iterable[TopStatement]) -> None:
         super()._keep(one for one in statements if one not in self.kept and self._has_room(one))
 
-    def _has_room(self, statement: Statement, owner: str = "") -> bool:
+    def _has_room(self, statement: TopStatement, owner: str = "") -> bool:
         """Takes the room that a statement needs, if it may have it."""
         if statement.alias or statement.module is self.project.setup:
             return True
@@ -111,7 +111,7 @@ class Reach(Slice):
         self._spent += cost
         return True
 
-    def _follow(self, statement: Statement) -> None:
+    def _follow(self, statement: TopStatement) -> None:
         is_in_script = self._is_script and statement.module is self.project.entry
         if isinstance(statement.node, ast.ClassDef) and not is_in_script:
             super()._use(statement.module, statement.header.now, statement.header)
@@ -128,7 +128,7 @@ class Reach(Slice):
         if statement.module is not self.project.setup or statement.is_definition:
             self._note(statement.module, attributes_in(statement.node))
 
-    def _use(self, module: Module, usage: Usage, user: Statement | None) -> None:
+    def _use(self, module: Module, usage: Usage, user: TopStatement | None) -> None:
         """An annotation makes nothing, unless it is a field's: a library may act on those."""
         is_member = user is not None and user.node.col_offset > 0
         is_field = user and is_member and isinstance(user.node, ast.AnnAssign | ast.ClassDef)
@@ -161,7 +161,7 @@ class Reach(Slice):
         if self._is_guessing or self._is_script:
             super()._keep_side_effects()
 
-    def _changes(self, statement: Statement, used: set[Symbol]) -> bool:
+    def _changes(self, statement: TopStatement, used: set[Symbol]) -> bool:
         """A slice settles every doubt by keeping, which in a framework comes to most of the code.
 
         Unless the slice is small, a model is shown only the statements that change a variable by
@@ -252,7 +252,7 @@ class Reach(Slice):
                 if not has_own_lines(member) or (may_follow and self._acts_unasked(member, uses)):
                     yield owner, member
 
-    def _acts_unasked(self, member: Statement, uses: set[Use]) -> bool:
+    def _acts_unasked(self, member: TopStatement, uses: set[Use]) -> bool:
         is_field = "fields" in uses and isinstance(member.node, ast.AnnAssign)
         if is_field or any(name.endswith("__") for name in member.binds):
             return True
@@ -275,11 +275,11 @@ class Reach(Slice):
             elif heirs & self._exposure.searched:
                 yield from ((owner, member) for member in members if is_data(member))
 
-    def _may_follow(self, heirs: list[Statement]) -> bool:
+    def _may_follow(self, heirs: list[TopStatement]) -> bool:
         """The members of a class are a guess unless the call's own code uses that class."""
         return self._is_guessing or not self._made.isdisjoint(heirs)
 
-    def _heirs(self, owner: Statement) -> list[Statement]:
+    def _heirs(self, owner: TopStatement) -> list[TopStatement]:
         """A class and the kept classes that descend from it."""
         return [one for one in self.unreached if owner in self._classes.lineage(one)]
 

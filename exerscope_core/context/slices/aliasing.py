@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from exerscope_core.context.slices.imports import Chain, chain_of
 from exerscope_core.context.slices.linking import LIBRARY, WHOLE, Project, Symbol
-from exerscope_core.context.slices.modules import Statement
+from exerscope_core.context.slices.modules import TopStatement
 from exerscope_core.syntax.functions import last_name
 from exerscope_core.syntax.names import name_set
 
@@ -78,12 +78,12 @@ class Objects:
         return found | {symbol} if {"cache", "lru_cache"} & self.words(symbol) else found
 
     @remembered
-    def _variables(self, statement: Statement) -> set[Symbol]:
+    def _variables(self, statement: TopStatement) -> set[Symbol]:
         bound = (Symbol(statement.module.name, name) for name in statement.binds)
         return set(filter(self.is_state, bound))
 
     @remembered
-    def reach(self, symbol: Symbol) -> set[Statement]:
+    def reach(self, symbol: Symbol) -> set[TopStatement]:
         """The statements that define a symbol, and all that they use."""
         found = self._project.binders(symbol)
         if symbol.name == WHOLE and (whole := self._project.module(symbol.module)):
@@ -91,7 +91,7 @@ class Objects:
         return _closure(found, self._used_by)
 
     @remembered
-    def _used_by(self, statement: Statement) -> set[Statement]:
+    def _used_by(self, statement: TopStatement) -> set[TopStatement]:
         bases = statement.now.types if isinstance(statement.node, ast.ClassDef) else ()
         chains = {*statement.now.reads, *statement.later.reads, *bases}
         symbols = self.symbols(statement.module.name, chains)
@@ -113,7 +113,7 @@ class Objects:
         variables += [one for one in binders if _assigns(one, symbol.name)]
         return not all(_is_constant(getattr(one.node, "value", one.node)) for one in variables)
 
-    def _is_built_by_a_library(self, statement: Statement) -> bool:
+    def _is_built_by_a_library(self, statement: TopStatement) -> bool:
         """True for `app = Flask(NAME)`, whose methods are taken to leave `NAME` alone."""
         value = getattr(statement.node, "value", None)
         chains = [chain_of(value.func)] if isinstance(value, ast.Call) else []
@@ -136,7 +136,7 @@ def _closure(start: list[Key], following: Callable[[Key], set[Key]]) -> set[Key]
     return found
 
 
-def _assigns(statement: Statement, name: str) -> bool:
+def _assigns(statement: TopStatement, name: str) -> bool:
     """True if a statement that holds imports, such as a `try`, binds this name in another way."""
     return bool(statement.imports) and all(one.name != name for one in statement.imports)
 

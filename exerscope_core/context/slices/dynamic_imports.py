@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from exerscope_core.context.slices.aliasing import MAKE_CONTAINERS
 from exerscope_core.context.slices.linking import Symbol
-from exerscope_core.context.slices.modules import Statement
+from exerscope_core.context.slices.modules import TopStatement
 from exerscope_core.context.slices.slicing import Slice
 from exerscope_core.context.slices.stand_ins import cuts_of, listed, without, without_modules
 from exerscope_core.context.slices.usage import IMPORTS_BY_NAME
@@ -65,7 +65,7 @@ def _filled_by_plugins(chosen: Slice) -> Iterator[tuple[str, Symbol]]:
             yield cause, symbol
 
 
-def _plugin_loader(chosen: Slice) -> Statement | None:
+def _plugin_loader(chosen: Slice) -> TopStatement | None:
     for statement in chosen.loaded_statements():
         run = chosen.effects.words_on_import(statement)
         if _LOAD_PLUGINS & (run | statement.words if statement in chosen.kept else run):
@@ -73,7 +73,7 @@ def _plugin_loader(chosen: Slice) -> Statement | None:
     return None
 
 
-def _awaits_entries(statement: Statement, chosen: Slice) -> bool:
+def _awaits_entries(statement: TopStatement, chosen: Slice) -> bool:
     """True for an empty container, and for other things that exist to be added to."""
     match node := statement.node:
         case ast.ClassDef():

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from exerscope_core.context.narrowing.prose import without_prose
 from exerscope_core.context.narrowing.reach import Reach
-from exerscope_core.context.slices.modules import Module, Statement
+from exerscope_core.context.slices.modules import Module, TopStatement
 from exerscope_core.context.slices.slicing import Slice
 from exerscope_core.program import Program, SourceFile
 
@@ -33,7 +33,7 @@ def _excerpt(module: Module, chosen: Slice) -> SourceFile:
     source = _reached_lines(module, chosen) if isinstance(chosen, Reach) else module.lines
     lines = [""] * len(source)
     ends = {node.end_lineno for node in module.tree.body}
-    by_node: dict[ast.stmt, list[Statement]] = defaultdict(list)
+    by_node: dict[ast.stmt, list[TopStatement]] = defaultdict(list)
     for statement in module.statements:
         if statement in chosen.kept:
             by_node[statement.node].append(statement)
@@ -65,7 +65,7 @@ def _reached_lines(module: Module, reach: Reach) -> list[str]:
     return lines
 
 
-def _narrowed_import(kept: list[Statement], chosen: Slice) -> str | None:
+def _narrowed_import(kept: list[TopStatement], chosen: Slice) -> str | None:
     """An import of only the names that are needed, unless it needs them all."""
     node = kept[0].node
     if not isinstance(node, ast.Import | ast.ImportFrom) or kept[0].alias is None:

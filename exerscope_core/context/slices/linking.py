@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from exerscope_core.context.slices.imports import Chain, Import
-from exerscope_core.context.slices.modules import Module, Statement, read_module
+from exerscope_core.context.slices.modules import Module, TopStatement, read_module
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import normalize
 from exerscope_core.syntax.names import PREDEFINED, name_set
@@ -39,7 +39,7 @@ class Reference(NamedTuple):
 class Star(NamedTuple):
     """An `import *` that may supply a name."""
 
-    statement: Statement
+    statement: TopStatement
     imported: Import
     certain: bool
 
@@ -79,7 +79,7 @@ class Project:
         symbol = Symbol(_SETUP, name)
         return self.setup if self.binders(symbol) or self.stars(symbol) else self.entry
 
-    def binders(self, symbol: Symbol) -> list[Statement]:
+    def binders(self, symbol: Symbol) -> list[TopStatement]:
         module = None if symbol.name in (LIBRARY, WHOLE) else self.module(symbol.module)
         return module.binders.get(symbol.name, []) if module else []
 

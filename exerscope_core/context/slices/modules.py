@@ -18,7 +18,7 @@ MAX_MODULES = 500
 
 
 @dataclass(eq=False)
-class Statement:
+class TopStatement:
     """Each name of a plain import counts as a statement of its own."""
 
     module: "Module"
@@ -27,7 +27,7 @@ class Statement:
     imports: list[Import]
     """The imports that it carries out in the module's own scope."""
     alias: ast.alias | None = None
-    neighbours: list["Statement"] = field(default_factory=list)
+    neighbours: list["TopStatement"] = field(default_factory=list)
     """The statements that share a line with it, and so stay or go with it."""
 
     @property
@@ -56,21 +56,21 @@ class Statement:
         return Usage() if self.alias else usage_later(_running(self.node), self.module.package)
 
     @cached_property
-    def header(self) -> "Statement":
+    def header(self) -> "TopStatement":
         """A class without its body: its decorators, bases and keywords."""
         assert isinstance(self.node, ast.ClassDef)
         node = copy(self.node)
         node.body = []
-        return Statement(self.module, node, self.binds, [])
+        return TopStatement(self.module, node, self.binds, [])
 
     @cached_property
-    def members(self) -> list["Statement"]:
+    def members(self) -> list["TopStatement"]:
         """The statements in the body of a class, each with the attributes that it binds."""
         members = []
         for group in _sharing_lines(self.node.body) if isinstance(self.node, ast.ClassDef) else ():
             for node in group:
                 names = frozenset(name for name, _ in bindings([_running(node)]))
-                members.append(Statement(self.module, node, names, []))
+                members.append(TopStatement(self.module, node, names, []))
             for member in members[-len(group) :]:
                 member.neighbours = members[-len(group) :]
         return [one for one in members if len(one.neighbours) > 1 or not _is_inert(one.node)]
@@ -89,8 +89,8 @@ class Module:
         self.package = file.module if file.is_package else file.module.rpartition(".")[0]
         self.tree = parse(file.text, file.name)
         self.lines = lines_of(file.text)
-        self.statements: list[Statement] = []
-        self.binders: dict[str, list[Statement]] = defaultdict(list)
+        self.statements: list[TopStatement] = []
+        self.binders: dict[str, list[TopStatement]] = defaultdict(list)
         for group in _sharing_lines(self.tree.body):
             if is_script or not _is_skipped_on_import(group[0]):
                 self._add(group)
@@ -99,7 +99,9 @@ class Module:
         node = group[0]
         if len(group) == 1 and isinstance(node, ast.Import | ast.ImportFrom):
             imports = [(alias, read_import(node, alias, self.package)) for alias in node.names]
-            added = [Statement(self, node, frozenset([i.name]), [i], alias) for alias, i in imports]
+            added = [
+                TopStatement(self, node, frozenset([i.name]), [i], alias) for alias, i in imports
+            ]
         else:
             added = [self._statement(one) for one in group]
             for statement in added:
@@ -109,7 +111,7 @@ class Module:
             for name in statement.binds:
                 self.binders[name].append(statement)
 
-    def _statement(self, node: ast.stmt) -> Statement:
+    def _statement(self, node: ast.stmt) -> TopStatement:
         imports = [
             read_import(inner, alias, self.package)
             for inner in statements_in(ast.Module([_running(node)], []))
@@ -119,7 +121,7 @@ class Module:
         names = {name for name, _ in bindings([_running(node)])}
         if node is self.tree.body[0] and ast.get_docstring(self.tree) is not None:
             names.add("__doc__")
-        return Statement(self, node, frozenset(names), imports)
+        return TopStatement(self, node, frozenset(names), imports)
 
     @cached_property
     def code(self) -> list[str]:

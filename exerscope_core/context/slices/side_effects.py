@@ -11,9 +11,9 @@ from collections.abc import Iterable, Iterator
 from exerscope_core.context.slices.aliasing import Objects, remembered
 from exerscope_core.context.slices.imports import Chain
 from exerscope_core.context.slices.linking import LIBRARY, WHOLE, Project, Reference, Symbol
-from exerscope_core.context.slices.modules import Statement
+from exerscope_core.context.slices.modules import TopStatement
 from exerscope_core.context.slices.scopes import ARGUMENT, Origin
-from exerscope_core.context.slices.usage import Call, Usage
+from exerscope_core.context.slices.usage import NamedCall, Usage
 from exerscope_core.syntax.functions import FunctionNode
 from exerscope_core.syntax.names import name_set
 
@@ -61,14 +61,14 @@ class SideEffects:
         self._objects = Objects(project)
 
     @remembered
-    def on_import(self, statement: Statement) -> set[Symbol]:
+    def on_import(self, statement: TopStatement) -> set[Symbol]:
         """What may change when the statement runs."""
         used = self._objects.symbols(statement.module.name, self._run_by(statement))
         changed = set(self._changes(statement.module.name, statement.now))
         return changed.union(*map(self._when_used, used))
 
     @remembered
-    def by_name(self, statement: Statement) -> set[Symbol]:
+    def by_name(self, statement: TopStatement) -> set[Symbol]:
         """What the statement's own code may change, among the things that it names."""
         module, usage = statement.module.name, statement.now
         if isinstance(statement.node, ast.Assign | ast.AnnAssign) and statement.binds:
@@ -78,7 +78,7 @@ class SideEffects:
         return (named | settings).intersection(self._changes(module, usage))
 
     @remembered
-    def by_calls(self, statement: Statement) -> set[Symbol]:
+    def by_calls(self, statement: TopStatement) -> set[Symbol]:
         """What the statement may change by itself, or through the definitions that it calls."""
         changed = set(self._changes(statement.module.name, statement.now))
         pending = [(statement, statement.now)]
@@ -96,13 +96,13 @@ class SideEffects:
                             changed |= self._changed_directly(binder)
         return changed
 
-    def words_on_import(self, statement: Statement) -> set[str]:
+    def words_on_import(self, statement: TopStatement) -> set[str]:
         """The names and marks in all the code that may run when the statement does."""
         used = self._objects.symbols(statement.module.name, self._run_by(statement))
         names = {chain[0] for chain in statement.now.reads}
         return statement.now.words.union(names, *map(self._objects.words, used))
 
-    def when_run(self, statement: Statement) -> set[Symbol]:
+    def when_run(self, statement: TopStatement) -> set[Symbol]:
         """What may change when the functions that the statement defines are called."""
         used = self._objects.symbols(statement.module.name, statement.later.reads)
         return self._changed_directly(statement).union(*map(self._when_used, used))
@@ -112,10 +112,10 @@ class SideEffects:
         return set().union(*map(self._changed_directly, self._objects.reach(symbol)))
 
     @remembered
-    def _changed_directly(self, statement: Statement) -> set[Symbol]:
+    def _changed_directly(self, statement: TopStatement) -> set[Symbol]:
         return set(self._changes(statement.module.name, statement.later))
 
-    def _run_by(self, statement: Statement) -> Iterator[Chain]:
+    def _run_by(self, statement: TopStatement) -> Iterator[Chain]:
         usage = statement.now
         if usage.calls or usage.writes or usage.rebinds or "metaclass=" in usage.words:
             yield from usage.reads
@@ -157,7 +157,7 @@ class SideEffects:
         may_be_a_property = f"def {attributes[0]}" in words
         return attributes[-1] in _CHANGING_METHODS or takes_from_a_queue or may_be_a_property
 
-    def _changed_by_call(self, module: str, call: Call) -> Iterator[Symbol]:
+    def _changed_by_call(self, module: str, call: NamedCall) -> Iterator[Symbol]:
         changes_arguments = bool(_CHANGE_AN_ARGUMENT.fullmatch(call.name))
         sets_attributes = changes_arguments
         for symbol, rest in self._references(module, call.callees):
@@ -212,7 +212,7 @@ class SideEffects:
         return any(map(self._changes_own_arguments, self._objects.reach(symbol)))
 
     @remembered
-    def _changes_own_arguments(self, statement: Statement) -> bool:
+    def _changes_own_arguments(self, statement: TopStatement) -> bool:
         changed = set(statement.later.writes)
         for call in statement.later.calls:
             changed |= call.receivers if call.name not in _READING_METHODS else set()

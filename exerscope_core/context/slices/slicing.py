@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from exerscope_core.context.slices.imports import Chain, Import, chain_of, with_parents
 from exerscope_core.context.slices.linking import LIBRARY, WHOLE, Project, Symbol
-from exerscope_core.context.slices.modules import Module, Statement
+from exerscope_core.context.slices.modules import Module, TopStatement
 from exerscope_core.context.slices.side_effects import (
     INTERPRETER,
     LOG_SETTINGS,
@@ -15,7 +15,7 @@ from exerscope_core.context.slices.side_effects import (
 )
 from exerscope_core.context.slices.usage import Usage, usage_now
 from exerscope_core.program import Program
-from exerscope_core.syntax.calls import parse_call
+from exerscope_core.syntax.calls.parsing import parse_call
 from exerscope_core.syntax.names import bindings
 
 _FIND_MODULES_BY_NAME = {("sys", "modules"), ("importlib", "import_module")}
@@ -31,17 +31,17 @@ class Slice:
         self.project = project
         self.effects = effects or SideEffects(project)
         self.modules: dict[str, Module] = {}
-        self.kept: dict[Statement, None] = {}
+        self.kept: dict[TopStatement, None] = {}
         """In order of their distance from the call."""
-        self.starred: dict[Statement, set[str]] = defaultdict(set)
+        self.starred: dict[TopStatement, set[str]] = defaultdict(set)
         """The names that each `import *` is kept for. With `*` among them, it stays as it is."""
         self.needed: set[Symbol] = {INTERPRETER}
         self.imported: set[str] = set()
         """The modules that the kept code imports, whether or not they were found."""
         self.words: set[str] = set()
         """The attributes and marks in the kept code."""
-        self._pending: deque[Statement] = deque()
-        self._loaded: dict[str, Statement | None] = {}
+        self._pending: deque[TopStatement] = deque()
+        self._loaded: dict[str, TopStatement | None] = {}
         """Each module that a real import would load, and the statement that first does so."""
         self._finds_modules = False
 
@@ -65,7 +65,7 @@ class Slice:
             self._keep_side_effects()
         self.modules.pop(self.project.setup.name, None)
 
-    def loaded_statements(self) -> Iterator[Statement]:
+    def loaded_statements(self) -> Iterator[TopStatement]:
         """Those of every module that a real import would load, whether or not they are kept."""
         for name in list(self._loaded):
             module = self.project.module(name)
@@ -87,7 +87,7 @@ class Slice:
         """All of the set-up runs, so it needs all that it uses."""
         self._keep(self.project.setup.statements)
 
-    def _keep(self, statements: Iterable[Statement]) -> None:
+    def _keep(self, statements: Iterable[TopStatement]) -> None:
         for statement in statements:
             if statement not in self.kept:
                 self.kept[statement] = None
@@ -103,11 +103,11 @@ class Slice:
                 self._import(module, imported, statement)
             self._follow(statement)
 
-    def _follow(self, statement: Statement) -> None:
+    def _follow(self, statement: TopStatement) -> None:
         self._use(statement.module, statement.now, statement)
         self._use(statement.module, statement.later, statement)
 
-    def _use(self, module: Module, usage: Usage, user: Statement | None) -> None:
+    def _use(self, module: Module, usage: Usage, user: TopStatement | None) -> None:
         for imported in usage.imports:
             self._import(module, imported, user)
         own = _own_variables(user) if user and usage is user.now else set()
@@ -118,7 +118,7 @@ class Slice:
         if usage.words & {"globals()", "eval()", "exec()"}:
             self._need(Symbol(module.name, WHOLE))
 
-    def _import(self, module: Module, imported: Import, importer: Statement | None) -> None:
+    def _import(self, module: Module, imported: Import, importer: TopStatement | None) -> None:
         for name in self._loads(imported):
             self._load(name, importer)
             self._include(name)
@@ -130,7 +130,7 @@ class Slice:
             if self.project.binders(Symbol(imported.module, "__all__")):
                 self._keep_star(importer, imported)
 
-    def _keep_star(self, statement: Statement, imported: Import) -> None:
+    def _keep_star(self, statement: TopStatement, imported: Import) -> None:
         self.starred[statement].add("*")
         if self.project.module(imported.module):
             self._need(Symbol(imported.module, WHOLE))
@@ -198,7 +198,7 @@ class Slice:
         inner = imported.target[1:] if may_be_a_module else ()
         return [imported.module, *(f"{imported.module}.{name}" for name in inner)]
 
-    def _load(self, name: str, importer: Statement | None) -> None:
+    def _load(self, name: str, importer: TopStatement | None) -> None:
         pending = [(part, importer) for part in reversed(with_parents(name))]
         while pending:
             name, importer = pending.pop()
@@ -233,10 +233,10 @@ class Slice:
             for name in list(self.modules):
                 self._keep_importers(name)
 
-    def _changes(self, statement: Statement, used: set[Symbol]) -> bool:
+    def _changes(self, statement: TopStatement, used: set[Symbol]) -> bool:
         return not used.isdisjoint(self.effects.on_import(statement))
 
-    def _sets_in_another_module(self, statement: Statement) -> bool:
+    def _sets_in_another_module(self, statement: TopStatement) -> bool:
         changed = self.effects.on_import(statement) & self.needed
         return any(s.module in self.modules.keys() - {statement.module.name} for s in changed)
 
@@ -251,7 +251,7 @@ class Slice:
             for one in self.loaded_statements()
         )
 
-    def _is_sought(self, statement: Statement) -> bool:
+    def _is_sought(self, statement: TopStatement) -> bool:
         """True for a subclass that needed code may find through `__subclasses__`."""
         if "__subclasses__" not in self.words or not isinstance(statement.node, ast.ClassDef):
             return False
@@ -277,12 +277,12 @@ class Slice:
             name = importer.module.name
 
 
-def _may_print_or_stop(statement: Statement) -> bool:
+def _may_print_or_stop(statement: TopStatement) -> bool:
     """True for a statement that is not there to bind a name, such as a call or a guard."""
     return not statement.binds and not isinstance(statement.node, ast.Assign | ast.AugAssign)
 
 
-def _own_variables(statement: Statement) -> set[str]:
+def _own_variables(statement: TopStatement) -> set[str]:
     """The targets of a top-level loop or `with`, which it binds before it reads them."""
     match statement.node:
         case ast.For(target=target, iter=source, orelse=[]):

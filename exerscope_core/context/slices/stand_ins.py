@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from exerscope_core.context.slices.modules import Statement, first_line
+from exerscope_core.context.slices.modules import TopStatement, first_line
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import lines_of, parse, span_of
 
@@ -25,7 +25,7 @@ class Cut(NamedTuple):
     owner: str = ""
 
 
-def cuts_of(statement: Statement) -> list[Cut]:
+def cuts_of(statement: TopStatement) -> list[Cut]:
     if not statement.binds or len(statement.neighbours) > 1:
         return []
     return [Cut(statement.module.name, statement.node, tuple(sorted(statement.binds - {"*"})))]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from exerscope_core.context.slices.imports import Chain, Import, chain_of, read_import
 from exerscope_core.context.slices.scopes import ARGUMENT, Origin, Origins, Scope, Value
 from exerscope_core.errors import InputError
-from exerscope_core.syntax.calls import parse_call
+from exerscope_core.syntax.calls.parsing import parse_call
 from exerscope_core.syntax.functions import FunctionNode, decorator_names, last_name, statements_in
 from exerscope_core.syntax.names import Comprehension, bindings, parameters
 
@@ -18,7 +18,7 @@ _IMPORTERS = ("import_module", "__import__", "exec_module")
 
 
 @dataclass
-class Call:
+class NamedCall:
     name: str
     """The last word of what is called."""
     is_method: bool
@@ -38,7 +38,7 @@ class Usage:
     """The globals and attributes that are assigned."""
     writes: set[Origin] = field(default_factory=set)
     """The objects that get an item or an attribute, or lose one."""
-    calls: list[Call] = field(default_factory=list)
+    calls: list[NamedCall] = field(default_factory=list)
     words: set[str] = field(default_factory=set)
     """The attributes that it uses, and marks such as `yield` and `def name`."""
 
@@ -272,13 +272,15 @@ def _imports_by_name(call: ast.Call) -> bool:
     return last_name(call.func) in _IMPORTERS and not is_written_out
 
 
-def _followed(callee: ast.expr, arguments: list[ast.expr], scope: Scope, origins: Origins) -> Call:
+def _followed(
+    callee: ast.expr, arguments: list[ast.expr], scope: Scope, origins: Origins
+) -> NamedCall:
     def origins_of(nodes: list[ast.expr]) -> set[Origin]:
         return {origin for node in nodes for origin in origins.of(Value(node, scope))}
 
     receivers = [callee.value] if isinstance(callee, ast.Attribute) else []
     found = map(origins_of, ([callee], receivers, arguments))
-    return Call(last_name(callee), bool(receivers), *found)
+    return NamedCall(last_name(callee), bool(receivers), *found)
 
 
 def _quoted_type(text: str) -> list[ast.AST]:

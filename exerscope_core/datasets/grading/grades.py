@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from exerscope_core.datasets import Case, Dataset, Result, Results
 from exerscope_core.datasets.grading.notes import notes_on
 from exerscope_core.datasets.grading.outcomes import Outcome, VariableOutcome
 from exerscope_core.datasets.grading.spellings import Spelling
 from exerscope_core.datasets.grading.verdicts import Comparison, Verdict, is_recorded, judge
 from exerscope_core.datasets.pairing import pair
+from exerscope_core.datasets.records import Case, Dataset, Result, Results
 from exerscope_core.datasets.textfiles import BadRow
 
 _Labels = Mapping[tuple[str, str], str]

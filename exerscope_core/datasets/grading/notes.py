@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Context, Decimal
 
-from exerscope_core.datasets import Case
 from exerscope_core.datasets.grading.outcomes import Outcome
 from exerscope_core.datasets.grading.spellings import typed_number
 from exerscope_core.datasets.grading.verdicts import Comparison, is_right
+from exerscope_core.datasets.records import Case
 from exerscope_core.traces.values import Opaque, parse_value
 
 _QUOTED_LENGTH = 60

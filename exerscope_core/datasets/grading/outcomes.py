@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import comb
 
-from exerscope_core.datasets import Case, Result, VariableValue
 from exerscope_core.datasets.grading.spellings import Reading
+from exerscope_core.datasets.records import Case, Result, VariableValue
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from exerscope_core.datasets import Case
 from exerscope_core.datasets.grading.spellings import Reading, meaning, typed_number
+from exerscope_core.datasets.records import Case
 from exerscope_core.datasets.syntax import expression
 from exerscope_core.source import normalize
 from exerscope_core.traces.values import Opaque, parse_value, same_stdout, same_value

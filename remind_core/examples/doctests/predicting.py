@@ -9,7 +9,7 @@ from functools import partial
 
 from exerscope_core.errors import InputError
 from exerscope_core.source import normalize, parse
-from exerscope_core.syntax.calls import Example, all_examples
+from exerscope_core.syntax.calls.examples import Example, all_examples
 from exerscope_core.syntax.functions import Function, FunctionNode, definition_of, find_function
 from remind_core.examples.doctests import verdicts
 from remind_core.examples.doctests.script import (
@@ -31,7 +31,7 @@ _NEWER = "The example's syntax is newer than the Python that ReMind runs on."
 
 
 @dataclass(frozen=True)
-class DoctestResult:
+class ExampleResult:
     example: Example
     prediction: Prediction
     agrees: bool | None
@@ -49,7 +49,7 @@ async def predict_doctests(
     model: ChatModel | None = None,
     rounds: int = 2,
     progress: Callable[[str], None] | None = None,
-) -> list[DoctestResult]:
+) -> list[ExampleResult]:
     """One result for each example, in order. One that only sets up has none if it does just that.
 
     `load(call, text)` makes a program of the file, as if it had that text.
@@ -100,28 +100,28 @@ class _Docstring:
         self._raising = {example for example in examples if example.raises}
         """Those that the docstring or an evaluation says raise. Later examples run all the same."""
 
-    async def evaluate(self, example: Example) -> DoctestResult:
+    async def evaluate(self, example: Example) -> ExampleResult:
         """Call it in the docstring's order."""
         self._progress(f"Predicting the example on line {example.line}")
         try:
             script = await self._script(example, EXCEPTION_CALL)  # Its slice serves both calls.
         except InputError as error:
-            return DoctestResult(example, _undecided("evaluate", str(error)), None)
+            return ExampleResult(example, _undecided("evaluate", str(error)), None)
         program = replace(script.program, call=EXAMPLE_CALL)
         prediction = script.relocated(await predict(program, method="evaluate"))
         _unwrap(example, prediction)
         if prediction.status == "undecided":
-            return DoctestResult(example, prediction, None)
+            return ExampleResult(example, prediction, None)
         exception = None
         if prediction.raises:
             self._raising.add(example)
         elif not compiles(example):
-            return DoctestResult(example, _undecided("evaluate", _NEWER), None)
+            return ExampleResult(example, _undecided("evaluate", _NEWER), None)
         if verdicts.needs_exception(example, prediction):
             parts = await predict(script.program, method="evaluate")
             exception = verdicts.traceback_ending(parts.output or "")
         verdict = verdicts.of_evaluation(example, prediction, exception)
-        return DoctestResult(example, prediction, verdict.agrees, verdict.remark)
+        return ExampleResult(example, prediction, verdict.agrees, verdict.remark)
 
     async def ask(
         self, example: Example, method: str, model: ChatModel | None, rounds: int
@@ -170,13 +170,13 @@ def _unwrap(example: Example, prediction: Prediction) -> None:
 
 
 def _with_model(
-    example: Example, prediction: Prediction, evaluated: DoctestResult | None
-) -> DoctestResult:
+    example: Example, prediction: Prediction, evaluated: ExampleResult | None
+) -> ExampleResult:
     """An evaluation's verdict stands, and so does its answer if the model was asked another."""
     if evaluated and (answer := evaluated.prediction.evaluated):
         is_same = prediction.evaluated is not None and answer.agrees_with(prediction.evaluated)
         return replace(evaluated, prediction=prediction) if is_same else evaluated
     if prediction.status in ("undecided", "failed"):
-        return DoctestResult(example, prediction, None)
+        return ExampleResult(example, prediction, None)
     verdict = verdicts.of_model(example, prediction.evaluated or prediction)
-    return DoctestResult(example, prediction, verdict.agrees, verdict.remark)
+    return ExampleResult(example, prediction, verdict.agrees, verdict.remark)

@@ -14,7 +14,7 @@ from typing import Any
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import QUIET_FILENAME, lines_of, parse, parse_module
-from exerscope_core.syntax.calls import Example
+from exerscope_core.syntax.calls.examples import Example
 from exerscope_core.syntax.names import bindings, nodes_in_scope
 from exerscope_core.syntax.spans import Span
 from exerscope_core.tracer.modules import SETUP_MODULE

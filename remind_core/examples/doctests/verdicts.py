@@ -4,7 +4,7 @@ import doctest
 import re
 from dataclasses import dataclass
 
-from exerscope_core.syntax.calls import Example
+from exerscope_core.syntax.calls.examples import Example
 from exerscope_core.traces.values import Opaque, compare, parse_value
 from remind_core.prediction import Answer
 

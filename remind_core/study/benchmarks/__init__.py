@@ -14,8 +14,6 @@ from remind_core.study.benchmarks import downloads, humaneval, livecodebench, ow
 from remind_core.study.config import BenchmarkConfig
 from remind_core.study.problems import Problem
 
-__all__ = ["NAMES", "BenchmarkReader"]
-
 NAMES = ("builtin", *downloads.HOMES)
 
 _RowReader = Callable[[Row, str], Problem]

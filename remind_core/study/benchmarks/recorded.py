@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from exerscope_core.datasets import Case, read_dataset
+from exerscope_core.datasets.detect import read_dataset
+from exerscope_core.datasets.records import Case
 from exerscope_core.datasets.rows import Row, RowError, read_rows
 from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.errors import InputError

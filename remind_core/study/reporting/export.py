@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from exerscope_core.datasets import Case, Result, write_plain
+from exerscope_core.datasets.plain import write_plain
+from exerscope_core.datasets.records import Case, Result
 from exerscope_core.errors import InputError
 from exerscope_core.report.csv_tables import write_csv
 from remind_core.methods import METHODS

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from exerscope_core.datasets import Case, Dataset, Result, Results
-from exerscope_core.report import analyze, page, sections
+from exerscope_core.datasets.records import Case, Dataset, Result, Results
+from exerscope_core.report import page
+from exerscope_core.report.analysis import analyze
+from exerscope_core.report.output import sections
 from exerscope_core.report.properties import Progress
 from remind_core.methods import METHODS
 from remind_core.study.config import StudyConfig

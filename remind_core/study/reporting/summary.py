@@ -8,7 +8,7 @@ from typing import get_args
 
 from pydantic import BaseModel, Field
 
-from exerscope_core.datasets import Case
+from exerscope_core.datasets.records import Case
 from exerscope_core.metrics.intervals import paired_gain, wilson
 from remind_core.methods import METHODS, AskInspector
 from remind_core.study.config import StudyConfig

@@ -6,10 +6,10 @@ output can reach a prompt, and a corrected one needs no new request.
 
 from pydantic import BaseModel
 
-from exerscope_core.datasets import Case
-from exerscope_core.datasets.grading import is_right
+from exerscope_core.datasets.grading.verdicts import is_right
+from exerscope_core.datasets.records import Case
 from exerscope_core.program import Program
-from remind_core.checks import check
+from remind_core.checks.verdict import check
 from remind_core.methods import METHODS
 from remind_core.models.concurrency import in_thread
 from remind_core.models.protocol import ContextOverflowError, Reply, Request

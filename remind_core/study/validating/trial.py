@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from exerscope_core.datasets.grading import is_recorded
+from exerscope_core.datasets.grading.verdicts import is_recorded
 from exerscope_core.program import Program
 from exerscope_core.runs import run_many
 from exerscope_core.runs.batch import place_of_runs

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from exerscope_core.datasets import Case
+from exerscope_core.datasets.records import Case
 from exerscope_core.errors import InputError
 from exerscope_core.source import parse
 from remind_core.study.config import REFERENCE, StudyConfig

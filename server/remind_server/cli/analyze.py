@@ -4,12 +4,12 @@ import argparse
 import os
 from pathlib import Path
 
-from exerscope_core.datasets.grading import SPELLINGS
+from exerscope_core.datasets.grading.spellings import SPELLINGS
 from exerscope_core.errors import InputError
-from exerscope_core.report import Analysis, analyze, write_report
+from exerscope_core.report.analysis import Analysis, analyze
 from exerscope_core.report.breakdowns import Accuracy
-from exerscope_core.report.output import foreign_files, written_files
-from exerscope_core.risk import load_profile
+from exerscope_core.report.output import foreign_files, write_report, written_files
+from exerscope_core.risk.profile import load_profile
 from remind_server.cli import recorded, terminal
 from remind_server.cli.engine_options import add_unconfined_option
 from remind_server.cli.status import Exit

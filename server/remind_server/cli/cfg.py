@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from exerscope_core.cfg import as_dot, as_mermaid, build_cfg, describe
+from exerscope_core.cfg import build_cfg
+from exerscope_core.cfg.formats import as_dot, as_mermaid, describe
 from exerscope_core.source import lines_of, parse, read_source
 from exerscope_core.syntax.functions import find_function
 from remind_server.cli.status import Exit

@@ -27,9 +27,8 @@ from remind_server.wording import (
 )
 
 if TYPE_CHECKING:
-    from remind_core.examples.doctests import DoctestResult
+    from remind_core.examples.doctests.predicting import ExampleResult
 
-__all__ = ["show_doctests", "show_findings", "show_prediction", "show_trace"]
 
 _CODE_WIDTH, _VALUES_WIDTH, _SOURCE_WIDTH, _MESSAGE_WIDTH = 44, 44, 160, 400
 _READS_INPUT = re.compile(r"(?<![\w.])(input\(|sys\.stdin\b|open\(0\b)")
@@ -100,7 +99,7 @@ def show_trace(program: Program, trace: Trace, findings: Sequence[Finding] = ())
     print(table(["step", "line", "code", "values"], rows))
 
 
-def show_doctests(results: "Sequence[DoctestResult]") -> None:
+def show_doctests(results: "Sequence[ExampleResult]") -> None:
     """A row for each example, marked where the answer is not the docstring's."""
     verdicts = {True: style("agrees", "green"), False: style("DIFFERS", "red"), None: "unknown"}
     rows, remarks = [], []

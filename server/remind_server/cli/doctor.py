@@ -5,10 +5,10 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from exerscope_core.context import workspace_of
-from exerscope_core.context.interpreter import Interpreter, declared_python
-from exerscope_core.context.python_version import OLDEST_SUPPORTED
+from exerscope_core.context.interpreter import Interpreter
+from exerscope_core.context.python_version import OLDEST_SUPPORTED, declared_python
 from exerscope_core.context.settings import read_settings, with_project
+from exerscope_core.context.workspace import workspace_of
 from exerscope_core.errors import InputError
 from exerscope_core.evaluation.choice import Choice, choose_engine
 from exerscope_core.runs import confinement

@@ -7,8 +7,6 @@ from exerscope_core.errors import InputError
 from exerscope_core.program import EngineName, EngineSettings
 from exerscope_core.source import parse
 
-__all__ = ["add_engine_options", "add_unconfined_option", "engine_settings"]
-
 
 def add_engine_options(parser: argparse.ArgumentParser, *, engine: bool = True) -> None:
     """Adds `--python`, `--setup`, `--env` and, unless `engine` is false, `--engine`."""

@@ -8,14 +8,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from exerscope_core.context import load_program, with_traced_code
+from exerscope_core.context import load_program
+from exerscope_core.context.slices.widening import with_traced_code
 from exerscope_core.datasets.textfiles import BadRow, json_lines, open_text, read_json, read_text
 from exerscope_core.errors import InputError
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.traces.trace import Trace
 from exerscope_core.traces.trace_format import read_trace, unread_fields
 from remind_core.agents.unsettled_answers import with_unsettled_answer
-from remind_core.checks import check, check_structure
+from remind_core.checks.structure import check_structure
+from remind_core.checks.verdict import check
 from remind_server.cli import terminal
 from remind_server.cli.engine_options import add_engine_options, engine_settings
 from remind_server.cli.inspection import Inspection

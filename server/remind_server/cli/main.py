@@ -50,18 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader has gone, as `head` does. Python must not flush into the pipe at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Exit.OK
-    if argv is None and words[0] == "predict" and "asyncio" not in sys.modules:
-        atexit.register(_leave_at_once, status)
     return status
-
-
-def _leave_at_once(status: int) -> None:
-    """After a plain evaluation nothing is open, and tearing down would take a twentieth of it."""
-    sys.stdout.flush()
-    sys.stderr.flush()
-    if evaluation := sys.modules.get("exerscope_core.evaluation"):
-        evaluation.close()
-    os._exit(status)
 
 
 def _load(name: str) -> ModuleType:

@@ -8,7 +8,8 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from exerscope_core.context import DEFAULT_BUDGET, load_program
+from exerscope_core.context import load_program
+from exerscope_core.context.narrowing.budget import DEFAULT_BUDGET
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program
 from exerscope_core.source import read_source
@@ -178,7 +179,7 @@ def _show_context(program: Program, method: Method, *, as_json: bool) -> int:
 
 
 def _run_doctests(arguments: argparse.Namespace, method: Method) -> int:
-    from remind_core.examples.doctests import predict_doctests
+    from remind_core.examples.doctests.predicting import predict_doctests
 
     if bool(arguments.doctests) == bool(arguments.call):
         raise InputError("--doctests takes the name of one function, and no call.")

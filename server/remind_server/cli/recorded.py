@@ -5,8 +5,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from exerscope_core.datasets import Dataset, Results, read_dataset, read_results
-from exerscope_core.datasets.grading import COMPARISONS
+from exerscope_core.datasets.detect import read_dataset, read_results
+from exerscope_core.datasets.grading.verdicts import COMPARISONS
+from exerscope_core.datasets.records import Dataset, Results
 from exerscope_core.errors import InputError
 from remind_server.cli import terminal
 

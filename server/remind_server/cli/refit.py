@@ -4,12 +4,12 @@ import argparse
 import os
 from pathlib import Path
 
-from exerscope_core.datasets.grading import Grades, grade
+from exerscope_core.datasets.grading.grades import Grades, grade
 from exerscope_core.datasets.records import bad_rows_of
 from exerscope_core.datasets.textfiles import read_json
 from exerscope_core.errors import InputError
-from exerscope_core.risk import LEVELS, Profile
 from exerscope_core.risk.fit import fit_profile
+from exerscope_core.risk.profile import LEVELS, Profile
 from exerscope_core.risk.samples import samples_of
 from remind_server.cli import recorded, terminal
 from remind_server.cli.status import Exit

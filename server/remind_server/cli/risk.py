@@ -8,14 +8,8 @@ from pathlib import Path
 from exerscope_core.context import load_program
 from exerscope_core.errors import InputError
 from exerscope_core.program import EngineSettings
-from exerscope_core.risk import (
-    LEVELS,
-    Contributor,
-    Profile,
-    assess_call,
-    assess_program,
-    load_profile,
-)
+from exerscope_core.risk.profile import LEVELS, Profile, load_profile
+from exerscope_core.risk.score import Contributor, assess_call, assess_program
 from exerscope_core.risk.survey import Entry, Survey, survey
 from exerscope_core.source import parse
 from exerscope_core.syntax.functions import called_function

@@ -5,11 +5,11 @@ import math
 import textwrap
 from pathlib import Path
 
-from exerscope_core import runs
 from exerscope_core.context import load_program
 from exerscope_core.datasets.textfiles import read_text
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program
+from exerscope_core.runs import single
 from exerscope_core.syntax.notebooks import is_notebook
 from exerscope_core.traces.execution import Execution, Limits
 from remind_server.cli.display import show_trace
@@ -65,7 +65,7 @@ def _run(arguments: argparse.Namespace, stdin: str, *, whole: bool) -> tuple[Pro
         whole=whole,
         settings=engine_settings(arguments),
     )
-    return program, runs.run(
+    return program, single.run(
         program,
         limits=Limits(seconds=arguments.timeout, memory_mb=arguments.memory),
         traced=not arguments.no_trace,

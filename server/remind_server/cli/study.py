@@ -12,18 +12,13 @@ from exerscope_core.errors import InputError
 from remind_core.methods import METHODS
 from remind_core.models.endpoint import environment_url, origin
 from remind_core.models.protocol import ModelError
-from remind_core.study import (
-    Observer,
-    StudyConfig,
-    StudyResult,
-    estimate_study,
-    make_config,
-    read_settings,
-    run_study,
-)
 from remind_core.study.benchmarks import NAMES
-from remind_core.study.config import DEFAULT_PARAMETERS
+from remind_core.study.config import DEFAULT_PARAMETERS, StudyConfig, make_config
+from remind_core.study.config_file import read_config_file
+from remind_core.study.estimate import estimate_study
+from remind_core.study.observer import Observer
 from remind_core.study.reporting.further_tables import overview
+from remind_core.study.runner import StudyResult, run_study
 from remind_server.cli import terminal
 from remind_server.cli.engine_options import add_unconfined_option
 from remind_server.cli.status import Exit
@@ -106,7 +101,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _config(arguments: argparse.Namespace) -> StudyConfig:
-    settings = read_settings(arguments.file) if arguments.file else {}
+    settings = read_config_file(arguments.file) if arguments.file else {}
     settings |= _given(
         methods=arguments.method,
         rounds=arguments.rounds,

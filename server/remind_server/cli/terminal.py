@@ -55,12 +55,12 @@ def notice(text: str) -> None:
 
 def prepare_sandbox(settings: EngineSettings | None = None) -> None:
     """Compiles the sandbox if this is its first use, and says why that takes a while."""
-    from exerscope_core import evaluation
+    from exerscope_core.evaluation import evaluator
 
     settings = settings or EngineSettings()
-    if not evaluation.is_ready(settings):
+    if not evaluator.is_ready(settings):
         notice("Preparing the sandbox. This happens once, and can take a minute.")
-        evaluation.prepare(settings)
+        evaluator.prepare(settings)
 
 
 @contextmanager

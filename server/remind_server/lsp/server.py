@@ -15,7 +15,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from exerscope_core.errors import InputError
-from exerscope_core.risk import Profile
+from exerscope_core.risk.profile import Profile
 from remind_core.models.protocol import ChatModel
 from remind_server.lsp.life_cycle import LifeCycleProtocol
 from remind_server.lsp.positions import Columns

@@ -3,7 +3,8 @@ import textwrap
 import networkx
 import pytest
 
-from exerscope_core.cfg import as_dot, as_mermaid, build_cfg, cyclomatic, describe
+from exerscope_core.cfg import build_cfg, cyclomatic
+from exerscope_core.cfg.formats import as_dot, as_mermaid, describe
 from exerscope_core.source import lines_of, parse
 from tests.support.generated import generated_programs
 

@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from exerscope_core.context.interpreter import declared_python, find_interpreter
+from exerscope_core.context.interpreter import find_interpreter
+from exerscope_core.context.python_version import declared_python
 from exerscope_core.errors import InputError
 from exerscope_core.evaluation.choice import choose_engine
 from exerscope_core.program import EngineSettings

@@ -1,8 +1,9 @@
 import pytest
 
-from exerscope_core.context import load_program, workspace_of
+from exerscope_core.context import load_program
+from exerscope_core.context.workspace import workspace_of
 from exerscope_core.errors import InputError
-from exerscope_core.evaluation import evaluate
+from exerscope_core.evaluation.evaluator import evaluate
 from exerscope_core.program import EngineSettings
 from tests.support.projects import all_text, write_project
 

@@ -1,6 +1,6 @@
 import pytest
 
-from exerscope_core.datasets import read_dataset, read_results
+from exerscope_core.datasets.detect import read_dataset, read_results
 from exerscope_core.errors import InputError
 
 FUNCTION = "def f(x):\n    return x\n"

@@ -10,16 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exerscope_core.datasets import (
-    Case,
-    Result,
-    VariableValue,
-    read_dataset,
-    read_results,
-    write_plain,
-)
-from exerscope_core.datasets.grading import grade
-from exerscope_core.datasets.records import bad_rows_of
+from exerscope_core.datasets.detect import read_dataset, read_results
+from exerscope_core.datasets.grading.grades import grade
+from exerscope_core.datasets.plain import write_plain
+from exerscope_core.datasets.records import Case, Result, VariableValue, bad_rows_of
 from exerscope_core.errors import InputError
 from tests.support.shared import data
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from exerscope_core import evaluation
 from exerscope_core.context import load_program
+from exerscope_core.evaluation import evaluator
 from exerscope_core.evaluation.engines import native, worker_pool
 from exerscope_core.program import EngineSettings
 from exerscope_core.runs.confinement import self_test
@@ -64,7 +64,7 @@ def run(python, tmp_path):
             (tmp_path / "app.py").write_text(f"import lib, os; {above}\ndef f():\n{lines}")
         chosen = EngineSettings("native", python, **settings)
         program = load_program(tmp_path / "app.py", call, assume=assume, settings=chosen)
-        return evaluation.evaluate(program, limits=PATIENT, claims=claims)
+        return evaluator.evaluate(program, limits=PATIENT, claims=claims)
 
     return evaluate
 
@@ -222,7 +222,7 @@ def test_a_project_for_an_older_python_is_undecided(tmp_path):
     (tmp_path / "app.py").write_text("def f(): return 1")
     for engine in ("auto", "wasm"):
         program = load_program(tmp_path / "app.py", "f()", settings=EngineSettings(engine))
-        assert "Python 3.6" in ending(evaluation.evaluate(program))
+        assert "Python 3.6" in ending(evaluator.evaluate(program))
 
 
 def test_a_script_in_the_home_folder_cannot_read_the_rest_of_it(run, tmp_path, monkeypatch):

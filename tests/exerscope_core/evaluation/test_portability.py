@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import pytest
 
-from exerscope_core import evaluation, runs
+from exerscope_core.evaluation import evaluator
 from exerscope_core.evaluation.guest.wasm import portable_names as portable
 from exerscope_core.program import EngineSettings, Program
+from exerscope_core.runs import single
 from tests.support.evaluating import PATIENT, REAL_PYTHONS
 
 WASM = EngineSettings("wasm")
@@ -83,12 +84,12 @@ def program():
 
 @pytest.fixture(scope="module")
 def in_webassembly():
-    return evaluation.evaluate(replace(program(), settings=WASM), limits=PATIENT, traced=False)
+    return evaluator.evaluate(replace(program(), settings=WASM), limits=PATIENT, traced=False)
 
 
 @pytest.mark.parametrize("python", [sys.executable, *REAL_PYTHONS])
 def test_portable_names_behave_as_in_a_real_python(in_webassembly, python):
-    real = runs.run(program(), python=python, limits=PATIENT, traced=False)
+    real = single.run(program(), python=python, limits=PATIENT, traced=False)
     assert (real.status, in_webassembly.status) == ("returned", "returned"), in_webassembly.reason
     pairs = zip(in_webassembly.stdout.split("\n"), real.stdout.split("\n"), strict=True)
     assert [pair for pair in pairs if pair[0] != pair[1]][:20] == []
@@ -105,7 +106,7 @@ def test_portable_names_behave_as_in_a_real_python(in_webassembly, python):
     ],
 )
 def test_the_condition_names_what_is_not_portable(code, named):
-    execution = evaluation.evaluate(replace(Program.from_code(code, "f()"), settings=WASM))
+    execution = evaluator.evaluate(replace(Program.from_code(code, "f()"), settings=WASM))
     assert [str(named) in condition.text for condition in execution.conditions] == [True] * bool(
         named
     )

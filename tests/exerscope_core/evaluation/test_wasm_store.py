@@ -3,13 +3,13 @@
 import pytest
 from wasmtime import Config, Engine
 
-from exerscope_core import evaluation
+from exerscope_core.evaluation import evaluator
 from exerscope_core.evaluation.engines.wasm import store
 from exerscope_core.program import EngineSettings
 
 
 def test_a_damaged_compiled_file_is_never_loaded(tmp_path, monkeypatch):
-    evaluation.prepare(EngineSettings("wasm"))
+    evaluator.prepare(EngineSettings("wasm"))
     source = store.compiled_path()
     monkeypatch.setenv("REMIND_SANDBOX_DIR", str(tmp_path))
     data = bytearray(source.read_bytes())

@@ -1,6 +1,6 @@
 import pytest
 
-from exerscope_core.datasets import read_dataset
+from exerscope_core.datasets.detect import read_dataset
 from exerscope_core.errors import InputError
 from exerscope_core.metrics.java import measure_java
 from exerscope_core.syntax.spans import Span

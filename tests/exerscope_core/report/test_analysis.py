@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from exerscope_core.datasets import Case, Dataset, Result, Results, VariableValue
-from exerscope_core.report import analyze
+from exerscope_core.datasets.records import Case, Dataset, Result, Results, VariableValue
+from exerscope_core.report.analysis import analyze
 from exerscope_core.report.recorded import check_recorded
 from exerscope_core.report.statistics import Share
 from exerscope_core.report.tables import report_json

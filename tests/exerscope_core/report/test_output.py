@@ -4,11 +4,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from exerscope_core.datasets import Case, Dataset, Result, Results, VariableValue
+from exerscope_core.datasets.records import Case, Dataset, Result, Results, VariableValue
 from exerscope_core.datasets.textfiles import BadRow
-from exerscope_core.report import analyze, write_report
+from exerscope_core.report.analysis import analyze
 from exerscope_core.report.csv_tables import write_csv
-from exerscope_core.report.output import foreign_files
+from exerscope_core.report.output import foreign_files, write_report
 
 MARKUP = '</pre><script>alert(1)</script><img src="x">{{ 7 * 7 }}'
 MODEL = "=_$\\frac{$ <b>模型\x1b"

@@ -9,8 +9,10 @@ import pytest
 
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program
-from exerscope_core.risk import LEVELS, assess_call, assess_program, fit, load_profile
+from exerscope_core.risk import fit
 from exerscope_core.risk.features import FEATURES
+from exerscope_core.risk.profile import LEVELS, load_profile
+from exerscope_core.risk.score import assess_call, assess_program
 
 EASY = "def f(text):\n    return text.isdigit()\n"
 HARD = """\

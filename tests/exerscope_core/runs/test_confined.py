@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 from exerscope_core.context.interpreter import find_interpreter
-from exerscope_core.datasets import Case
+from exerscope_core.datasets.records import Case
 from exerscope_core.errors import InputError
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.report.recorded import check_recorded

@@ -6,8 +6,8 @@ import pytest
 
 from exerscope_core.context import load_program
 from exerscope_core.errors import InputError
-from exerscope_core.evaluation import evaluate
 from exerscope_core.evaluation.engines.worker_pool import pool
+from exerscope_core.evaluation.evaluator import evaluate
 from exerscope_core.program import EngineSettings
 from exerscope_core.traces.execution import Limits
 from tests.support.canaries import (

@@ -11,7 +11,8 @@ import pytest
 from exerscope_core.context import load_program
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program
-from exerscope_core.runs import profile_many, run, run_many
+from exerscope_core.runs import profile_many, run_many
+from exerscope_core.runs.single import run
 from exerscope_core.runs.worker import CAN_FORK
 from exerscope_core.traces.execution import Limits
 from tests.support.projects import write_project

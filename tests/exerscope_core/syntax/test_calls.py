@@ -3,12 +3,10 @@ import re
 import pytest
 
 from exerscope_core.errors import InputError
-from exerscope_core.syntax.calls import (
-    check_call,
-    doctest_examples,
-    parse_assumption,
-    suggest_calls,
-)
+from exerscope_core.syntax.calls.checking import check_call
+from exerscope_core.syntax.calls.examples import doctest_examples
+from exerscope_core.syntax.calls.parsing import parse_assumption
+from exerscope_core.syntax.calls.suggestions import suggest_calls
 
 CODE = """
 import functools

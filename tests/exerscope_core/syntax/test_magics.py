@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from exerscope_core import evaluation
 from exerscope_core.context import load_program
+from exerscope_core.evaluation import evaluator
 from exerscope_core.program import EngineSettings
 
 FIRST, LAST = "x = [1]\ndef size(a): return len(a)", "def f():\n    return x"
@@ -92,7 +92,7 @@ def evaluated(tmp_path):
         cells = [{"cell_type": "code", "source": source} for source in (FIRST, cell, LAST)]
         path = tmp_path / "a.ipynb"
         path.write_text(json.dumps({"cells": cells}))
-        return evaluation.evaluate(load_program(path, "f()", settings=EngineSettings(engine)))
+        return evaluator.evaluate(load_program(path, "f()", settings=EngineSettings(engine)))
 
     return evaluate
 

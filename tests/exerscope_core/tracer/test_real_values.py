@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from exerscope_core import runs
-from exerscope_core.evaluation import evaluate
+from exerscope_core.evaluation.evaluator import evaluate
 from exerscope_core.program import EngineSettings, Program, ProjectFiles
+from exerscope_core.runs import single
 from exerscope_core.traces.execution import Limits
 
 DJANGO = """
@@ -49,7 +49,7 @@ SQLALCHEMY = """
 def run(code, call="f()", above="", project=None, **options):
     program = Program.from_code(textwrap.dedent(above) + textwrap.dedent(code), call)
     program = replace(program, project=project)
-    execution = runs.run(program, limits=Limits(seconds=120, memory_mb=4096), **options)
+    execution = single.run(program, limits=Limits(seconds=120, memory_mb=4096), **options)
     assert execution.status == "returned", (execution.reason, execution.events[-1:])
     assert not any(" at 0x" in text for e in execution.events for text in e.set.values())
     return execution

@@ -2,9 +2,10 @@
 
 import pytest
 
-from exerscope_core import evaluation
+from exerscope_core.evaluation import evaluator
 from remind_core.agents import baseline, executor, inspector_feedback, mutator
-from remind_core.checks import check, check_structure
+from remind_core.checks.structure import check_structure
+from remind_core.checks.verdict import check
 from remind_core.methods import mutation, rhda
 from remind_core.prediction import Answer
 from tests.support import fig5
@@ -16,7 +17,7 @@ def reply(name):
 
 
 def evaluated(subject):
-    execution = evaluation.evaluate(subject, traced=False)
+    execution = evaluator.evaluate(subject, traced=False)
     assert execution.decided
     return Answer.of(execution)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from remind_core.checks import check
+from remind_core.checks.verdict import check
 from tests.support.shorthand import errors, program_of, trace_of
 
 PRICE = """

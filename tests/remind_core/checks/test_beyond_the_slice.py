@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from exerscope_core.context import load_program, with_traced_code
+from exerscope_core.context import load_program
+from exerscope_core.context.slices.widening import with_traced_code
 from exerscope_core.program import EngineSettings, SourceFile
 from exerscope_core.traces.trace import Step, Trace
-from remind_core.checks import check
+from remind_core.checks.verdict import check
 from tests.support.shorthand import errors
 
 APP = """\

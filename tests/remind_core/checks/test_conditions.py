@@ -6,11 +6,11 @@ from random import Random
 
 import pytest
 
-from exerscope_core import runs
 from exerscope_core.program import Program
+from exerscope_core.runs import single
 from exerscope_core.traces.execution import Condition
 from exerscope_core.traces.trace_format import read_trace
-from remind_core.checks import check, check_against
+from remind_core.checks.verdict import check, check_against
 from tests.support.outside_world import PROGRAMS, true_traces, with_late_mistake
 from tests.support.shorthand import errors, program_of, trace_of
 
@@ -165,7 +165,7 @@ def test_an_answer_that_agrees_is_confirmed_only_with_no_condition():
 def test_another_python_may_differ_from_the_line_of_its_condition_on(line, text, found):
     program = program_of("def f(n):\n    a = n + 1\n    b = a * 2\n    return b", "f(1)")
     condition = Condition(text="your Python does the same", line=line, kind="python")
-    execution = replace(runs.run(program), conditions=[condition], files_read=["main.py"])
+    execution = replace(single.run(program), conditions=[condition], files_read=["main.py"])
     verdict = check_against(program, trace_of(text), execution)
     assert errors(verdict.findings) == found
     assert verdict.execution.files_read == ["main.py"]
@@ -175,7 +175,7 @@ def test_a_variable_that_a_library_read_during_the_call_excuses_only_what_came_o
     code = "import textwrap\ndef f(n):\n    a = textwrap.fill('a')\n    n += 1\n    return a"
     program = program_of(code, "f(1)")
     condition = Condition(text="WIDTH is unset", line=3, kind="environment")
-    execution = replace(runs.run(program), conditions=[condition])
+    execution = replace(single.run(program), conditions=[condition])
     for n, found in ((2, []), (3, [("wrong-value", 4)])):
         trace = trace_of(f"3 a='b'; 4 n={n}; 5 -> 'b'")
         assert errors(check_against(program, trace, execution).findings) == found

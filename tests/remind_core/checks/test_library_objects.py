@@ -2,9 +2,9 @@
 
 import pytest
 
-from exerscope_core import runs
+from exerscope_core.runs import single
 from exerscope_core.traces.execution import Limits
-from remind_core.checks import check_against
+from remind_core.checks.verdict import check_against
 from tests.support.shorthand import errors, program_of, trace_of
 
 PROGRAM = program_of(
@@ -26,7 +26,7 @@ PROGRAM = program_of(
 
 @pytest.fixture(scope="module")
 def execution():
-    return runs.run(PROGRAM, limits=Limits(seconds=120, memory_mb=4096))
+    return single.run(PROGRAM, limits=Limits(seconds=120, memory_mb=4096))
 
 
 @pytest.mark.parametrize(
@@ -69,5 +69,5 @@ def test_the_attributes_of_an_awaited_object_are_checked():
             return user.age
         """
     program = program_of(code, "f()")
-    verdict = check_against(program, trace_of("7 user.age=2; 8 -> 2"), runs.run(program))
+    verdict = check_against(program, trace_of("7 user.age=2; 8 -> 2"), single.run(program))
     assert errors(verdict.findings) == [("wrong-value", 7)]

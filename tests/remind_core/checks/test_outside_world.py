@@ -5,7 +5,8 @@ import json
 import pytest
 
 from exerscope_core.traces.trace_format import read_trace
-from remind_core.checks import check, check_structure
+from remind_core.checks.structure import check_structure
+from remind_core.checks.verdict import check
 from tests.support.outside_world import PROGRAMS, true_traces, with_late_mistake
 from tests.support.shorthand import errors
 from tests.support.styles import styled

@@ -5,7 +5,7 @@ from itertools import permutations
 import pytest
 
 from exerscope_core.traces.trace_format import read_trace
-from remind_core.checks import check
+from remind_core.checks.verdict import check
 from tests.support.raw_traces import job_for, record
 from tests.support.shorthand import errors, program_of, trace_of
 from tests.support.styles import styled

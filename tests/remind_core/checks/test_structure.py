@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from remind_core.checks import check_structure
+from remind_core.checks.structure import check_structure
 from tests.support.shorthand import errors, program_of, trace_of, warnings
 
 SIGN = """

@@ -4,12 +4,13 @@ from random import Random
 
 import pytest
 
-from exerscope_core.context import slice_program
-from exerscope_core.evaluation import evaluate
+from exerscope_core.context.loading import slice_program
+from exerscope_core.evaluation.evaluator import evaluate
 from exerscope_core.traces.execution import Limits
 from exerscope_core.traces.trace import Step
 from exerscope_core.traces.trace_format import read_trace
-from remind_core.checks import check, check_against, check_structure
+from remind_core.checks.structure import check_structure
+from remind_core.checks.verdict import check, check_against
 from tests.support import faults
 from tests.support.generated import generated_programs
 from tests.support.raw_traces import job_for, record, true_traces

@@ -3,12 +3,12 @@
 import pytest
 
 from exerscope_core.datasets.textfiles import json_lines
-from exerscope_core.evaluation import evaluate
+from exerscope_core.evaluation.evaluator import evaluate
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.traces.execution import Limits
 from exerscope_core.traces.trace import Step, Trace
 from exerscope_core.traces.trace_format import read_trace
-from remind_core.checks import check, check_against
+from remind_core.checks.verdict import check, check_against
 from tests.support.shared import data
 from tests.support.shorthand import errors, program_of, trace_of, warnings
 

@@ -7,7 +7,7 @@ import pytest
 from exerscope_core.context import load_program
 from exerscope_core.errors import InputError
 from exerscope_core.program import EngineSettings
-from remind_core.examples.doctests import predict_doctests
+from remind_core.examples.doctests.predicting import predict_doctests
 from remind_core.models.settings import open_model
 from tests.support.model_server import ScriptedServer
 from tests.support.shared import ROOT

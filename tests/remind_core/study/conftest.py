@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from remind_core.study import make_config
+from remind_core.study.config import make_config
 from remind_core.study.plan import make_plans
 from remind_core.study.storage.store import Store
 from remind_core.study.validating.validation import Validation

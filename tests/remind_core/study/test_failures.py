@@ -8,8 +8,10 @@ import pytest
 
 from exerscope_core.errors import InputError
 from remind_core.models.protocol import ModelError
-from remind_core.study import Observer, make_config, run_study
 from remind_core.study.benchmarks import downloads
+from remind_core.study.config import make_config
+from remind_core.study.observer import Observer
+from remind_core.study.runner import run_study
 from tests.support.model_server import ScriptedServer, agent_of, completion, error
 from tests.support.shared import ROOT
 from tests.support.study import argument_of, doubler, doubling_rows, study, write_rows

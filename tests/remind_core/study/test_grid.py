@@ -10,10 +10,11 @@ from math import comb, sqrt
 import pytest
 from scipy import stats
 
-from exerscope_core.datasets import read_dataset, read_results
-from exerscope_core.datasets.grading import grade
+from exerscope_core.datasets.detect import read_dataset, read_results
+from exerscope_core.datasets.grading.grades import grade
 from exerscope_core.metrics.intervals import paired_gain
-from remind_core.study import make_config, run_study
+from remind_core.study.config import make_config
+from remind_core.study.runner import run_study
 from tests.support.model_server import (
     COMPLETION_TOKENS,
     PROMPT_TOKENS,

@@ -73,7 +73,7 @@ def test_remind_never_starts_the_sandbox():
     with ScriptedServer(fig5.respond) as server:
         status, modules = loaded_by(*EXAMPLE, *using(server), "--method", "remind")
     assert (status, "refinement" in server.agents) == (0, True)
-    assert not {"wasmtime", "exerscope_core.evaluation"} & modules
+    assert not {"wasmtime", "exerscope_core.evaluation.evaluator"} & modules
 
 
 def test_json_stands_alone(predict):

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from remind_core.study import make_config, read_settings
+from remind_core.study.config import make_config
+from remind_core.study.config_file import read_config_file
 from remind_server.cli import terminal
 from remind_server.cli.main import main
 from tests.support.llama import llama_server, needs_llama
@@ -193,7 +194,7 @@ def test_bad_input_is_one_sentence_and_costs_nothing(study, server, tmp_path, wo
 
 
 def test_the_papers_set_up():
-    config = make_config(read_settings(ROOT / "examples" / "paper-study.toml"))
+    config = make_config(read_config_file(ROOT / "examples" / "paper-study.toml"))
     contests = config.benchmarks[1]
     assert len(config.models) == 5
     assert contests.release == "release_v5"

@@ -18,8 +18,7 @@ from json import dumps, loads
 from os import _exit, waitpid
 from typing import IO, Any
 
-from ....tracer import Run, run_job
-from ....tracer.job import too_much_output
+from ....tracer.job import Run, run_job, too_much_output
 from ....tracer.streams import MAX_OUTPUT_BYTES
 from ..instrument.every_program import Rewriter
 from ..world import Job, Result

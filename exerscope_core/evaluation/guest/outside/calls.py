@@ -32,7 +32,7 @@ from .call_effects import Known, is_callable_object, known_of, qualified_name
 from .callbacks import Callbacks, code_of
 
 
-class Call:
+class PendingCall:
     """A call that the program is about to make."""
 
     def __init__(self, site: Site, function: Any, args: Any, keywords: dict[str, Any]) -> None:
@@ -99,7 +99,7 @@ class OutsideCalls:
     def _users_value(self, site: Site, function: Any, args: Any, keywords: Any) -> Any:
         if not self._given.keys.mentions(site.name):
             return NOTHING
-        call = Call(site, function, args, keywords)
+        call = PendingCall(site, function, args, keywords)
         if not (key := self._given.keys.find([*call.spellings, call.by_position])):
             return NOTHING
         is_outside = Known.REACHES_OUTSIDE in call.known and Known.NEVER_FAILS not in call.known
@@ -136,9 +136,9 @@ class OutsideCalls:
                     raise
                 state.resume(stop := caught)
                 self._ledger.drop_variables(mark)
-        return self._not_finished(Call(site, function, args, keywords), stop)
+        return self._not_finished(PendingCall(site, function, args, keywords), stop)
 
-    def _not_finished(self, call: Call, stop: Stop | None) -> Any:
+    def _not_finished(self, call: PendingCall, stop: Stop | None) -> Any:
         """A real function took an unknown value, or was stopped on its way to the world."""
         need, source = stop and stop.need, first_unknown(call.arguments)
         is_computation = bool(need.expression) if need else source is not None
@@ -159,7 +159,7 @@ class OutsideCalls:
         is_outside |= is_installed(call.name) and call.site.use == "dropped"
         return self._not_made(call, Unknown(origin), is_outside=is_outside)
 
-    def _forget_what_it_changes(self, call: Call, origin: Origin, stop: Stop | None) -> None:
+    def _forget_what_it_changes(self, call: PendingCall, origin: Origin, stop: Stop | None) -> None:
         receiver = getattr(call.function, "__self__", None)
         if hasattr(receiver, "getrandbits") and not isinstance(receiver, type):
             vars(receiver).pop("_is_seeded", None)
@@ -186,7 +186,7 @@ class OutsideCalls:
     def _call_unknown(self, site: Site, function: Unknown, /, *args: Any, **keywords: Any) -> Any:
         if site.use == "raised" and class_name(function)[:1].isupper():
             return foreign_class(class_name(function))()
-        call, before = Call(site, function, args, keywords), origin_of(function)
+        call, before = PendingCall(site, function, args, keywords), origin_of(function)
         result = follow(function, call.listed, site.text.removeprefix(site.callee))
         origin = origin_of(result)
         if before.is_name and site.callee.replace(".", "_").isidentifier():
@@ -196,7 +196,7 @@ class OutsideCalls:
         is_outside = site.use == "dropped" or not (origin.is_derived or origin.is_plain)
         return self._not_made(call, result, is_outside=is_outside)
 
-    def _not_made(self, call: Call, result: Unknown, *, is_outside: bool) -> Any:
+    def _not_made(self, call: PendingCall, result: Unknown, *, is_outside: bool) -> Any:
         origin, site = origin_of(result), call.site
         texts = (site.text, site.callee + call.listed, call.by_position)
         takes_plain = all(origin_of(a).is_plain for a in call.arguments if is_unknown(a))
@@ -214,7 +214,7 @@ class OutsideCalls:
         may_raise, is_dropped = Known.STORES not in call.known, site.use == "dropped"
         return self._given.resolve(result, *texts, may_raise=may_raise, is_dropped=is_dropped)
 
-    def _allow_for(self, call: Call, origin: Origin) -> None:
+    def _allow_for(self, call: PendingCall, origin: Origin) -> None:
         """Allows for what the call is sure to do to the program, beside giving it a value."""
         target = call.keywords.get("file", sys.stdout)
         if Known.PRINTS in call.known and target is sys.stdout and not state.is_loading:
@@ -249,7 +249,7 @@ def _package(name: str) -> str:
     return name.partition(".")[0]
 
 
-def _condition(call: Call, origin: Origin) -> str:
+def _condition(call: PendingCall, origin: Origin) -> str:
     text = call.site.text if len(call.site.text) <= 100 else f"{call.site.callee}(...)"
     held = [
         name

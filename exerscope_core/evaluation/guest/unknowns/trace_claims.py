@@ -7,7 +7,7 @@ from types import CodeType, FrameType, TracebackType
 from typing import Any
 
 from ....tracer.objects import attributes
-from ....tracer.recorder import Call, Recorder
+from ....tracer.recorder import FrameTracer, Recorder
 from ....tracer.world import Event
 from ..instrument.purity import Purity
 from ..state import Stop, state
@@ -64,7 +64,7 @@ class TraceClaims:
     def of_frame(self, frame: FrameType) -> tuple[Event, Claim] | None:
         """The frame's running statement, if the trace lists it."""
         call = frame.f_trace
-        if not (isinstance(call, Call) and self.recorder and self.recorder.complete):
+        if not (isinstance(call, FrameTracer) and self.recorder and self.recorder.complete):
             return None
         claim = self._of_event.get(id(call.event))
         return (call.event, claim) if claim else None
@@ -81,7 +81,7 @@ class TraceClaims:
 
     def note_opaque(self) -> None:
         call = next((f.f_trace for f in state.frames() if f.f_trace), None)
-        if isinstance(call, Call):
+        if isinstance(call, FrameTracer):
             call.event["opaque"] = True
 
     def enters(self, code: CodeType) -> bool:

@@ -4,7 +4,7 @@ import gc
 import json
 from collections.abc import Callable
 
-from ....tracer import run_job
+from ....tracer.job import run_job
 from . import library, system
 
 system.close_before_loading()

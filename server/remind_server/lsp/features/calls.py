@@ -5,7 +5,9 @@ from typing import Any
 
 from exerscope_core.context.settings import with_project
 from exerscope_core.errors import InputError
-from exerscope_core.syntax.calls import Suggestion, check_call, parse_call, suggest_calls
+from exerscope_core.syntax.calls.checking import check_call
+from exerscope_core.syntax.calls.parsing import parse_call
+from exerscope_core.syntax.calls.suggestions import Suggestion, suggest_calls
 from exerscope_core.syntax.functions import Function
 from remind_server.lsp import dialogs
 from remind_server.lsp.commands import Arguments, AtFunction, command

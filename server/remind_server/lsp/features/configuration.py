@@ -10,7 +10,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from exerscope_core.errors import InputError
-from exerscope_core.risk import Profile, load_profile
+from exerscope_core.risk.profile import Profile, load_profile
 from remind_server.lsp.features.document_sync import watch_files
 from remind_server.lsp.positions import Columns
 from remind_server.lsp.server import ReMindServer

@@ -4,9 +4,9 @@ from collections import Counter
 from typing import Any
 
 from exerscope_core.program import Program
-from exerscope_core.syntax.calls import Example
+from exerscope_core.syntax.calls.examples import Example
 from exerscope_core.syntax.functions import Function
-from remind_core.examples import doctests
+from remind_core.examples.doctests.predicting import ExampleResult, predict_doctests
 from remind_core.methods import METHODS
 from remind_server.lsp import wording
 from remind_server.lsp.commands import AtFunction, command
@@ -58,7 +58,7 @@ async def _predict_all(server: ReMindServer, asked: _Doctests) -> dict[str, Any]
 
 async def _work(
     server: ReMindServer, snapshot: Snapshot, function: Function, watch: Watch, method: str
-) -> list[doctests.DoctestResult]:
+) -> list[ExampleResult]:
     fixed = dict(server.fixed_values.get(watch.subject, {}))
 
     def load(call: str, text: str) -> Program:
@@ -68,7 +68,7 @@ async def _work(
     title = f"Predicting the doctests of {function.qualname}"
     async with progress(server, title) as report, open_model(server) as model:
         await prepare_sandbox(method, snapshot.engine, report)
-        return await doctests.predict_doctests(
+        return await predict_doctests(
             snapshot.source.text,
             function,
             load,
@@ -83,7 +83,7 @@ def _expected(example: Example) -> str:
     return f"raises {example.raises}" if example.raises else example.expected
 
 
-def _mismatch(result: doctests.DoctestResult) -> str:
+def _mismatch(result: ExampleResult) -> str:
     prediction = result.prediction
     shown = wording.one_line(_expected(result.example), 200) or "nothing"
     predicted = wording.headline(prediction, 200).removeprefix("→ ")
@@ -92,7 +92,7 @@ def _mismatch(result: doctests.DoctestResult) -> str:
     return f"{message} {wording.one_line(result.remark or '', 400)}".rstrip()
 
 
-def _summary(results: list[doctests.DoctestResult]) -> str:
+def _summary(results: list[ExampleResult]) -> str:
     counts = Counter(result.agrees for result in results)
     labels = {True: "agreeing", False: "disagreeing", None: "with no verdict"}
     tally = ", ".join(f"{counts[kind]} {label}" for kind, label in labels.items() if counts[kind])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from exerscope_core.risk import LEVELS
+from exerscope_core.risk.profile import LEVELS
 from remind_server.lsp import wording
 from remind_server.lsp.commands import link
 from remind_server.lsp.server import ReMindServer

@@ -8,10 +8,10 @@ from typing import Any
 
 from lsprotocol import types
 
-from exerscope_core import evaluation
 from exerscope_core.errors import InputError
+from exerscope_core.evaluation import evaluator
 from exerscope_core.program import EngineSettings
-from exerscope_core.syntax.calls import parse_assumption
+from exerscope_core.syntax.calls.parsing import parse_assumption
 from exerscope_core.traces.trace import Step
 from remind_core.agents.prompts import files_sent
 from remind_core.methods import METHODS, choose_method
@@ -61,10 +61,10 @@ def method_for(server: ReMindServer, asked: str | None) -> str:
 
 async def prepare_sandbox(method: str, settings: EngineSettings, report: Report) -> None:
     """Says why the first evaluation after an installation takes long."""
-    if METHODS[method].evaluates and not await asyncio.to_thread(evaluation.is_ready, settings):
+    if METHODS[method].evaluates and not await asyncio.to_thread(evaluator.is_ready, settings):
         report("Compiling the sandbox, which is done once")
         with suppress(InputError):  # The method says what a missing sandbox means for it.
-            await asyncio.to_thread(evaluation.prepare, settings)
+            await asyncio.to_thread(evaluator.prepare, settings)
 
 
 def as_json(result: Result, *, whole: bool) -> dict[str, Any]:

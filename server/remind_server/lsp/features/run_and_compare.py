@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from exerscope_core import runs
 from exerscope_core.errors import InputError
+from exerscope_core.runs import single
 from exerscope_core.traces.execution import Execution, Limits
-from remind_core.checks import check_against
 from remind_core.checks.findings import Finding
+from remind_core.checks.verdict import check_against
 from remind_core.models.concurrency import in_thread
 from remind_core.prediction import Answer
 from remind_server.lsp import wording
@@ -68,7 +68,7 @@ def _run(
     watch, trace = result.watch, result.prediction.trace
     # A file is imported whole, as Python would. Cells that the call does not need are not run.
     query = replace(watch.query, assume={}, for_model=False, whole=not snapshot.is_notebook)
-    ran = runs.run(
+    ran = single.run(
         snapshot.program(query, snapshot.source.text),
         limits=_LIMITS,
         python=python,

@@ -28,16 +28,11 @@ from remind_core.models.protocol import (
     Request,
     UnavailableError,
 )
-from remind_core.study import (
-    Observer,
-    StudyConfig,
-    StudyResult,
-    estimate_study,
-    make_config,
-    run_study,
-)
 from remind_core.study.benchmarks import NAMES
-from remind_core.study.runner import connect
+from remind_core.study.config import StudyConfig, make_config
+from remind_core.study.estimate import estimate_study
+from remind_core.study.observer import Observer
+from remind_core.study.runner import StudyResult, connect, run_study
 from remind_core.study.storage.digest import digest
 from remind_server.lsp.state.endpoint import endpoint_for
 

@@ -85,7 +85,7 @@ def code_of(lines: Iterable[str], *, cell: bool) -> str:
     text = normalize("\n".join(lines))
     if not cell:
         return text
-    from exerscope_core.syntax.notebooks import without_magics
+    from exerscope_core.syntax.magics import without_magics
 
     return without_magics(text)
 

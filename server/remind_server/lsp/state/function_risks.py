@@ -4,7 +4,8 @@ import threading
 from dataclasses import dataclass
 
 from exerscope_core.errors import InputError
-from exerscope_core.risk import Profile, Risk, assess
+from exerscope_core.risk.profile import Profile
+from exerscope_core.risk.score import Risk, assess
 from exerscope_core.source import MAX_SOURCE_BYTES
 from exerscope_core.syntax.functions import Function, functions
 from remind_server.lsp.state.error_recovery import parse_block

@@ -3,8 +3,7 @@
 import ast
 from dataclasses import dataclass, field
 
-from exerscope_core.cfg import Cfg, Edge, Node
-from exerscope_core.cfg.graph import ENTRY, EXIT
+from exerscope_core.cfg.graph import ENTRY, EXIT, Cfg, Edge, Node
 from exerscope_core.traces.trace import Trace
 from remind_server.lsp.state.timeline import Timeline
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from exerscope_core.context import load_program, workspace_of
+from exerscope_core.context import load_program
+from exerscope_core.context.workspace import workspace_of
 from exerscope_core.errors import InputError
 from exerscope_core.evaluation.choice import choose_engine
 from exerscope_core.program import EngineSettings, Program, SourceFile

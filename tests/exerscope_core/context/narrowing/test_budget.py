@@ -3,7 +3,7 @@ import pytest
 from exerscope_core.context import load_program
 from exerscope_core.context.narrowing.budget import estimated_tokens
 from exerscope_core.errors import InputError
-from exerscope_core.evaluation import evaluate
+from exerscope_core.evaluation.evaluator import evaluate
 from tests.support.projects import shown_text
 
 PADDING = "    padding = 'some words that take up room'\n" * 40

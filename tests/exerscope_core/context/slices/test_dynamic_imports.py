@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from exerscope_core.context import load_program
-from exerscope_core.evaluation import evaluate
+from exerscope_core.evaluation.evaluator import evaluate
 from exerscope_core.program import EngineSettings
 from exerscope_core.traces.execution import Limits
 from tests.support.projects import all_text, write_project

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from exerscope_core.context import load_program, slice_program
+from exerscope_core.context import load_program
+from exerscope_core.context.loading import slice_program
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.runs import run_many
 from exerscope_core.traces.execution import Limits

@@ -4,16 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from exerscope_core.datasets import (
-    Case,
-    Dataset,
-    Result,
-    Results,
-    VariableValue,
-    read_dataset,
-    read_results,
-)
-from exerscope_core.datasets.grading import grade, is_right, pass_at
+from exerscope_core.datasets.detect import read_dataset, read_results
+from exerscope_core.datasets.grading.grades import grade
+from exerscope_core.datasets.grading.outcomes import pass_at
+from exerscope_core.datasets.grading.verdicts import is_right
+from exerscope_core.datasets.records import Case, Dataset, Result, Results, VariableValue
 from exerscope_core.errors import InputError
 from tests.support.published import ACCURACIES, ARTIFACT
 from tests.support.shared import data, unpacked

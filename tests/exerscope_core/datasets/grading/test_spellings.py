@@ -6,9 +6,10 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from exerscope_core.datasets import Case, Dataset, Result, Results, VariableValue
-from exerscope_core.datasets.grading import grade, is_right
-from exerscope_core.report import analyze
+from exerscope_core.datasets.grading.grades import grade
+from exerscope_core.datasets.grading.verdicts import is_right
+from exerscope_core.datasets.records import Case, Dataset, Result, Results, VariableValue
+from exerscope_core.report.analysis import analyze
 
 pytestmark = pytest.mark.filterwarnings("ignore:invalid (escape|decimal)")
 

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from exerscope_core import evaluation, runs
 from exerscope_core.context import load_program
+from exerscope_core.evaluation import evaluator
 from exerscope_core.program import EngineSettings
+from exerscope_core.runs import single
 from exerscope_core.runs.confinement import self_test
 from tests.support.evaluating import PATIENT, REAL_PYTHONS, function_of
 
@@ -22,7 +23,7 @@ class Engine:
 
     def evaluate(self, program, **options):
         settings = replace(self.settings, setup=program.settings.setup, env=program.settings.env)
-        execution = evaluation.evaluate(
+        execution = evaluator.evaluate(
             replace(program, settings=settings), **{"limits": PATIENT, **options}
         )
         assert execution.engine == self.settings.engine
@@ -40,7 +41,7 @@ class Engine:
         return self.evaluate(load_program(root / "app.py", call, workspace=root, settings=chosen))
 
     def real_run(self, program):
-        return runs.run(program, limits=PATIENT, python=self.settings.python)
+        return single.run(program, limits=PATIENT, python=self.settings.python)
 
 
 ENGINES = {name: EngineSettings(name) for name in ("native", "wasm", "guarded")}

@@ -1,8 +1,10 @@
 import pytest
 
-from remind_core.study import Observer, make_config, run_study
+from remind_core.study.config import make_config
+from remind_core.study.observer import Observer
 from remind_core.study.reporting.statistics import mcnemar
 from remind_core.study.reporting.table import Number, Table, as_latex
+from remind_core.study.runner import run_study
 from tests.support.model_server import ScriptedServer, answering
 from tests.support.study import doubling_rows, study, write_rows
 

@@ -9,7 +9,7 @@ import typing
 
 import pytest
 
-from exerscope_core.risk import load_profile
+from exerscope_core.risk.profile import load_profile
 from exerscope_core.syntax.functions import functions
 from remind_server.lsp.state import function_risks
 from remind_server.lsp.state.error_recovery import repair
