@@ -3,8 +3,7 @@
 from collections import Counter, defaultdict
 
 from exerscope_core.traces.trace_format import read_trace
-from remind_core.checks.structure import check_structure
-from remind_core.checks.verdict import check
+from remind_core.checks.verdict import check, check_structure
 
 MODES = ("evaluated", "structure only")
 

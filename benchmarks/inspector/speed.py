@@ -9,8 +9,7 @@ from exerscope_core.evaluation.evaluator import evaluate
 from exerscope_core.program import Program
 from exerscope_core.traces.trace import Step
 from exerscope_core.traces.trace_format import read_trace
-from remind_core.checks.structure import check_structure
-from remind_core.checks.verdict import check
+from remind_core.checks.verdict import check, check_structure
 from tests.support.shared import data
 
 LOOP = """\

@@ -11,8 +11,7 @@ from remind_core.agents.executor import Attempt, Version
 from remind_core.agents.review import Checked, Review, compared_variants
 from remind_core.agents.unsettled_answers import is_unreadable, with_unsettled_answer
 from remind_core.checks.findings import Finding
-from remind_core.checks.structure import check_structure
-from remind_core.checks.verdict import check
+from remind_core.checks.verdict import check, check_structure
 from remind_core.models.concurrency import in_thread
 from remind_core.prediction import Prediction, Status
 

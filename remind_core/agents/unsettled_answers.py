@@ -5,10 +5,10 @@ from exerscope_core.traces.execution import Execution
 from exerscope_core.traces.trace import Trace
 from exerscope_core.traces.values import Opaque, parse_value
 from remind_core.checks.anchors import Anchors
+from remind_core.checks.explain.wording import short
 from remind_core.checks.findings import Finding
-from remind_core.checks.outcome import same_result
+from remind_core.checks.judge.outcome import same_result
 from remind_core.checks.verdict import Verdict
-from remind_core.checks.wording import short
 from remind_core.prediction import Answer
 
 

@@ -9,21 +9,21 @@ from exerscope_core.program import Program
 from exerscope_core.traces.execution import Assumption, Condition, Execution, Limits, Reason
 from exerscope_core.traces.trace import Trace
 from exerscope_core.traces.values import compare
-from remind_core.checks.alignment import Alignment, Failure, align
-from remind_core.checks.candidates import Way
-from remind_core.checks.claims import Claims
-from remind_core.checks.conditions import first_in_another_python, first_unsure_turn
-from remind_core.checks.dependence import dependence
-from remind_core.checks.diagnosis import Diagnosis
-from remind_core.checks.external_causes import first_doubt
+from remind_core.checks.align.alignment import Alignment, Failure, align
+from remind_core.checks.align.candidates import Way
+from remind_core.checks.align.claims import Claims
+from remind_core.checks.explain.diagnosis import Diagnosis
+from remind_core.checks.explain.wording import folded, omission
 from remind_core.checks.findings import Finding
-from remind_core.checks.loading import suspects_of
-from remind_core.checks.outcome import same_result, wrong_result
-from remind_core.checks.statement_index import Layout, Statement
-from remind_core.checks.structure import structural_findings
-from remind_core.checks.trace_steps import Reading, read_mentions
-from remind_core.checks.visits import Run, Visit
-from remind_core.checks.wording import folded, omission
+from remind_core.checks.judge.conditions import first_in_another_python, first_unsure_turn
+from remind_core.checks.judge.dependence import dependence
+from remind_core.checks.judge.external_causes import first_doubt
+from remind_core.checks.judge.loading import suspects_of
+from remind_core.checks.judge.outcome import same_result, wrong_result
+from remind_core.checks.judge.structure import structural_findings
+from remind_core.checks.read.statement_index import Layout, Statement
+from remind_core.checks.read.trace_steps import Reading, read_mentions
+from remind_core.checks.read.visits import Run, Visit
 
 _MAX_EVALUATIONS = 5
 """Each after the first has its claims numbered by the alignment of the one before."""
@@ -103,6 +103,12 @@ def check_against(program: Program, trace: Trace, execution: Execution) -> Verdi
     """Checks a trace against an execution that the caller has, such as a real run."""
     layout = Layout(program)
     return _fair_verdict(_Case(layout, trace, read_mentions(layout, trace), execution))
+
+
+def check_structure(program: Program, trace: Trace) -> list[Finding]:
+    """Steps that no path of the graph joins, and statements that the trace leaves out."""
+    layout = Layout(program)
+    return folded(structural_findings(layout, read_mentions(layout, trace)))
 
 
 def _fair_verdict(case: "_Case") -> Verdict:

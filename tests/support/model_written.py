@@ -13,7 +13,7 @@ from exerscope_core.traces.trace_format import read_trace
 from remind_core.agents import baseline, executor, inspector_feedback, mutator
 from remind_core.agents.executor import Attempt
 from remind_core.agents.review import Checked, Review
-from remind_core.checks.structure import check_structure
+from remind_core.checks.verdict import check_structure
 from remind_core.methods import mutation, rhda
 from tests.support import fig5
 from tests.support.shared import ROOT

@@ -16,8 +16,7 @@ from exerscope_core.program import EngineSettings, Program
 from exerscope_core.traces.trace import Trace
 from exerscope_core.traces.trace_format import read_trace, unread_fields
 from remind_core.agents.unsettled_answers import with_unsettled_answer
-from remind_core.checks.structure import check_structure
-from remind_core.checks.verdict import check
+from remind_core.checks.verdict import check, check_structure
 from remind_server.cli import terminal
 from remind_server.cli.engine_options import add_engine_options, engine_settings
 from remind_server.cli.inspection import Inspection

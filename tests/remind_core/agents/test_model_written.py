@@ -4,8 +4,7 @@ import pytest
 
 from exerscope_core.evaluation import evaluator
 from remind_core.agents import baseline, executor, inspector_feedback, mutator
-from remind_core.checks.structure import check_structure
-from remind_core.checks.verdict import check
+from remind_core.checks.verdict import check, check_structure
 from remind_core.methods import mutation, rhda
 from remind_core.prediction import Answer
 from tests.support import fig5

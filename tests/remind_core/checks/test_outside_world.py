@@ -5,8 +5,7 @@ import json
 import pytest
 
 from exerscope_core.traces.trace_format import read_trace
-from remind_core.checks.structure import check_structure
-from remind_core.checks.verdict import check
+from remind_core.checks.verdict import check, check_structure
 from tests.support.outside_world import PROGRAMS, true_traces, with_late_mistake
 from tests.support.shorthand import errors
 from tests.support.styles import styled

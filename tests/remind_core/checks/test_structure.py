@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from remind_core.checks.structure import check_structure
+from remind_core.checks.verdict import check_structure
 from tests.support.shorthand import errors, program_of, trace_of, warnings
 
 SIGN = """
@@ -96,7 +96,7 @@ def test_the_sandbox_is_never_imported():
         "import sys\n"
         "from exerscope_core.program import Program\n"
         "from exerscope_core.traces.trace import Trace\n"
-        "from remind_core.checks import check_structure\n"
+        "from remind_core.checks.verdict import check_structure\n"
         "check_structure(Program.from_code('x = 1'), Trace(steps=[{'line': 1}]))\n"
         "sys.exit(bool({'exerscope_core.evaluation', 'wasmtime', 'networkx'} & set(sys.modules)))"
     )

@@ -9,8 +9,7 @@ from exerscope_core.evaluation.evaluator import evaluate
 from exerscope_core.traces.execution import Limits
 from exerscope_core.traces.trace import Step
 from exerscope_core.traces.trace_format import read_trace
-from remind_core.checks.structure import check_structure
-from remind_core.checks.verdict import check, check_against
+from remind_core.checks.verdict import check, check_against, check_structure
 from tests.support import faults
 from tests.support.generated import generated_programs
 from tests.support.raw_traces import job_for, record, true_traces

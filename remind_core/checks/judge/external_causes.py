@@ -8,13 +8,13 @@ saying that one such call did more.
 from collections.abc import Iterator
 
 from exerscope_core.cfg.graph import ENTRY
-from remind_core.checks.alignment import Alignment
-from remind_core.checks.candidates import Way
-from remind_core.checks.comparison import differing_value
-from remind_core.checks.routes import route
-from remind_core.checks.statement_index import Layout
-from remind_core.checks.trace_steps import Mention, Reading
-from remind_core.checks.visits import Run, Visit, is_immutable
+from remind_core.checks.align.alignment import Alignment
+from remind_core.checks.align.candidates import Way
+from remind_core.checks.align.comparison import differing_value
+from remind_core.checks.read.routes import route
+from remind_core.checks.read.statement_index import Layout
+from remind_core.checks.read.trace_steps import Mention, Reading
+from remind_core.checks.read.visits import Run, Visit, is_immutable
 
 
 def first_doubt(layout: Layout, reading: Reading, run: Run, alignment: Alignment) -> Visit | None:

@@ -8,10 +8,10 @@ from exerscope_core.traces.execution import Execution
 from exerscope_core.traces.library_values import compare_data
 from exerscope_core.traces.trace import Trace
 from exerscope_core.traces.values import same_stdout
+from remind_core.checks.explain.wording import short
 from remind_core.checks.findings import Finding
 from remind_core.checks.names import class_names
-from remind_core.checks.statement_index import Statement
-from remind_core.checks.wording import short
+from remind_core.checks.read.statement_index import Statement
 
 _ALIASES = {"IOError": "OSError", "EnvironmentError": "OSError"}
 

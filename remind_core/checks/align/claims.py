@@ -10,13 +10,13 @@ from exerscope_core.source import parse
 from exerscope_core.syntax.functions import last_name
 from exerscope_core.traces.execution import Claim
 from exerscope_core.traces.trace import Trace
-from remind_core.checks.alignment import Alignment
+from remind_core.checks.align.alignment import Alignment
+from remind_core.checks.align.candidates import Way
 from remind_core.checks.callees import OUTSIDE, Callees
-from remind_core.checks.candidates import Way
-from remind_core.checks.routes import is_direct, route
-from remind_core.checks.statement_index import Layout, Statement
-from remind_core.checks.trace_steps import Mention, Reading
-from remind_core.checks.visits import Visit
+from remind_core.checks.read.routes import is_direct, route
+from remind_core.checks.read.statement_index import Layout, Statement
+from remind_core.checks.read.trace_steps import Mention, Reading
+from remind_core.checks.read.visits import Visit
 
 _Key = tuple[str | None, int, int]
 """A file, a line and how many events that line had before."""

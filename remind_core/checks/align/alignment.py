@@ -8,12 +8,12 @@ state is entered twice and the work has a budget, so the time is linear in trace
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from remind_core.checks.candidates import Candidate, Candidates, Way, with_its_branch
-from remind_core.checks.comparison import Mismatch, mismatch
-from remind_core.checks.gaps import Gap, leave
-from remind_core.checks.statement_index import Layout
-from remind_core.checks.trace_steps import Mention, Reading
-from remind_core.checks.visits import Run, Visit
+from remind_core.checks.align.candidates import Candidate, Candidates, Way, with_its_branch
+from remind_core.checks.align.comparison import Mismatch, mismatch
+from remind_core.checks.align.gaps import Gap, leave
+from remind_core.checks.read.statement_index import Layout
+from remind_core.checks.read.trace_steps import Mention, Reading
+from remind_core.checks.read.visits import Run, Visit
 
 _BUDGET_BASE = 50_000
 _BUDGET_PER_ITEM = 20

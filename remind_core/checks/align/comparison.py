@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from remind_core.checks.trace_steps import Mention
-from remind_core.checks.visits import Run, Visit
+from remind_core.checks.read.trace_steps import Mention
+from remind_core.checks.read.visits import Run, Visit
 
 _MAX_PARSED = 50
 """Texts of one variable on one line that are parsed. Past it, a differing text proves nothing."""

@@ -6,11 +6,18 @@ from dataclasses import dataclass
 from enum import IntEnum
 from itertools import accumulate
 
-from remind_core.checks.gaps import Earlier, Gap, between, leave, note_fork, note_fork_across_calls
-from remind_core.checks.routes import is_direct
-from remind_core.checks.statement_index import Layout, Scope, Statement
-from remind_core.checks.trace_steps import Mention, Reading
-from remind_core.checks.visits import Run, Visit
+from remind_core.checks.align.gaps import (
+    Earlier,
+    Gap,
+    between,
+    leave,
+    note_fork,
+    note_fork_across_calls,
+)
+from remind_core.checks.read.routes import is_direct
+from remind_core.checks.read.statement_index import Layout, Scope, Statement
+from remind_core.checks.read.trace_steps import Mention, Reading
+from remind_core.checks.read.visits import Run, Visit
 
 _MAX_DOUBTFUL = 4
 """Candidates for one mention that leave statements out, and calls that they may leave."""

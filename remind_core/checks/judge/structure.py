@@ -4,25 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
-from exerscope_core.program import Program
-from exerscope_core.traces.trace import Trace
+from remind_core.checks.explain.wording import omission
 from remind_core.checks.findings import Finding
-from remind_core.checks.routes import Route, is_direct, route
-from remind_core.checks.statement_index import Layout, Scope, Statement
-from remind_core.checks.trace_steps import Mention, Reading, read_mentions
-from remind_core.checks.wording import folded, omission
+from remind_core.checks.read.routes import Route, is_direct, route
+from remind_core.checks.read.statement_index import Layout, Scope, Statement
+from remind_core.checks.read.trace_steps import Mention, Reading
 
 _MAX_DISTINCT = 200
 """Findings after which the rest of a trace is not worth a search of the graph for each step."""
 
 _Position = tuple[Statement | None, bool | None]
 """A statement that a call may be at (`None` for its entry), and the branch stated for it."""
-
-
-def check_structure(program: Program, trace: Trace) -> list[Finding]:
-    """Steps that no path of the graph joins, and statements that the trace leaves out."""
-    layout = Layout(program)
-    return folded(structural_findings(layout, read_mentions(layout, trace)))
 
 
 def structural_findings(layout: Layout, reading: Reading) -> list[Finding]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from exerscope_core.traces.execution import Event
 from exerscope_core.traces.library_values import compare_data
 from remind_core.checks.names import class_names
-from remind_core.checks.statement_index import Layout, Statement
+from remind_core.checks.read.statement_index import Layout, Statement
 
 _NEVER = sys.maxsize
 _IMMUTABLE_STARTS = (*"'\"-0123456789", "b'", "True", "False", "None")

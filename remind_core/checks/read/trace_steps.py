@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from exerscope_core.syntax.spans import Span
 from exerscope_core.traces.trace import Step, Trace
 from remind_core.checks.findings import Finding
-from remind_core.checks.statement_index import Layout, Scope, Statement
+from remind_core.checks.read.statement_index import Layout, Scope, Statement
 
 
 @dataclass(eq=False, slots=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from remind_core.checks.findings import Finding
-from remind_core.checks.statement_index import Statement
+from remind_core.checks.read.statement_index import Statement
 
 MAX_FINDINGS = 20
 """Of each severity. Those beyond it would teach a reader nothing more."""

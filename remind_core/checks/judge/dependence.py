@@ -18,11 +18,11 @@ from exerscope_core.syntax.functions import FunctionNode
 from exerscope_core.syntax.names import PREDEFINED, bindings, parameters
 from exerscope_core.traces.values import compare
 from remind_core.checks.callees import OUTSIDE, OWN
-from remind_core.checks.loading import Suspects
+from remind_core.checks.judge.loading import Suspects
 from remind_core.checks.names import handed_over, local_names, root_of, words_in
-from remind_core.checks.statement_index import Layout, Scope, Statement
-from remind_core.checks.trace_steps import Mention
-from remind_core.checks.visits import Call, Run, Visit, is_immutable
+from remind_core.checks.read.statement_index import Layout, Scope, Statement
+from remind_core.checks.read.trace_steps import Mention
+from remind_core.checks.read.visits import Call, Run, Visit, is_immutable
 
 _Variable = tuple[int | None, str]
 """A frame's number and a name. A global or a closure's variable has no frame."""

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from exerscope_core.traces.execution import Condition
-from remind_core.checks.alignment import Alignment
-from remind_core.checks.dependence import Dependence
-from remind_core.checks.statement_index import Layout
-from remind_core.checks.trace_steps import Reading
-from remind_core.checks.visits import Run, Visit
+from remind_core.checks.align.alignment import Alignment
+from remind_core.checks.judge.dependence import Dependence
+from remind_core.checks.read.statement_index import Layout
+from remind_core.checks.read.trace_steps import Reading
+from remind_core.checks.read.visits import Run, Visit
 
 
 def first_in_another_python(layout: Layout, run: Run, conditions: list[Condition]) -> Visit | None:

@@ -2,14 +2,14 @@
 
 from itertools import islice
 
-from remind_core.checks.alignment import Failure
-from remind_core.checks.comparison import Mismatch, mismatch
+from remind_core.checks.align.alignment import Failure
+from remind_core.checks.align.comparison import Mismatch, mismatch
+from remind_core.checks.explain.wording import place, short
 from remind_core.checks.findings import Finding, Kind
-from remind_core.checks.routes import route
-from remind_core.checks.statement_index import Statement
-from remind_core.checks.trace_steps import Mention
-from remind_core.checks.visits import Run, Visit
-from remind_core.checks.wording import place, short
+from remind_core.checks.read.routes import route
+from remind_core.checks.read.statement_index import Statement
+from remind_core.checks.read.trace_steps import Mention
+from remind_core.checks.read.visits import Run, Visit
 
 _LOOK_AHEAD = 200
 """Visits that are searched for the decision at which the trace went another way."""

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from remind_core.checks.routes import is_direct, route
-from remind_core.checks.statement_index import Statement
-from remind_core.checks.trace_steps import Mention
-from remind_core.checks.visits import Call, Visit
+from remind_core.checks.read.routes import is_direct, route
+from remind_core.checks.read.statement_index import Statement
+from remind_core.checks.read.trace_steps import Mention
+from remind_core.checks.read.visits import Call, Visit
 
 _OMISSIONS_KEPT = 50
 

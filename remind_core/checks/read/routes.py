@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from exerscope_core.cfg.graph import ENTRY, EXIT, Edge
-from remind_core.checks.statement_index import Scope, Statement
+from remind_core.checks.read.statement_index import Scope, Statement
 
 
 @dataclass(frozen=True)

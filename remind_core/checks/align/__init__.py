@@ -1,0 +1,1 @@
+"""Stage 2: find the visit of the execution that each mention of the trace stands for."""

@@ -1,0 +1,1 @@
+"""Stage 3: decide whether a difference between trace and code proves the trace wrong."""
