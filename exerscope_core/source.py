@@ -2,11 +2,13 @@
 
 import ast
 import io
+import re
 import threading
 import tokenize
 import warnings
 from collections.abc import Sequence
 from functools import lru_cache
+from importlib.util import decode_source
 from pathlib import Path
 
 from exerscope_core.errors import InputError
@@ -33,16 +35,13 @@ def read_source(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > MAX_SOURCE_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_SOURCE_BYTES // 10**6} MB.")
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise InputError(f"{path} is saved as UTF-16, which Python cannot read: save it as UTF-8.")
     try:
-        # Python itself lets the first two lines hold any bytes once one of them names a coding.
-        head = (line.decode(errors="replace").encode() for line in data.splitlines(True)[:2])
-        encoding, _ = tokenize.detect_encoding(lambda: next(head, b""))
-        return normalize(data.decode(encoding))
+        # Python's compiler takes a lone `\r` as the end of a `coding:` line. This call does not.
+        return decode_source(re.sub(rb"\r\n?", b"\n", data))
     except (SyntaxError, UnicodeError, LookupError):
         raise InputError(
-            f"{path} is not UTF-8 text, and no `coding:` line names its encoding."
+            f"{path} is not UTF-8 text: save it as UTF-8. Python reads another encoding only if a "
+            "`coding:` line names it, and never reads UTF-16."
         ) from None
 
 

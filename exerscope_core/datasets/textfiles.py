@@ -1,15 +1,16 @@
-"""Reading data files as people save them: gzipped or not, with any BOM and any line ends."""
+"""Reads data files as text: compressed or not, UTF-8 or marked UTF-16, with any line ends."""
 
 import codecs
-import gzip
-import io
 import json
-import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import IO, TextIO, cast
+from typing import TextIO
+
+import webencodings
+from xopen import xopen
 
 from exerscope_core.errors import InputError
 
@@ -29,23 +30,34 @@ class BadRow:
         return f"{self.file}, line {self.line}: {self.message}"
 
 
+class _Decoder(webencodings.IncrementalDecoder, codecs.IncrementalDecoder):  # type: ignore[misc]
+    """Decodes as a byte order mark says, or else as UTF-8. A codec's decoder needs both bases."""
+
+
+_CODEC = codecs.CodecInfo(
+    codecs.utf_8_encode, codecs.utf_8_decode, incrementaldecoder=partial(_Decoder, "utf-8")
+)
+codecs.register({"by_byte_order_mark": _CODEC}.get)
+
+
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
     """The file as a stream with `\\n` line ends. What goes wrong in reading is an `InputError`."""
-    with ExitStack() as stack:
-        try:
-            raw = stack.enter_context(path.open("rb"))
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-        try:
-            data = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-            wide = data.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-            encoding = "utf-16" if wide else "utf-8-sig"
-            yield stack.enter_context(io.TextIOWrapper(cast(IO[bytes], data), encoding))
-        except UnicodeDecodeError:
-            raise InputError(f"{path} is not UTF-8 text: save it as UTF-8.") from None
-        except (gzip.BadGzipFile, EOFError, zlib.error):
-            raise InputError(f"{path} is a gzip file that is damaged or cut short.") from None
+    try:
+        with (
+            path.open("rb") as named,
+            # Given a name, xopen would trust its `.gz`, which a browser keeps when it unpacks.
+            open(named.fileno(), "rb", closefd=False) as unnamed,
+            xopen(unnamed, encoding="by_byte_order_mark", threads=0) as text,
+        ):
+            yield text
+    except InputError:
+        raise
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8.") from None
+    except Exception as error:  # Each of xopen's decompressors has its own class of error.
+        cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
+        raise InputError(f"Cannot read {path}: {cause}.") from None
 
 
 def read_text(path: Path, limit: int = MAX_TEXT) -> str:

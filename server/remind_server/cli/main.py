@@ -55,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _load(name: str) -> ModuleType:
     """Imports with the garbage collector off, which has nothing to find and slows start-up."""
-    _without_pydantic_plugins()
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Spares a scan of all entry points.
     atexit.register(gc.freeze)
     gc.disable()
     try:
@@ -63,17 +63,6 @@ def _load(name: str) -> ModuleType:
     finally:
         gc.freeze()
         gc.enable()
-
-
-def _without_pydantic_plugins() -> None:
-    """Spares a scan of all entry points, and the import of `importlib.metadata` that it needs.
-
-    Pydantic makes that import even when plug-ins are turned off, so its loader is replaced.
-    """
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
-    loader = ModuleType("pydantic.plugin._loader")
-    vars(loader)["get_plugins"] = tuple
-    sys.modules.setdefault(loader.__name__, loader)
 
 
 def _overview(words: list[str]) -> int:

@@ -51,3 +51,17 @@ def test_the_limit_counts_unpacked_text(tmp_path):
     (tmp_path / "data").write_bytes(gzip.compress(b"0" * 10_000))
     with pytest.raises(InputError, match="limit of 1,000"):
         read_text(tmp_path / "data", limit=1000)
+
+
+def test_the_content_decides_and_not_the_name(tmp_path):
+    (tmp_path / "unpacked.gz").write_bytes(b"\xfe\xff" + "é\r\n".encode("utf-16-be"))
+    (tmp_path / "packed.txt").write_bytes(gzip.compress("é\r\n".encode("utf-16")))
+    assert read_text(tmp_path / "unpacked.gz") == read_text(tmp_path / "packed.txt") == "é\n"
+
+
+def test_damage_inside_a_gzip_file_and_a_folder_are_named(tmp_path):
+    (tmp_path / "data").write_bytes(gzip.compress(b"[1, 2, 3]")[:10] + b"\xff" * 40)
+    with pytest.raises(InputError, match="damaged"):
+        read_text(tmp_path / "data")
+    with pytest.raises(InputError, match="Is a directory"):
+        read_text(tmp_path)

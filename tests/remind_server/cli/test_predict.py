@@ -66,7 +66,7 @@ def test_with_no_model_the_answer_comes_first_and_is_called_evaluated():
 def test_evaluating_loads_nothing_heavy():
     status, modules = loaded_by(*EXAMPLE)
     assert (status, "wasmtime" in modules) == (0, self_test() is not None)
-    assert not {"httpx2", "rich", "networkx", "asyncio", "importlib.metadata"} & modules
+    assert not {"httpx2", "rich", "networkx", "asyncio"} & modules
 
 
 def test_remind_never_starts_the_sandbox():
