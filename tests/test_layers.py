@@ -93,6 +93,27 @@ def test_no_files_import_each_other_in_a_cycle():
     TopologicalSorter(graph).prepare()
 
 
+def test_the_stages_of_the_checks_import_only_earlier_ones():
+    """`findings` is what the checks give back, so only the last stage makes any."""
+    order = ["read", "align", "judge", "findings", "explain", "verdict"]
+
+    def rank(module):
+        part = module.removeprefix("remind_core.checks.").partition(".")[0]
+        return (
+            order.index(part) if module.startswith("remind_core.checks.") and part in order else -1
+        )
+
+    imports = {
+        (dotted(name), module)
+        for name, tree in TREES.items()
+        if name.startswith("remind_core/checks/")
+        for node in ast.walk(tree)
+        for module in modules(node)
+    }
+    assert {rank(importer) for importer, _ in imports} >= set(range(len(order)))
+    assert not {pair for pair in imports if rank(pair[1]) > rank(pair[0])}
+
+
 def test_the_cores_never_print():
     assert not {name for name in callers("print") if not name.startswith(("server/", *ELSEWHERE))}
 

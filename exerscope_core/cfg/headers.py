@@ -41,7 +41,7 @@ def make_node(number: int, syntax: ast.AST, lines: Sequence[str]) -> Node:
     if kind == "case":
         text = f"case {text}"
     suspends = isinstance(syntax, ast.AsyncFor | ast.AsyncWith) or (
-        _mentions(span, lines, "yield", "await")
+        _has_word(span, lines, "yield", "await")
         and any(isinstance(n, ast.Yield | ast.YieldFrom | ast.Await) for n in _walk(expressions))
     )
     line = getattr(syntax, "lineno", span.start_line)
@@ -59,7 +59,7 @@ def may_raise(node: Node) -> bool:
 
 def calls(node: Node, name: str, lines: Sequence[str]) -> bool:
     """Whether the node calls `name(...)`, `self.name(...)` or `cls.name(...)`."""
-    if not _mentions(node.span, lines, name):
+    if not _has_word(node.span, lines, name):
         return False
     for part in _walk(node.expressions):
         match part:
@@ -121,7 +121,7 @@ def _excerpt(span: Span, lines: Sequence[str]) -> str:
     return text if len(text) <= _TEXT_LIMIT else text[: _TEXT_LIMIT - 1] + "…"
 
 
-def _mentions(span: Span, lines: Sequence[str], *words: str) -> bool:
+def _has_word(span: Span, lines: Sequence[str], *words: str) -> bool:
     """A test on the text, which spares most statements a walk of their syntax."""
     return any(
         word in line for line in lines[span.start_line - 1 : span.end_line] for word in words

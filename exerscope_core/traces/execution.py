@@ -111,7 +111,7 @@ class Limits:
 class Execution:
     status: Literal["returned", "raised", "undecided", "limit", "crashed"]
     events: list[Event] = field(default_factory=list)
-    """Of the call alone, or of the whole script. Those before an abstention hold."""
+    """The call's events, or the whole script's. If undecided, those up to the stop still hold."""
     complete: bool = True
     """False if events were left out at the end."""
     output: str | None = None

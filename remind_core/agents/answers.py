@@ -78,7 +78,7 @@ def last_answer(reply: str, *, script: bool = False) -> Answer | None:
         return _returned(max(stated + assertions)[1])
     for text in [*_LABELLED.findall(reply)[-1:], reply]:
         answer = _returned(text.removesuffix("."))
-        if answer and not (answer.output and _is_prose(answer.output)):
+        if answer and not (answer.output and is_prose(answer.output)):
             return answer
     return None
 
@@ -167,6 +167,6 @@ def _printed(text: str) -> Answer:
     return Answer(stdout=printed if printed.endswith("\n") or not printed else printed + "\n")
 
 
-def _is_prose(text: str) -> bool:
+def is_prose(text: str) -> bool:
     value = parse_value(text)
     return isinstance(value, Opaque) and value.name is None

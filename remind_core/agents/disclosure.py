@@ -51,7 +51,7 @@ class Disclosure:
         return not self.is_private and not any(piece in text for piece in self._unshown_pieces())
 
     def _files_read(self) -> Iterator[tuple[Path, Path]]:
-        """Each as it was named, and as it really is."""
+        """The files that evaluation read, each by its given path and with links resolved."""
         if self._program.project and self._execution:
             for name in self._execution.files_read:
                 path = self._program.project.root / name
@@ -73,7 +73,7 @@ class Disclosure:
             return True
 
     def _unshown_pieces(self) -> Iterator[str]:
-        """Of the credentials in code that was loaded, though the call did not seem to reach it."""
+        """Pieces of the credentials in code that was loaded, but not shown to the model."""
         program = self._program
         is_sent_whole = program.project is None and program.entry.shown is None
         if self._execution is None or is_sent_whole:

@@ -1,9 +1,10 @@
 """The Inspector's second stage: its model names faulty steps, and feedback is tied to the CFG."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from exerscope_core.cfg.formats import describe
 from exerscope_core.traces.trace import Trace
 from remind_core.agents import prompts
 from remind_core.agents.answers import last_json
@@ -12,8 +13,9 @@ from remind_core.agents.disclosure import Disclosure
 from remind_core.agents.executor import Version
 from remind_core.agents.masking import mask_of, masked
 from remind_core.agents.review import Checked, Review
-from remind_core.checks.anchors import Anchors
+from remind_core.checks.explain.wording import warning
 from remind_core.checks.findings import Finding
+from remind_core.checks.read.timeline import Timeline
 from remind_core.models.dialect import encodable
 from remind_core.models.protocol import Request
 from remind_core.prediction import Answer
@@ -77,7 +79,9 @@ def _point(finding: Finding, checked: Checked, disclosure: Disclosure) -> str:
             "Check each condition and each value again."
         )
     step = "The trace" if finding.step is None else f"Step {finding.step}"
-    node = Anchors(masked(program), checked.attempt.trace).node_in_words(finding)
+    graphs = (text for file, _, text in _graphs(checked) if file == finding.file)
+    line = f"line {finding.line}"
+    node = next((r for text in graphs for r in text.split("\n") if r.startswith(f"{line}:")), line)
     is_a_models = finding.kind == "inspector-note"
     message = finding.message if is_a_models else disclosure.message(finding)
     return f"{step}, at the CFG node [{node}]:\n{message}"
@@ -95,11 +99,19 @@ def _section(checked: Checked) -> str:
     parts = [
         f"## {attempt.version}",
         prompts.task(attempt.program),
-        Anchors(masked(attempt.program), trace).graphs(),
+        *(f"{title}:\n{text}" for _, title, text in _graphs(checked)),
         "\n".join(["Trace:", *steps, f"Ending: {Answer.of(trace).in_words()}"]),
         "\n".join(["The automatic check found:", *errors]) if errors else "",
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _graphs(checked: Checked) -> Iterator[tuple[str, str, str]]:
+    """Each graph that the trace passes through, as a model may see it: file, title and text."""
+    program = masked(checked.attempt.program)
+    for scope in Timeline(program, checked.attempt.trace).scopes_entered():
+        where = "" if scope.file is program.entry else f" in {scope.file.name}"
+        yield scope.file.name, f"CFG of {scope.cfg.name}{where}", describe(scope.cfg)
 
 
 def _names(fault: Mapping[str, Any], version: Version) -> bool:
@@ -112,7 +124,7 @@ def _objection(fault: Mapping[str, Any], checked: Checked) -> Finding | None:
     if step is None or not isinstance(words, str) or not words.strip():
         return None
     message = encodable(words.strip()[:_MAX_OBJECTION])
-    return checked.anchors.warning("inspector-note", step, message)
+    return warning(checked.timeline, "inspector-note", message, step)
 
 
 def _faulty_step(trace: Trace, step: object, line: object) -> int | None:

@@ -56,7 +56,7 @@ class Mask:
         return "\n".join(lines)
 
     def _literals_to_hide(self, tree: ast.Module) -> list[ast.Constant | ast.JoinedStr]:
-        """The outermost ones, from the last to the first."""
+        """The outermost literals that hold a credential, from the last to the first."""
         found: list[ast.Constant | ast.JoinedStr] = []
         pending: list[ast.AST] = [tree]
         for node in pending:
@@ -73,7 +73,7 @@ class Mask:
         return repr(hidden.encode("latin-1") if isinstance(literal.value, bytes) else hidden)
 
     def restore(self, text: str) -> str:
-        """For printed text."""
+        """Puts the credentials back into printed text."""
         return self._restored(text, str)
 
     def restore_in_code(self, code: str) -> str:

@@ -5,8 +5,9 @@ from functools import cached_property
 
 from exerscope_core.traces.execution import Execution
 from remind_core.agents.executor import Attempt
-from remind_core.checks.anchors import Anchors
+from remind_core.checks.explain.wording import warning
 from remind_core.checks.findings import Finding
+from remind_core.checks.read.timeline import Timeline
 from remind_core.prediction import Variant
 
 
@@ -31,8 +32,8 @@ class Checked:
         return [f for f in self.findings if f.severity == "error" or f.kind == "unsettled-output"]
 
     @cached_property
-    def anchors(self) -> Anchors:
-        return Anchors(self.attempt.program, self.attempt.trace)
+    def timeline(self) -> Timeline:
+        return Timeline(self.attempt.program, self.attempt.trace)
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,7 @@ class Review:
         if self.evaluated or not others:
             return None
         message = f"The trace {own.in_words()}, but that of {' and that of '.join(others)}."
-        anchors = self.original.anchors
-        return anchors.warning("variant-disagreement", anchors.last_step(), message)
+        return warning(self.original.timeline, "variant-disagreement", message)
 
     @property
     def findings(self) -> list[Finding]:

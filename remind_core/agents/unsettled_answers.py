@@ -3,20 +3,18 @@
 from exerscope_core.program import Program
 from exerscope_core.traces.execution import Execution
 from exerscope_core.traces.trace import Trace
-from exerscope_core.traces.values import Opaque, parse_value
-from remind_core.checks.anchors import Anchors
-from remind_core.checks.explain.wording import short
-from remind_core.checks.findings import Finding
-from remind_core.checks.judge.outcome import same_result
-from remind_core.checks.verdict import Verdict
+from remind_core.agents.answers import is_prose
+from remind_core.checks.align.endings import same_result
+from remind_core.checks.explain.wording import short, warning
+from remind_core.checks.findings import Finding, Verdict
+from remind_core.checks.read.timeline import Timeline
 from remind_core.prediction import Answer
 
 
 def with_unsettled_answer(program: Program, trace: Trace, verdict: Verdict) -> list[Finding]:
     """The verdict's findings, and a warning if nothing else says that the answers part."""
     execution = verdict.execution
-    is_refuted = any(finding.severity == "error" for finding in verdict.findings)
-    if is_refuted or not _parts_from(program, trace, execution):
+    if verdict.error or not _parts_from(program, trace, execution):
         return verdict.findings
     ours, theirs = Answer.of(execution), Answer.of(trace)
     subject = "the script" if program.call is None else "the call"
@@ -30,8 +28,7 @@ def with_unsettled_answer(program: Program, trace: Trace, verdict: Verdict) -> l
             f"As far as it could be evaluated, {subject} {short(ours.in_words())}, "
             f"but in the trace it {short(theirs.in_words())}."
         )
-    anchors = Anchors(program, trace)
-    finding = anchors.warning("unsettled-output", anchors.last_step(), message)
+    finding = warning(Timeline(program, trace), "unsettled-output", message)
     finding.claimed = trace.raises or trace.output or trace.stdout
     finding.expected = execution.raises or execution.output or execution.stdout
     return [finding, *verdict.findings]
@@ -41,9 +38,7 @@ def is_unreadable(program: Program, trace: Trace, execution: Execution) -> bool:
     """Whether the trace's answer is a text that cannot be compared with the evaluated value."""
     if trace.output is None or not _parts_from(program, trace, execution):
         return False
-    value = parse_value(trace.output)
-    is_prose = isinstance(value, Opaque) and value.name is None
-    return is_prose or same_result(program, trace, execution) is None
+    return is_prose(trace.output) or same_result(program, trace, execution) is None
 
 
 def _parts_from(program: Program, trace: Trace, execution: Execution) -> bool:

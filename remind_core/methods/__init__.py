@@ -1,12 +1,11 @@
-"""The ways to predict. A method is one file here, named after it, and one entry in `METHODS`.
+"""The ways to predict. A method is one file here, with an entry in `METHODS` and in `_steps`.
 
 Each file has `predict(inquiry)`, and `first_requests(program)` for what it sends before any reply.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
-from typing import TYPE_CHECKING, Literal, Protocol, cast
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program
@@ -86,7 +85,33 @@ class Method:
         return self._steps().first_requests(program)
 
     def _steps(self) -> _Steps:
-        return cast(_Steps, import_module(f"{__name__}.{self.name.replace('-', '_')}"))
+        """The method's file. It is loaded on first use, so that listing methods costs nothing."""
+        if not self.needs_model:
+            from remind_core.methods import evaluate
+
+            return evaluate
+        from remind_core.methods import (
+            coc,
+            cot,
+            mutation,
+            remind,
+            remind_checked,
+            remind_no_inspector,
+            remind_no_mutator,
+            rhda,
+        )
+
+        files: dict[str, _Steps] = {
+            "remind-checked": remind_checked,
+            "remind": remind,
+            "remind-no-mutator": remind_no_mutator,
+            "remind-no-inspector": remind_no_inspector,
+            "cot": cot,
+            "mutation": mutation,
+            "coc": coc,
+            "rhda": rhda,
+        }
+        return files[self.name]
 
 
 METHODS = {

@@ -13,6 +13,7 @@ from exerscope_core.traces.trace_format import read_trace
 from remind_core.agents import baseline, executor, inspector_feedback, mutator
 from remind_core.agents.executor import Attempt
 from remind_core.agents.review import Checked, Review
+from remind_core.checks.explain.wording import warning
 from remind_core.checks.verdict import check_structure
 from remind_core.methods import mutation, rhda
 from tests.support import fig5
@@ -77,7 +78,7 @@ def requests():
         ("mistaken_objection", 2, "71 is not above 10, so the false edge is the right one."),
     ]:
         told = inspector_feedback.feedback(
-            wrong, [wrong.anchors.warning("inspector-note", step, words)]
+            wrong, [warning(wrong.timeline, "inspector-note", words, step)]
         )
         found[f"refinement.{name}"] = executor.refinement_request(wrong.attempt, told)
     return found

@@ -11,8 +11,7 @@ from dataclasses import dataclass, field, replace
 from remind_core.checks.align.candidates import Candidate, Candidates, Way, with_its_branch
 from remind_core.checks.align.comparison import Mismatch, mismatch
 from remind_core.checks.align.gaps import Gap, leave
-from remind_core.checks.read.statement_index import Layout
-from remind_core.checks.read.trace_steps import Mention, Reading
+from remind_core.checks.read.trace_steps import Reading
 from remind_core.checks.read.visits import Run, Visit
 
 _BUDGET_BASE = 50_000
@@ -22,13 +21,9 @@ _PROBATION = 2
 
 
 @dataclass(slots=True)
-class Move:
+class Move(Candidate):
     """A candidate that fits its mention, after the moves that led to it."""
 
-    way: Way
-    at: Visit
-    match: Visit | None = None
-    gap: Gap | None = None
     before: "Move | None" = field(default=None, repr=False)
     second_choice: int | None = None
     """The latest mention so far for which a plainer candidate was passed over."""
@@ -41,7 +36,7 @@ class Move:
 
 @dataclass
 class Failure:
-    """Where the moves stop: at a mention or, one past the last, at the trace's end."""
+    """The first mention that fits no visit. One past the last stands for the trace's end."""
 
     index: int
     last: Move
@@ -75,12 +70,9 @@ class Alignment:
     def stop(self) -> int:
         return self.start + len(self.moves)
 
-    def paired(self, mentions: list[Mention]) -> Iterator[tuple[Mention, Move]]:
-        return zip(mentions[self.start :], self.moves, strict=False)
 
-
-def align(layout: Layout, reading: Reading, run: Run) -> Alignment:
-    search = _Search(layout, reading, run)
+def align(reading: Reading, run: Run) -> Alignment:
+    search = _Search(reading, run)
     attempts: list[Alignment] = []
     for start in _starts(reading, run):
         search.failure = None
@@ -112,11 +104,11 @@ def _stays_under(visit: Visit, candidate: Candidate) -> bool:
 
 
 class _Search:
-    def __init__(self, layout: Layout, reading: Reading, run: Run) -> None:
+    def __init__(self, reading: Reading, run: Run) -> None:
         self._reading = reading
         self._mentions = reading.mentions
         self._run = run
-        self._candidates = Candidates(layout, reading, run)
+        self._candidates = Candidates(reading, run)
         self._budget = _BUDGET_BASE + _BUDGET_PER_ITEM * (len(self._mentions) + len(run.visits))
         self._entered: set[tuple[int, Visit, Visit | None]] = set()
         self._first_skip = next((i for i, m in enumerate(self._mentions) if m.after_skip), None)

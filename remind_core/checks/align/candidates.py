@@ -15,14 +15,14 @@ from remind_core.checks.align.gaps import (
     note_fork_across_calls,
 )
 from remind_core.checks.read.routes import is_direct
-from remind_core.checks.read.statement_index import Layout, Scope, Statement
+from remind_core.checks.read.statement_index import Scope, Statement
 from remind_core.checks.read.trace_steps import Mention, Reading
 from remind_core.checks.read.visits import Run, Visit
 
-_MAX_DOUBTFUL = 4
-"""Candidates for one mention that leave statements out, and calls that they may leave."""
+_MAX_OMITTING = 4
+"""How many of a mention's candidates may leave statements out, and of how many calls."""
 _MAX_FOLDED = 20
-"""Visits of a branch whose effect a trace may state on the `if` itself."""
+"""How many visits a branch may have, if a trace states its effect on the `if` itself."""
 
 
 class Way(IntEnum):
@@ -46,12 +46,13 @@ class Candidate:
     at: Visit
     """How far the run has got."""
     match: Visit | None = None
+    """The visit that the mention stands for, if there is one."""
     gap: Gap | None = None
 
 
 class Candidates:
-    def __init__(self, layout: Layout, reading: Reading, run: Run) -> None:
-        self._layout = layout
+    def __init__(self, reading: Reading, run: Run) -> None:
+        self._code = reading.code
         self._reading = reading
         self._run = run
         self._skips = list(accumulate(int(mention.after_skip) for mention in reading.mentions))
@@ -62,7 +63,7 @@ class Candidates:
         """Counts the visits looked at, for the search's budget."""
 
     def of(self, index: int, at: Visit) -> Iterator[Candidate]:
-        """For a mention that comes after the visit `at`."""
+        """The candidates for the mention with this index, once the run has got to `at`."""
         mention = self._reading.mentions[index]
         if mention.after_skip:
             yield from self._after_skip(index, at)
@@ -77,41 +78,38 @@ class Candidates:
         )
         if not is_headless and (statement.is_composite or not is_next):
             yield from repeats
-        doubtful: list[Candidate] = []
+        omitting: list[Candidate] = []
         for candidate in self._later(statement, at, earlier, self._ceiling(index)):
             if candidate.way is Way.ADVANCES:
                 yield candidate
             else:
-                doubtful.append(candidate)
+                omitting.append(candidate)
         yield from repeats
         if _may_float(mention) and not self._is_branch_not_taken(statement, at):
             yield Candidate(Way.FLOATS, at)
         yield from self._unseen(statement, at)
-        yield from sorted(doubtful, key=lambda c: len(c.gap.stretches) if c.gap else 0)
+        yield from sorted(omitting, key=lambda c: len(c.gap.stretches) if c.gap else 0)
         if not self._run.complete and self._may_be_beyond(statement, at, earlier):
             yield Candidate(Way.BEYOND, at)
 
     def _is_branch_not_taken(self, statement: Statement, at: Visit) -> bool:
-        """A lambda's line, straight after the decision that kept the lambda from being made."""
+        """Whether a lambda's line is listed right after the decision that kept it from running."""
         visits = self._run.by_statement.get(statement)
         if not statement.names.escapes or (visits and visits[0] <= at.index + 1):
             return False
-        visit = next(
-            (v for v in at.with_callers() if v.statement and v.statement.scope is statement.scope),
-            None,
-        )
+        visit = next((v for v in at.with_callers() if v.scope is statement.scope), None)
         if visit is None or visit.statement is None or visit.branch is None or visit.is_opaque:
             return False
         return is_direct(visit.statement, statement, not visit.branch)
 
     def _unseen(self, statement: Statement, at: Visit) -> Iterator[Candidate]:
-        """Beside an opaque visit. A trace may list a callee before the statement that calls it."""
+        """Outside code may have called the statement's function, if an opaque visit is near."""
         if not self._run.opaque:
             return
-        near = [*at.with_callers(), *self._run.visits[at.index + 1 : at.index + 2]]
+        near = self._run.near(at)
         self.work += len(near)
         scope = statement.scope
-        if any(visit.statement and visit.statement.scope is scope for visit in near):
+        if any(visit.scope is scope for visit in near):
             return
         if any(visit.is_opaque and not _enters(visit, scope) for visit in near):
             yield Candidate(Way.UNSEEN, at)
@@ -135,17 +133,17 @@ class Candidates:
         self, statement: Statement, at: Visit, earlier: Earlier, ceiling: int
     ) -> Iterator[Candidate]:
         seen: set[Visit] = set()
-        doubtful = 0
+        omitting = 0
         for visit in self._in_later_calls(statement, at):
-            if visit.index > ceiling or doubtful == _MAX_DOUBTFUL:
+            if visit.index > ceiling or omitting == _MAX_OMITTING:
                 break
             seen.add(visit)
             candidate = _advance(at, visit, earlier)
-            doubtful += candidate.way is Way.OMITS
+            omitting += candidate.way is Way.OMITS
             yield candidate
         # That search may have ended inside callees, short of the calls that are under way.
         gap, visit = Gap(), at
-        while visit.call.caller and not gap.hides_mistake and len(gap.stretches) < _MAX_DOUBTFUL:
+        while visit.call.caller and not gap.hides_mistake and len(gap.stretches) < _MAX_OMITTING:
             self.work += 1
             if visit.statement is statement and not gap.is_clean:
                 unwound = Gap(list(gap.stretches))
@@ -186,7 +184,7 @@ class Candidates:
             yield Candidate(Way.FLOATS, at)
         if self._run.opaque and self._run.opaque[-1].index >= at.index:
             yield from self._unseen_after_skip(statement, at)
-        if not (self._run.complete or (indexes and self._layout.is_unique(statement))):
+        if not (self._run.complete or (indexes and self._code.is_unique(statement))):
             yield Candidate(Way.BEYOND, at)
 
     def _unseen_after_skip(self, statement: Statement, at: Visit) -> Iterator[Candidate]:
@@ -204,7 +202,7 @@ class Candidates:
         self._ceilings[before] = min(self._ceilings.get(before, at.index), at.index)
 
     def _may_be_beyond(self, statement: Statement, at: Visit, earlier: Earlier) -> bool:
-        if self._layout.runs_once(statement.scope) and any(self._in_later_calls(statement, at)):
+        if self._code.runs_once(statement.scope) and any(self._in_later_calls(statement, at)):
             return False
         gap, visit = Gap(), at
         while not visit.call.is_open:
@@ -221,7 +219,7 @@ def with_its_branch(visit: Visit) -> Candidate | None:
     if visit.statement is None or visit.statement.head.kind != "if":
         return None
     at = visit
-    for later in visit.call.visits[visit.position + 1 : visit.position + 1 + _MAX_FOLDED]:
+    for later in visit.next_in_call(_MAX_FOLDED):
         if later.statement and not visit.statement.encloses(later.statement):
             break
         at = later
@@ -239,8 +237,7 @@ def _advance(at: Visit, visit: Visit, earlier: Earlier) -> Candidate:
 
 
 def _enters(visit: Visit, scope: Scope) -> bool:
-    firsts = (callee.visits[0].statement for callee in visit.callees)
-    return any(first and first.scope is scope for first in firsts)
+    return any(callee.visits[0].scope is scope for callee in visit.callees)
 
 
 def _may_float(mention: Mention) -> bool:

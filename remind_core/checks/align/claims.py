@@ -1,66 +1,82 @@
-"""What a trace says about each visit, for the sandbox to use where it cannot know."""
+"""Evaluates a call with a trace's claims, which stand in wherever the engine cannot know."""
 
 import ast
+import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
 from exerscope_core.source import parse
 from exerscope_core.syntax.functions import last_name
-from exerscope_core.traces.execution import Claim
-from exerscope_core.traces.trace import Trace
-from remind_core.checks.align.alignment import Alignment
+from exerscope_core.traces.execution import Claim, Execution
 from remind_core.checks.align.candidates import Way
+from remind_core.checks.align.case import Case
 from remind_core.checks.callees import OUTSIDE, Callees
 from remind_core.checks.read.routes import is_direct, route
-from remind_core.checks.read.statement_index import Layout, Statement
+from remind_core.checks.read.statement_index import Statement
 from remind_core.checks.read.trace_steps import Mention, Reading
 from remind_core.checks.read.visits import Visit
 
 _Key = tuple[str | None, int, int]
 """A file, a line and how many events that line had before."""
 _WORDING = frozenset(f"builtins.{name}" for name in ("str", "repr", "print", "format"))
+_MAX_EVALUATIONS = 5
+_NO_VALUE = "The trace gives no value for this step, which needs the outside world."
 
 
-class Claims:
-    """The claims of a trace, numbered by counting its steps or, better, by an alignment."""
+def aligned_with_evaluation(
+    reading: Reading, evaluate: Callable[..., Execution], cancel: threading.Event | None
+) -> Case:
+    """Evaluates with the trace's claims, again for as long as aligning renumbers them."""
+    renumbered = _Claims(reading)
+    for _ in range(_MAX_EVALUATIONS):
+        claims, stated = renumbered, renumbered.as_list()
+        case = Case(reading, evaluate(claims=stated))
+        if case.execution.status != "undecided" and not case.run.opaque:
+            return case
+        renumbered = _Claims(reading, case)
+        if renumbered.as_list() == stated or (cancel and cancel.is_set()):
+            break
+    misplaced = claims.first_misplaced(case)
+    return case.cut_at(misplaced, _NO_VALUE) if misplaced else case
 
-    def __init__(
-        self, layout: Layout, trace: Trace, reading: Reading, alignment: Alignment | None = None
-    ) -> None:
-        self._layout = layout
-        self._trace = trace
+
+class _Claims:
+    """The claims of a trace, numbered by counting its steps or, better, by an earlier alignment."""
+
+    def __init__(self, reading: Reading, earlier: Case | None = None) -> None:
+        self._code = reading.code
+        self._trace = reading.trace
         self._reading = reading
-        self._matches = _matches(reading, alignment)
+        self._matches = earlier.matches if earlier else {}
         self._counts: Counter[tuple[str | None, int]] = Counter()
         self._keys: dict[Statement, list[_Key]] = {}
         self._authors: dict[_Key, list[Mention]] = {}
         self._claims: dict[_Key, Claim] = {}
         self._uncounted: set[Statement] = set()
         """Loops with iterations that the trace does not tell apart."""
-        pairs = alignment.paired(reading.mentions) if alignment else ()
+        pairs = earlier.pairs if earlier else ()
         unseen = {mention for mention, move in pairs if move.way is Way.UNSEEN}
-        mentions = reading.mentions[alignment.start if alignment else reading.starts[0] :]
+        mentions = reading.mentions[earlier.alignment.start if earlier else reading.starts[0] :]
         mentions = [mention for mention in mentions if mention not in unseen]
         self._resumed = {
             last: after.previous
             for last, after in pairwise(mentions)
             if after.previous and after.previous is not last and _goes_to_handler(after)
         }
-        """For a callee's last step: the caller's, which the trace has end in an exception."""
+        """Maps a callee's last step to its caller's step, if the trace goes on in a handler."""
         self._read(mentions)
 
     def as_list(self) -> list[Claim]:
         return list(self._claims.values())
 
-    def first_misplaced(self, visits: list[Visit], alignment: Alignment) -> Visit | None:
+    def first_misplaced(self, case: Case) -> Visit | None:
         """The first visit that took its value from a step which is not about that visit."""
-        matches = _matches(self._reading, alignment)
-        for visit in visits:
+        for visit in case.run.visits:
             if visit.assumed and (statement := visit.statement):
                 authors = self._authors.get((self._file(statement), statement.line, visit.number))
-                if authors and not any(matches.get(author) is visit for author in authors):
+                if authors and not any(case.matches.get(author) is visit for author in authors):
                     return visit
         return None
 
@@ -69,7 +85,7 @@ class Claims:
         for mention in mentions:
             statement = mention.statement
             if mention.after_skip or not is_counted:
-                is_counted = self._layout.is_unique(statement)
+                is_counted = self._code.is_unique(statement)
             is_one_line_loop = statement.head.kind in ("for", "while") and not statement.is_loop
             if is_counted and not is_one_line_loop and not self._only_floats(mention):
                 self._end_loops(mention)
@@ -143,10 +159,10 @@ class Claims:
         test = getattr(statement.head.syntax, "test", None)
         if test is None:
             return False
-        return any(map(self._layout.effects.of_expression, _optional_parts(test, branch)))
+        return any(map(self._code.effects.of_expression, _optional_parts(test, branch)))
 
     def _only_floats(self, mention: Mention) -> bool:
-        """A `with` that is listed on the way out of its block."""
+        """Whether it is a `with` that is listed on the way out of its block."""
         statement, previous = mention.statement, mention.previous
         if mention in self._matches or statement.head.kind != "with" or previous is None:
             return False
@@ -155,7 +171,7 @@ class Claims:
 
     def _returned(self, mention: Mention) -> str | None:
         """The trace's output, for the `return` of the function that the call itself names."""
-        statement, call = mention.statement, self._layout.program.call
+        statement, call = mention.statement, self._code.program.call
         if mention.following or statement.nodes[-1].kind != "return" or call is None:
             return None
         match parse(f"({call}\n)", "The call").body:
@@ -185,13 +201,7 @@ class Claims:
 
     def _file(self, statement: Statement) -> str | None:
         file = statement.scope.file
-        return None if file is self._layout.program.entry else file.name
-
-
-def _matches(reading: Reading, alignment: Alignment | None) -> dict[Mention, Visit]:
-    if alignment is None:
-        return {}
-    return {m: move.match for m, move in alignment.paired(reading.mentions) if move.match}
+        return None if file is self._code.program.entry else file.name
 
 
 def _lists_again(mention: Mention) -> bool:
@@ -266,7 +276,7 @@ def _handled(source: Statement, target: Statement, values: dict[str, str]) -> st
             caught = handler.type.elts[0] if isinstance(handler.type, ast.Tuple) else handler.type
             name = (caught and last_name(caught)) or "Exception"
             is_stated = values.get(handler.name or "", "").startswith(f"{name}(")
-            callees = source.scope.layout.callees
+            callees = source.scope.code.callees
             return None if _looks_closer(handler, callees, knows_class=is_stated) else name
     return None
 

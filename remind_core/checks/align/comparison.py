@@ -51,8 +51,7 @@ def _ends_context(visit: Visit) -> bool:
     context = visit.statement and visit.statement.context
     if context is None or not visit.callees:
         return False
-    later = visit.call.visits[visit.position + 1 : visit.position + 2]
-    return not any(v.statement and context.holds(v.statement) for v in later)
+    return not any(v.statement and context.holds(v.statement) for v in visit.next_in_call(1))
 
 
 def _is_checkable(mention: Mention, name: str) -> bool:

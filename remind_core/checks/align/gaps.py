@@ -1,6 +1,5 @@
 """What a trace leaves out between two visits, and whether that hides a mistake."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -17,10 +16,10 @@ Earlier = tuple[Mention | None, ...]
 
 @dataclass(slots=True)
 class Gap:
-    """Calls that lie wholly inside a gap are stepped over, and are no part of it."""
+    """The visits that a trace leaves out, but for those of calls that it steps over whole."""
 
     stretches: list[tuple[Call, int, int]] = field(default_factory=list)
-    """Positions left out, where a trace ought to list one of them."""
+    """Ranges of positions in a call, each with a visit that the trace ought to list."""
     lost: Visit | None = None
     """The header of an iteration that is left out whole."""
     fork: Visit | None = None
@@ -35,22 +34,18 @@ class Gap:
         return self.lost is not None or self.fork is not None
 
     def omitted(self) -> list[Statement]:
-        return list(islice(self._omitted(), _OMISSIONS_KEPT))
+        visits = (call.visits[i] for call, start, end in self.stretches for i in range(start, end))
+        due = (visit.statement for visit in visits if visit.statement and visit.must_be_listed)
+        return list(islice(due, _OMISSIONS_KEPT))
 
     def add(self, call: Call, start: int, end: int) -> bool:
         """Takes in the positions from `start` up to `end`, and says whether they matter."""
-        if start >= end or call.weights[end] == call.weights[start]:
+        if start >= end or call.due_before[end] == call.due_before[start]:
             return False
         self.stretches.append((call, start, end))
         if self.lost is None and call.iteration_ends[start] <= end:
             self.lost = _first_header(call, start, end)
         return True
-
-    def _omitted(self) -> Iterator[Statement]:
-        for call, start, end in self.stretches:
-            for position in range(start, end):
-                if (statement := call.visits[position].statement) and not statement.is_quiet:
-                    yield statement
 
 
 def between(source: Visit, target: Visit, earlier: Earlier) -> Gap:
@@ -78,7 +73,7 @@ def leave(gap: Gap, visit: Visit, earlier: Earlier) -> Visit:
     call = visit.call
     if gap.add(call, visit.position + 1, len(call.visits)):
         last = call.visits[-1].statement
-        only_result = call.weights[-1] - call.weights[visit.position + 1] == 1
+        only_result = call.due_before[-1] - call.due_before[visit.position + 1] == 1
         if not (only_result and last and last.head.kind in ("return", "raise")):
             note_fork(gap, visit, None, earlier)
     return call.caller or visit

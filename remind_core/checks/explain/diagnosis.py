@@ -1,10 +1,10 @@
 """Puts the point where an alignment fails into words: the root cause, as one finding."""
 
-from itertools import islice
+from itertools import chain, islice
 
 from remind_core.checks.align.alignment import Failure
 from remind_core.checks.align.comparison import Mismatch, mismatch
-from remind_core.checks.explain.wording import place, short
+from remind_core.checks.explain.wording import finding_at, place, short
 from remind_core.checks.findings import Finding, Kind
 from remind_core.checks.read.routes import route
 from remind_core.checks.read.statement_index import Statement
@@ -41,7 +41,7 @@ class Diagnosis:
                 f"The trace has `{wrong.name}` = {short(wrong.claimed)} after"
                 f" `{statement.head.text}`, but no run of it after the skip gives that."
             )
-            return statement.finding("wrong-value", self.step, message, claimed=wrong.claimed)
+            return finding_at(statement, "wrong-value", self.step, message, claimed=wrong.claimed)
         if visit.raised and wrong.name in statement.names.bound:
             return self._wrong_way(visit, statement)
         if statement.is_loop and (miscount := self._miscount(visit, mention, wrong)):
@@ -73,7 +73,7 @@ class Diagnosis:
             f"The trace goes to `{early.statement.head.text}` on line {early.statement.line},"
             f" but `{due.head.text}` on {place(due, early.statement)} runs at that point."
         )
-        return early.statement.finding("infeasible-edge", early.step, message)
+        return finding_at(early.statement, "infeasible-edge", early.step, message)
 
     def _miscount(self, visit: Visit, mention: Mention, wrong: Mismatch) -> Finding | None:
         """A header with the values of an iteration other than the one that is due."""
@@ -98,11 +98,8 @@ class Diagnosis:
         if self._mention is None:
             return at
         scope = self._mention.statement.scope
-        visit: Visit | None = at
-        while visit and not (visit.statement and visit.statement.scope is scope):
-            visit = visit.call.caller
         later = islice(self._run.visits, at.index + 1, at.index + _LOOK_AHEAD)
-        return visit or next((v for v in later if v.statement and v.statement.scope is scope), at)
+        return next((v for v in chain(at.with_callers(), later) if v.scope is scope), at)
 
     def _unraised(self, visit: Visit) -> Finding | None:
         source, target = visit.statement, self._mention and self._mention.statement
@@ -160,13 +157,13 @@ class Diagnosis:
     def _elsewhere(self, visit: Visit) -> Finding:
         target, start = self._culprit.statement, self._failure.last.at.index + 1
         later = self._run.visits[start : start + _LOOK_AHEAD]
-        due = next((v.statement for v in later if v.statement and not v.statement.is_quiet), None)
+        due = next((v.statement for v in later if v.must_be_listed), None)
         reality = f"{place(due, target)} runs next" if due else "nothing more runs"
         message = f"The trace goes to `{target.head.text}` on line {target.line}, but {reality}."
         source = visit.statement
         if source and source.head.kind in ("match", "case"):
             return self._finding("wrong-branch", visit, source, message)
-        return target.finding("infeasible-edge", self.step, message, iteration=visit.iteration)
+        return finding_at(target, "infeasible-edge", self.step, message, iteration=visit.iteration)
 
     def _context(self, visit: Visit, statement: Statement) -> str:
         """` (num = -33, iteration 3)`: what the statement read, and when."""
@@ -192,7 +189,8 @@ class Diagnosis:
         wrong: Mismatch | None = None,
     ) -> Finding:
         is_listed = self._failure.last.match is visit and not self._failure.mismatch
-        return statement.finding(
+        return finding_at(
+            statement,
             kind,
             self._previous.step if self._previous and is_listed else self.step,
             message,

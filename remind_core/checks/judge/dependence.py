@@ -1,4 +1,4 @@
-"""Follows a run to find the values and decisions that would be others if a condition failed.
+"""Taint analysis of a run: the values and decisions that would be others if a condition failed.
 
 A value is unsure if it comes from a name that loading left suspect, or from an object that was
 handed to a call which was not made. It is sure again once the trace itself gives it the value that
@@ -11,7 +11,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
-from exerscope_core.cfg.graph import ENTRY
 from exerscope_core.program import Program
 from exerscope_core.source import parse
 from exerscope_core.syntax.functions import FunctionNode
@@ -20,7 +19,7 @@ from exerscope_core.traces.values import compare
 from remind_core.checks.callees import OUTSIDE, OWN
 from remind_core.checks.judge.loading import Suspects
 from remind_core.checks.names import handed_over, local_names, root_of, words_in
-from remind_core.checks.read.statement_index import Layout, Scope, Statement
+from remind_core.checks.read.statement_index import Scope, Statement, StatementIndex
 from remind_core.checks.read.trace_steps import Mention
 from remind_core.checks.read.visits import Call, Run, Visit, is_immutable
 
@@ -33,7 +32,7 @@ class Dependence:
     unsure: dict[int, frozenset[str]] = field(default_factory=dict)
     """By event: the variables whose values after it are unsure."""
     visits: set[int] = field(default_factory=set)
-    """The indexes of those that used an unsure value."""
+    """The indexes of the visits that used an unsure value."""
     fork: Visit | None = None
     """The first unsure decision that the trace does not show to go the same way."""
     result: bool = False
@@ -49,28 +48,28 @@ class _Use:
     """Modules of which it takes only a number or a text, and so shares no object with."""
     attributes: set[str] = field(default_factory=set)
     passed: set[str] = field(default_factory=set)
-    """To any call."""
+    """The names in any call, as its function or its arguments."""
     handed: list[ast.expr] = field(default_factory=list)
-    """To a call that may change them and is not the program's own."""
+    """What it gives to a call that may change it and is not the program's own."""
     stored: set[str] = field(default_factory=set)
-    """Changed in place."""
+    """The variables whose objects it changes in place."""
 
 
 def dependence(
-    layout: Layout, run: Run, suspects: Suspects, listed: Mapping[Visit, Mention]
+    code: StatementIndex, run: Run, suspects: Suspects, listed: Mapping[Visit, Mention]
 ) -> Dependence:
     """`listed` has the trace's step for each visit that is known to have one."""
-    return _Flow(layout, run, suspects, listed).follow()
+    return _Flow(code, run, suspects, listed).follow()
 
 
 class _Flow:
     def __init__(
-        self, layout: Layout, run: Run, suspects: Suspects, listed: Mapping[Visit, Mention]
+        self, code: StatementIndex, run: Run, suspects: Suspects, listed: Mapping[Visit, Mention]
     ) -> None:
-        self._layout = layout
+        self._code = code
         self._run = run
         self._suspects = suspects
-        self._sources = {layout.statement(*place) for place in suspects.places}
+        self._sources = {code.statement(*place) for place in suspects.places}
         self._listed = listed
         self._listed_calls = {visit.call for visit in listed}
         self._found = Dependence()
@@ -79,9 +78,9 @@ class _Flow:
         self._frames: set[int] = set()
         self._use = cache(self._read_use)
         self._locals = cache(_locals_of)
-        self._definitions = {scope.cfg.name for scope in layout.scopes} | run.own_classes
-        self._constants = _constants_of(layout.program)
-        self._call = parse(f"({layout.program.call or 0}\n)", "The call")
+        self._definitions = {scope.cfg.name for scope in code.scopes} | run.own_classes
+        self._constants = _constants_of(code.program)
+        self._call = parse(f"({code.program.call or 0}\n)", "The call")
 
     def follow(self) -> Dependence:
         found, start = self._found, self._run.start
@@ -109,7 +108,7 @@ class _Flow:
 
     def _enter(self, call: Call) -> None:
         first, caller = call.visits[0], call.caller or self._run.start
-        function = first.statement and first.statement.scope.cfg.nodes[ENTRY].syntax
+        function = first.statement and first.statement.scope.syntax
         if not isinstance(function, FunctionNode):
             return
         if function.name in self._suspects.values:  # Another function may have had its name.
@@ -125,7 +124,7 @@ class _Flow:
             if is_passed or (function.name, name) in self._suspects.defaults:
                 self._unsure[call.frame].add(name)
         given = self._objects(first, names, before=True)
-        self._join([*given, *self._mentioned(caller)] if given else [])
+        self._join([*given, *self._objects_named(caller)] if given else [])
 
     def _reads_unsure(self, visit: Visit) -> bool:
         if visit.statement is None:  # It lies in a part of the workspace that we do not have.
@@ -153,8 +152,8 @@ class _Flow:
         self._change(visit, statement, is_unsure)
         if statement.suspends or any(node.kind == "return" for node in statement.nodes):
             found.visits.update([caller.index] if is_unsure else [])
-            if returned := self._mentioned(visit):
-                self._join([*returned, *self._mentioned(caller)])
+            if returned := self._objects_named(visit):
+                self._join([*returned, *self._objects_named(caller)])
         found.printed |= is_unsure and statement.names.has_calls
         if is_unsure and not visit.assumed and not self._is_followed(visit):
             self._decide(visit, statement)
@@ -166,7 +165,7 @@ class _Flow:
         events = [self._run.events[index] for index in visit.events]
         assigned = {name for event in events for name in (*event.set, *event.unknown)}
         bound = statement.names.bound
-        self._join(self._mentioned(visit) if bound or use.stored or use.handed else [])
+        self._join(self._objects_named(visit) if bound or use.stored or use.handed else [])
         changed: set[str] = set()
         if is_unsure:
             stated = {name.partition(".")[0] for name in bound if name in agreed}
@@ -210,15 +209,15 @@ class _Flow:
             return False
         if visit.branch is not None and mention.stated_branch == visit.branch:
             return True
-        later = visit.call.visits[visit.position + 1 : visit.position + 5]
-        due = next((v for v in later if v in self._listed or _must_be_listed(v)), None)
+        later = visit.next_in_call(4)
+        due = next((v for v in later if v in self._listed or v.must_be_listed), None)
         return due in self._listed and not mention.before_skip
 
     def _decide(self, visit: Visit, statement: Statement) -> None:
-        """Of a callee that only computes and is stepped over, just the result is unsure."""
-        function, caller = statement.scope.cfg.nodes[ENTRY].syntax, visit.call.caller
+        """An unsure decision in a pure callee that the trace steps over taints only its result."""
+        function, caller = statement.scope.syntax, visit.call.caller
         is_stepped_over = visit.call not in self._listed_calls and caller is not self._run.start
-        if caller and is_stepped_over and not self._layout.effects.of_function(function):
+        if caller and is_stepped_over and not self._code.effects.of_function(function):
             self._found.visits.add(caller.index)
         else:
             self._note_fork(visit)
@@ -237,7 +236,7 @@ class _Flow:
     def _shared_in(self, scope: Scope) -> set[str]:
         return self._unsure[None] - self._locals(scope)
 
-    def _mentioned(self, visit: Visit) -> list[_Variable]:
+    def _objects_named(self, visit: Visit) -> list[_Variable]:
         """The variables of a statement that may hold an object which can change."""
         if visit.statement is None:
             return []
@@ -257,11 +256,11 @@ class _Flow:
         ]
 
     def _is_code(self, name: str) -> bool:
-        is_imported = self._layout.callees.is_imported(name)
+        is_imported = self._code.callees.is_imported(name)
         return is_imported or name in self._definitions or name in PREDEFINED
 
     def _join(self, variables: list[_Variable]) -> None:
-        """They may now share an object, or a part of one."""
+        """Makes these variables aliases: they may now share an object, or a part of one."""
         groups = [self._aliases.setdefault(variable, {variable}) for variable in variables]
         largest = max(groups, key=len, default=set())
         for group in groups:
@@ -280,9 +279,9 @@ class _Flow:
                     use.read.add(part.id)
                 elif isinstance(part, ast.Call):
                     use.passed |= words_in([part])
-                    callee = self._layout.callees.of(part)
+                    callee = self._code.callees.of(part)
                     is_foreign = callee == OUTSIDE or self._may_be_unmade(part, callee)
-                    if is_foreign or self._layout.effects.may_change(part):
+                    if is_foreign or self._code.effects.may_change(part):
                         use.handed += handed_over(part)
                 elif isinstance(part, ast.Attribute | ast.Subscript):
                     use.attributes.update([part.attr] if isinstance(part, ast.Attribute) else [])
@@ -316,10 +315,6 @@ def _constants_of(program: Program) -> set[str]:
     return {key for key, holds in is_constant.items() if holds}
 
 
-def _must_be_listed(visit: Visit) -> bool:
-    return visit.statement is not None and not visit.statement.is_quiet
-
-
 def _is_one_call(call: ast.Module) -> bool:
     match call.body:
         case [ast.Expr(ast.Call(func=ast.Name() | ast.Attribute()))]:
@@ -329,7 +324,7 @@ def _is_one_call(call: ast.Module) -> bool:
 
 def _locals_of(scope: Scope) -> set[str]:
     """The names that belong to one frame alone: not those that an inner function uses."""
-    function = scope.cfg.nodes[ENTRY].syntax
+    function = scope.syntax
     if not isinstance(function, FunctionNode):
         return set()
     names = local_names(function)

@@ -7,51 +7,42 @@ saying that one such call did more.
 
 from collections.abc import Iterator
 
-from exerscope_core.cfg.graph import ENTRY
-from remind_core.checks.align.alignment import Alignment
 from remind_core.checks.align.candidates import Way
+from remind_core.checks.align.case import Case
 from remind_core.checks.align.comparison import differing_value
 from remind_core.checks.read.routes import route
-from remind_core.checks.read.statement_index import Layout
-from remind_core.checks.read.trace_steps import Mention, Reading
-from remind_core.checks.read.visits import Run, Visit, is_immutable
+from remind_core.checks.read.visits import Visit, is_immutable
 
 
-def first_doubt(layout: Layout, reading: Reading, run: Run, alignment: Alignment) -> Visit | None:
+def first_external_cause(case: Case) -> Visit | None:
     """The earliest visit from which the evaluation cannot be held against the trace."""
-    if not run.opaque:
+    if not case.run.opaque:
         return None
-    doubts = _Doubts(layout, reading, run, alignment)
-    visits = (visit for visit in doubts.visits() if visit.is_finished or visit.callees)
+    visits = (visit for visit in _Causes(case).visits() if visit.is_finished or visit.callees)
     return min(visits, key=lambda visit: visit.index, default=None)
 
 
-class _Doubts:
-    def __init__(self, layout: Layout, reading: Reading, run: Run, alignment: Alignment) -> None:
-        self._layout = layout
-        self._reading = reading
-        self._run = run
-        self._alignment = alignment
-        self._failure = failure = alignment.failure
-        self._listed: dict[Visit, Mention] = {
-            move.match: mention
-            for mention, move in alignment.paired(reading.mentions)
-            if move.match
-        }
+class _Causes:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._code = case.code
+        self._run = run = case.run
+        self._failure = failure = case.alignment.failure
+        self._listed = {visit: mention for mention, visit in case.matches.items()}
         self._at = failure.last.at if failure else run.visits[-1]
         self._end = self._at.index
         self._target = None
-        if failure and failure.index < len(reading.mentions):
-            self._target = reading.mentions[failure.index]
+        if failure and failure.index < len(case.reading.mentions):
+            self._target = case.reading.mentions[failure.index]
         if failure and failure.visit and self._target:
             self._listed[failure.visit] = self._target
             self._end = max(self._end, failure.visit.index)
         self._listed_calls = {visit.call for visit in self._listed}
-        self._states_values = any(mention.values for mention in reading.mentions)
+        self._states_values = any(mention.values for mention in case.reading.mentions)
         self._opaque = [visit for visit in run.opaque if visit.index <= self._end]
 
     def visits(self) -> Iterator[Visit]:
-        if self._opaque and self._layout.effects.may_be_called_back:
+        if self._opaque and self._code.effects.may_be_called_back:
             yield self._opaque[0]
         yield from filter(self._may_have_changed_more, self._opaque)
         yield from filter(self._may_have_raised, self._opaque)
@@ -77,28 +68,25 @@ class _Doubts:
         return not all(map(is_immutable, texts))
 
     def _is_stepped_over(self, visit: Visit) -> bool:
-        """It is in a callee that the trace does not list, under a step that it does list."""
+        """Whether it is in a callee that the trace does not list, under a step that it does."""
         is_under_a_step = any(caller in self._listed for caller in visit.with_callers())
         return is_under_a_step and visit.call not in self._listed_calls
 
     def _may_have_raised(self, visit: Visit) -> bool:
         """The code is ready for an exception, and the trace does not show that there was none."""
         mention = self._listed.get(visit)
-        if not _is_guarded(visit):
-            return False
-        if visit.raised:
+        if visit.raised or not _is_guarded(visit):
             return False
         if mention is None:
             return not self._is_stepped_over(visit)
-        later = visit.call.visits[visit.position + 1 : visit.position + 4]
-        due = next((v for v in later if v.statement and not v.statement.is_quiet), None)
+        due = next((v for v in visit.next_in_call(3) if v.must_be_listed), None)
         is_left_out = due is not None and due.index < self._end and due not in self._listed
         return mention.before_skip or is_left_out
 
     def _with_unseen_effects(self) -> Iterator[Visit]:
-        for mention, move in self._alignment.paired(self._reading.mentions):
-            function = mention.statement.scope.cfg.nodes[ENTRY].syntax
-            if move.way is Way.UNSEEN and self._layout.effects.of_function(function):
+        for mention, move in self._case.pairs:
+            function = mention.statement.scope.syntax
+            if move.way is Way.UNSEEN and self._code.effects.of_function(function):
                 yield move.at
                 return
 
@@ -109,13 +97,12 @@ class _Doubts:
                 yield visit
 
     def _at_the_parting(self) -> Iterator[Visit]:
-        """The trace goes another way than the evaluation, or ends otherwise."""
+        """Opaque visits that may be why the trace goes another way, or ends otherwise."""
         at, target = self._at, self._target
-        if self._failure is None and not self._reading.raises and not at.raised:
+        if self._failure is None and not self._case.trace.raises and not at.raised:
             return
-        following = self._run.visits[at.index + 1 : at.index + 2]
         gap = self._failure and self._failure.gap
-        for visit in (*at.with_callers(), *following, *([gap.fork, gap.lost] if gap else [])):
+        for visit in (*self._run.near(at), *([gap.fork, gap.lost] if gap else [])):
             if visit and visit.is_opaque and self._may_lead_elsewhere(visit):
                 yield visit
         source = at.statement
@@ -136,7 +123,7 @@ class _Doubts:
         calls_itself = target.statement.opens_scope and statement.names.has_calls
         is_read_from_the_trace = visit.assumed and (statement.is_decision or bool(visit.raised))
         return is_read_from_the_trace or (
-            calls_itself and not self._layout.runs_once(target.statement.scope)
+            calls_itself and not self._code.runs_once(target.statement.scope)
         )
 
 

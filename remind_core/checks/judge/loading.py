@@ -17,11 +17,11 @@ from remind_core.checks.names import handed_over, local_names, root_of, words_in
 
 @dataclass
 class Suspects:
-    """A name stands for itself in every module, and as an attribute too: `settings.DEBUG`."""
+    """Names that may rest on a condition. Each counts in every module, and as an attribute too."""
 
     values: set[str] = field(default_factory=set)
     functions: set[str] = field(default_factory=set)
-    """Those that use a suspect value, or that meet a condition themselves."""
+    """The functions that use a suspect value, or that meet a condition themselves."""
     defaults: set[tuple[str, str]] = field(default_factory=set)
     """Parameters with a suspect default value, each after the name of its function."""
     places: list[tuple[str | None, int | None]] = field(default_factory=list)
@@ -130,7 +130,7 @@ class _Loading:
             self._found.values |= self._changed_by(code)
 
     def _is_suspect(self, code: ast.AST, *, when_called: bool = False) -> bool:
-        """Of a statement or an expression or, `when_called`, of a function's body."""
+        """Whether the code uses a suspect name. `when_called` looks into a function's body."""
         if (code, when_called) not in self._uses:
             nodes = list(ast.walk(code) if when_called else nodes_in_scope([code]))
             words = {node.id for node in nodes if isinstance(node, ast.Name)}

@@ -3,37 +3,49 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
-from remind_core.checks.explain.wording import omission
-from remind_core.checks.findings import Finding
 from remind_core.checks.read.routes import Route, is_direct, route
-from remind_core.checks.read.statement_index import Layout, Scope, Statement
+from remind_core.checks.read.statement_index import Scope, Statement
 from remind_core.checks.read.trace_steps import Mention, Reading
 
 _MAX_DISTINCT = 200
-"""Findings after which the rest of a trace is not worth a search of the graph for each step."""
+"""Flaws after which the rest of a trace is not worth a search of the graph for each step."""
 
 _Position = tuple[Statement | None, bool | None]
 """A statement that a call may be at (`None` for its entry), and the branch stated for it."""
 
 
-def structural_findings(layout: Layout, reading: Reading) -> list[Finding]:
-    findings = list(islice(_Walk(layout, reading).findings(), _MAX_DISTINCT))
-    return [*findings, reading.stray] if reading.stray else findings
+class Jump(NamedTuple):
+    """No path leads to a mention from the one before it or, unless `is_reachable`, at all."""
+
+    step: int
+    mention: Mention
+    is_reachable: bool
+
+
+class Omission(NamedTuple):
+    """Every path to a step goes through statements that the trace does not list."""
+
+    step: int
+    omitted: tuple[Statement, ...]
+
+
+def graph_flaws(reading: Reading) -> list[Jump | Omission]:
+    return list(islice(_Walk(reading).flaws(), _MAX_DISTINCT))
 
 
 class _Walk:
     """Follows each scope's steps through its own graph, whatever is listed between them."""
 
-    def __init__(self, layout: Layout, reading: Reading) -> None:
-        self._layout = layout
+    def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self._positions: dict[Scope, set[_Position]] = defaultdict(lambda: {(None, None)})
         self._listed: dict[Scope, set[Statement]] = defaultdict(set)
         self._last_step: dict[Scope, int] = {}
         self._last_skip = -1
 
-    def findings(self) -> Iterator[Finding]:
+    def flaws(self) -> Iterator[Jump | Omission]:
         judged: set[tuple[Statement, bool, frozenset[_Position]]] = set()
         for mention in self._reading.mentions:
             statement, scope = mention.statement, mention.statement.scope
@@ -52,7 +64,7 @@ class _Walk:
             self._listed[scope].add(statement)
         yield from self._judge_end()
 
-    def _judge(self, mention: Mention, skipped: bool) -> Iterator[Finding]:
+    def _judge(self, mention: Mention, skipped: bool) -> Iterator[Jump | Omission]:
         target, scope = mention.statement, mention.statement.scope
         way = self._shortest(scope, target, skipped)
         if way and (skipped or not way.omitted):
@@ -60,27 +72,27 @@ class _Walk:
         if not self._runs_once(scope):
             fresh = route(scope, None, target)
             if fresh and not skipped and _takes_other_branch(mention):
-                yield _infeasible(mention)
+                yield Jump(mention.step, mention, is_reachable=True)
             elif fresh is None:
-                yield _unreachable(mention)
+                yield Jump(mention.step, mention, is_reachable=False)
             elif fresh.omitted and not skipped and not self._resumes(target):
-                yield omission((way or fresh).omitted, mention.step)
+                yield Omission(mention.step, (way or fresh).omitted)
         elif way:
-            yield omission(way.omitted, mention.step)
+            yield Omission(mention.step, way.omitted)
         else:
-            yield _infeasible(mention) if route(scope, None, target) else _unreachable(mention)
+            yield Jump(mention.step, mention, is_reachable=route(scope, None, target) is not None)
 
-    def _judge_end(self) -> Iterator[Finding]:
-        if self._reading.ends_open or self._reading.raises or not self._reading.mentions:
+    def _judge_end(self) -> Iterator[Jump | Omission]:
+        if self._reading.ends_open or self._reading.trace.raises or not self._reading.mentions:
             return
         last = self._reading.mentions[-1]
         way = self._shortest(last.statement.scope, None, skipped=False)
         if way and way.omitted and not last.statement.suspends:
-            yield omission(way.omitted, last.step)
+            yield Omission(last.step, way.omitted)
 
     def _shortest(self, scope: Scope, target: Statement | None, skipped: bool) -> Route | None:
         ways = [
-            Route((), 0)
+            Route()
             if target and source is target
             else route(scope, source, target, None if skipped else branch)
             for source, branch in sorted(
@@ -98,7 +110,7 @@ class _Walk:
         )
 
     def _runs_once(self, scope: Scope) -> bool:
-        return len(self._reading.starts) == 1 and self._layout.runs_once(scope)
+        return len(self._reading.starts) == 1 and self._reading.code.runs_once(scope)
 
     def _skipped_in(self, scope: Scope) -> bool:
         return self._last_skip > self._last_step.get(scope, -1)
@@ -118,28 +130,3 @@ def _takes_other_branch(mention: Mention) -> bool:
         and fresh is not None
         and bool(fresh.omitted)
     )
-
-
-def _infeasible(mention: Mention) -> Finding:
-    target, source = mention.statement, mention.previous
-    while source and source.floats:
-        source = source.previous
-    if source is None:
-        return _unreachable(mention)
-    origin = source.statement
-    message = (
-        f"The trace goes from `{origin.head.text}` on line {origin.line} to line {target.line},"
-        " but no path leads there."
-    )
-    if source.branch is not None and route(target.scope, origin, target):
-        message = (
-            f"The trace says that `{origin.head.text}` on line {origin.line} is {source.branch},"
-            f" but goes on to line {target.line}, where only {not source.branch} leads."
-        )
-    return target.finding("infeasible-edge", mention.step, message)
-
-
-def _unreachable(mention: Mention) -> Finding:
-    target = mention.statement
-    message = f"The trace lists `{target.head.text}` on line {target.line}, which no path reaches."
-    return target.finding("infeasible-edge", mention.step, message)

@@ -12,7 +12,6 @@ from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import lines_of, parse
 from remind_core.checks.call_sites import called_once
 from remind_core.checks.callees import Callees
-from remind_core.checks.findings import Finding, Kind
 from remind_core.checks.names import Names, names_in
 
 if TYPE_CHECKING:
@@ -28,13 +27,28 @@ _UNSTEADY_METHODS = ("__del__", "__eq__", "__hash__", "__lt__")
 class Scope:
     """A function or a module."""
 
-    layout: "Layout" = field(repr=False)
+    code: "StatementIndex" = field(repr=False)
     file: SourceFile
     cfg: Cfg
     is_setup: bool
-    """It runs before the call does, as the top level of a module."""
+    """True of a module's top level that runs on import, before the call does."""
     statements: dict[int, "Statement"] = field(default_factory=dict)
     """By node id. Nodes that a trace may list or leave out at will, such as `try`, have none."""
+    nodes_on_line: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    loop_lines: dict[int, range] = field(default_factory=dict)
+    """By line: the lines of the innermost loop, from its header to the end of its body."""
+
+    @property
+    def syntax(self) -> ast.AST:
+        return self.cfg.nodes[ENTRY].syntax
+
+    @property
+    def lines(self) -> range:
+        return range(self.cfg.nodes[ENTRY].line, self.cfg.nodes[EXIT].line + 1)
+
+    @property
+    def is_module(self) -> bool:
+        return isinstance(self.syntax, ast.Module)
 
 
 @dataclass(eq=False)
@@ -60,6 +74,7 @@ class Statement:
 
     @cached_property
     def is_guarded(self) -> bool:
+        """Whether a `try` or a `with` around it may catch its exception."""
         return any(node.kind in ("try", "with") for node in (*self.enclosing, *self.nodes))
 
     @cached_property
@@ -73,11 +88,11 @@ class Statement:
     @cached_property
     def names(self) -> Names:
         expressions = (part for node in self.nodes for part in node.expressions)
-        return names_in(expressions, lambda call: self.scope.layout.callees.of(call))
+        return names_in(expressions, lambda call: self.scope.code.callees.of(call))
 
     @cached_property
     def is_loop(self) -> bool:
-        """A header whose body is on lines of its own."""
+        """Whether it is the header of a loop whose body is on lines of its own."""
         return self.head.kind in ("for", "while") and len(self.nodes) == 1
 
     @cached_property
@@ -90,7 +105,7 @@ class Statement:
 
     @cached_property
     def is_composite(self) -> bool:
-        """CPython may report it more than once each time that it runs."""
+        """Whether CPython may report it more than once each time that it runs."""
         return self.is_multiline or len(self.nodes) > 1 or self.names.has_frames
 
     @cached_property
@@ -99,12 +114,12 @@ class Statement:
 
     @cached_property
     def may_wait(self) -> bool:
-        """Other calls may run before it ends."""
+        """Whether other calls may run before it ends."""
         return self.suspends or self.names.has_calls
 
     @cached_property
-    def is_quiet(self) -> bool:
-        """Leaving it out of a trace loses nothing."""
+    def is_optional(self) -> bool:
+        """Whether a trace may leave it out, as it may a loop's header, `break` or `pass`."""
         return self.is_loop or all(
             node.kind in ("except", "case", "break", "continue")
             or isinstance(node.syntax, ast.Pass)
@@ -117,12 +132,11 @@ class Statement:
 
     @cached_property
     def shares_def_line(self) -> bool:
-        entry = self.scope.cfg.nodes[ENTRY]
-        return isinstance(entry.syntax, _Definition) and self.line == entry.line
+        return not self.scope.is_module and self.line == self.scope.lines.start
 
     @cached_property
     def floats(self) -> bool:
-        """A true trace may list it at a moment when it does not start."""
+        """Whether a true trace may list it when it does not start, as when its lambda runs."""
         match self.head.syntax:
             case ast.ExceptHandler() | ast.match_case() | ast.While(test=ast.Constant()):
                 return True
@@ -138,31 +152,8 @@ class Statement:
         """Whether `other` is in any of this statement's blocks."""
         return self.line < other.line <= _last_line(self.head)
 
-    def finding(
-        self,
-        kind: Kind,
-        step: int | None,
-        message: str,
-        *,
-        iteration: int | None = None,
-        claimed: str | None = None,
-        expected: str | None = None,
-    ) -> Finding:
-        return Finding(
-            kind=kind,
-            severity="warning" if kind == "omitted-steps" else "error",
-            file=self.scope.file.name,
-            line=self.line,
-            range=self.head.span,
-            step=step,
-            message=message,
-            iteration=iteration,
-            claimed=claimed,
-            expected=expected,
-        )
 
-
-class Layout:
+class StatementIndex:
     """Finds statements by file and line. Raises `InputError` for a file that does not parse."""
 
     def __init__(self, program: Program) -> None:
@@ -170,6 +161,8 @@ class Layout:
         self.scopes: list[Scope] = []
         self._statements: dict[tuple[str, int], Statement] = {}
         self._modules: list[ast.Module] = []
+        self._top_levels: dict[str, Scope] = {}
+        self._functions: dict[tuple[str, int], Scope] = {}
         self._line_counts: dict[str, int] = {}
         self._files: dict[str | None, SourceFile | None] = {None: program.entry}
         for file in program.files:
@@ -195,7 +188,12 @@ class Layout:
         file = self.file(name)
         if file is None or (self.program.call is None and file is self.program.entry):
             return False
-        return (file.name, line) not in self._function_lines
+        return (file.name, line) not in self._functions
+
+    def scope_at(self, name: str | None, line: int) -> Scope | None:
+        """The innermost function that holds a line, or else its module."""
+        file = self.file(name)
+        return self._functions.get((file.name, line), self._top_levels[file.name]) if file else None
 
     def line_count(self, file: SourceFile) -> int:
         return self._line_counts[file.name]
@@ -211,7 +209,7 @@ class Layout:
 
     def runs_once(self, scope: Scope) -> bool:
         """Whether the code proves that the scope is entered at most once."""
-        return scope.cfg.nodes[ENTRY].syntax in self._called_once
+        return scope.syntax in self._called_once
 
     def is_unique(self, statement: Statement) -> bool:
         """Whether the code proves that the statement runs at most once."""
@@ -227,15 +225,6 @@ class Layout:
     @cached_property
     def callees(self) -> Callees:
         return Callees(self.program, self._modules)
-
-    @cached_property
-    def _function_lines(self) -> set[tuple[str, int]]:
-        return {
-            (scope.file.name, line)
-            for scope in self.scopes
-            if not isinstance(scope.cfg.nodes[ENTRY].syntax, ast.Module)
-            for line in range(scope.cfg.nodes[ENTRY].line, scope.cfg.nodes[EXIT].line + 1)
-        }
 
     @cached_property
     def _called_once(self) -> set[ast.AST]:
@@ -258,6 +247,16 @@ class Layout:
 
     def _add_scope(self, scope: Scope) -> None:
         self.scopes.append(scope)
+        if scope.is_module:
+            self._top_levels[scope.file.name] = scope
+        else:
+            self._functions.update({(scope.file.name, line): scope for line in scope.lines})
+        for node in scope.cfg.nodes[2:]:
+            for line in range(node.line, max(node.line, node.span.end_line) + 1):
+                scope.nodes_on_line[line] = (*scope.nodes_on_line.get(line, ()), node.id)
+            if isinstance(node.syntax, ast.For | ast.AsyncFor | ast.While):
+                loop = range(node.line, (node.syntax.body[-1].end_lineno or node.line) + 1)
+                scope.loop_lines.update(dict.fromkeys(loop, loop))
         enclosing: list[Node] = []
         for nodes in _by_line(scope.cfg):
             while enclosing and _last_line(enclosing[-1]) < nodes[0].line:

@@ -1,12 +1,13 @@
-"""The steps of a trace that say something about a statement, with their neighbours."""
+"""Reads a trace into mentions: those of its steps that say something about a statement.
+
+A mention is what the trace claims. A visit (see `visits.py`) is what really happened.
+"""
 
 from collections import Counter
 from dataclasses import dataclass, field
 
-from exerscope_core.syntax.spans import Span
 from exerscope_core.traces.trace import Step, Trace
-from remind_core.checks.findings import Finding
-from remind_core.checks.read.statement_index import Layout, Scope, Statement
+from remind_core.checks.read.statement_index import Scope, Statement, StatementIndex
 
 
 @dataclass(eq=False, slots=True)
@@ -19,7 +20,7 @@ class Mention:
     branch: bool | None
     after_skip: bool
     floats: bool
-    """It may be true even though the statement does not start here."""
+    """The step may be true though the statement does not start here: see `Statement.floats`."""
     before_skip: bool = False
     """A skip comes before the next mention in its scope."""
     previous: "Mention | None" = field(default=None, repr=False)
@@ -36,7 +37,7 @@ class Mention:
 
     @property
     def is_partial(self) -> bool:
-        """It may be one of several steps for one run of its statement."""
+        """Whether it may be one of several steps for one run of its statement."""
         by_skip = self.statement.is_multiline and (self.after_skip or self.before_skip)
         return self.repeats or self.is_repeated or by_skip
 
@@ -51,26 +52,27 @@ class Mention:
 
 @dataclass
 class Reading:
-    """A trace, read against a layout."""
+    """A trace, read against its program's statements."""
 
+    code: StatementIndex
+    trace: Trace
     mentions: list[Mention] = field(default_factory=list)
     starts: list[int] = field(default_factory=lambda: [0])
     """Where in `mentions` the call may begin. Before that, the modules were being set up."""
     ends_open: bool = False
-    """It ends in a skip, or with no result."""
-    raises: str | None = None
-    stray: Finding | None = None
-    """The first step on a line that does not exist. Reading stops there."""
+    """The trace ends in a skip or with no result, so the call may go on after its last step."""
+    stray: int | None = None
+    """The index of the first step on a line past its file's end. Reading stops there."""
     counts: Counter[Statement] = field(default_factory=Counter)
 
 
-def read_mentions(layout: Layout, trace: Trace) -> Reading:
-    reading = Reading(raises=trace.raises)
+def read_mentions(code: StatementIndex, trace: Trace) -> Reading:
+    reading = Reading(code, trace)
     last: dict[Scope, Mention] = {}
     setup: dict[tuple[str | None, int | None], int] = {}
     skipping = has_skipped = False
     for index, step in enumerate(trace.steps):
-        statement = layout.statement(step.file, step.line)
+        statement = code.statement(step.file, step.line)
         if step.skip:
             skipping = has_skipped = True
             for waiting in last.values():
@@ -83,16 +85,16 @@ def read_mentions(layout: Layout, trace: Trace) -> Reading:
             reading.mentions.append(mention)
             reading.counts[statement] += 1
             skipping &= floats
-        elif (setup or not reading.mentions) and _sets_up(layout, index, step):
+        elif (setup or not reading.mentions) and _sets_up(code, index, step):
             setup.setdefault((step.file, step.line), len(reading.mentions))
-        elif stray := _stray(layout, index, step):
-            reading.stray = stray
+        elif _is_stray(code, step):
+            reading.stray = index
             break
-    has_result = trace.output or trace.raises or layout.program.call is None
+    has_result = trace.output or trace.raises or code.program.call is None
     reading.ends_open = skipping or not has_result or reading.stray is not None
     if setup:
         place, first = setup.popitem()
-        reading.starts = _starts(reading, layout.statement(*place), first)
+        reading.starts = _starts(reading, code.statement(*place), first)
     return reading
 
 
@@ -124,22 +126,11 @@ def _starts(reading: Reading, last_setup: Statement | None, first: int) -> list[
     return list(dict.fromkeys([first, 0, *openings] if may_call else [first, 0]))
 
 
-def _sets_up(layout: Layout, index: int, step: Step) -> bool:
+def _sets_up(code: StatementIndex, index: int, step: Step) -> bool:
     """A slice may end before its module did, but no module starts past that end."""
-    return layout.is_setup(step.file, step.line) and not (index == 0 and _stray(layout, 0, step))
+    return code.is_setup(step.file, step.line) and not (index == 0 and _is_stray(code, step))
 
 
-def _stray(layout: Layout, index: int, step: Step) -> Finding | None:
-    file = layout.file(step.file)
-    if file is None or step.line is None or step.line <= layout.line_count(file):
-        return None
-    last = layout.line_count(file)
-    return Finding(
-        kind="infeasible-edge",
-        severity="error",
-        file=file.name,
-        line=last,
-        range=Span(last, 0, last, 0),
-        step=index,
-        message=f"The trace goes to line {step.line}, but {file.name} ends on line {last}.",
-    )
+def _is_stray(code: StatementIndex, step: Step) -> bool:
+    file = code.file(step.file)
+    return file is not None and (step.line or 0) > code.line_count(file)

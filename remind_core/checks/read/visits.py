@@ -1,4 +1,4 @@
-"""An execution's events as a tree of calls and visits, indexed for alignment."""
+"""Reads an execution into a tree of calls and visits. A visit is one run of a statement."""
 
 import sys
 from bisect import bisect_right
@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from exerscope_core.traces.execution import Event
 from exerscope_core.traces.library_values import compare_data
 from remind_core.checks.names import class_names
-from remind_core.checks.read.statement_index import Layout, Statement
+from remind_core.checks.read.statement_index import Scope, Statement, StatementIndex
 
 _NEVER = sys.maxsize
 _IMMUTABLE_STARTS = (*"'\"-0123456789", "b'", "True", "False", "None")
@@ -22,7 +22,7 @@ class Visit:
     index: int
     call: "Call" = field(repr=False)
     position: int
-    """Among the visits of its call."""
+    """Its index among the visits of its call, as `index` is among those of the whole run."""
     statement: Statement | None
     events: list[int]
     number: int = 0
@@ -33,12 +33,23 @@ class Visit:
     is_opaque: bool = False
     """It used something unknown, so it may have raised or run code that has no events."""
     iteration: int | None = None
-    """Of the innermost loop, from 1. For a header: of its own loop."""
+    """The iteration of the innermost loop, from 1. A header counts for its own loop."""
     callees: list["Call"] = field(default_factory=list, repr=False)
 
     @property
     def is_finished(self) -> bool:
         return not (self.call.is_open and self is self.call.visits[-1])
+
+    @property
+    def scope(self) -> Scope | None:
+        return self.statement.scope if self.statement else None
+
+    @property
+    def must_be_listed(self) -> bool:
+        return self.statement is not None and not self.statement.is_optional
+
+    def next_in_call(self, count: int) -> list["Visit"]:
+        return self.call.visits[self.position + 1 : self.position + 1 + count]
 
     def with_callers(self) -> Iterator["Visit"]:
         """This visit and those that wait for it, the innermost first."""
@@ -63,13 +74,13 @@ class Call:
     level: int = 0
     visits: list[Visit] = field(default_factory=list)
     by_statement: dict[Statement, list[int]] = field(default_factory=dict)
-    """Positions."""
-    weights: list[int] = field(default_factory=lambda: [0])
+    """The positions of each statement's visits."""
+    due_before: list[int] = field(default_factory=lambda: [0])
     """For each position: how many visits before it a trace ought to list."""
     iteration_ends: list[int] = field(default_factory=list)
     """For each position: the earliest end of a loop iteration that starts there or later."""
     last_index: int = 0
-    """Of the last visit made by it or under it."""
+    """The index of the last visit that it or its callees made."""
     is_open: bool = False
     """The events stop before it ends."""
 
@@ -82,14 +93,14 @@ class Call:
 class Run:
     """What really happened. `start` stands for the moment before the first visit."""
 
-    def __init__(self, layout: Layout, events: list[Event], *, complete: bool) -> None:
+    def __init__(self, code: StatementIndex, events: list[Event], *, complete: bool) -> None:
         self.events = events
         self.complete = complete
-        self.own_classes = class_names(layout.program)
+        self.own_classes = class_names(code.program)
         root = Call(frame=-1, depth=-_NEVER, caller=None, is_open=not complete)
         self.start = Visit(0, root, 0, None, [])
         root.visits.append(self.start)
-        root.weights.append(0)
+        root.due_before.append(0)
         self.visits = [self.start]
         self.by_statement: dict[Statement, list[int]] = defaultdict(list)
         self.callers: set[Statement | None] = set()
@@ -97,7 +108,7 @@ class Run:
         self.unsure: Mapping[int, Container[str]] = {}
         """By event: the variables whose values after it rest on a condition."""
         self._loops: dict[int, list[Visit]] = defaultdict(list)
-        for call in self._read(layout, root):
+        for call in self._read(code, root):
             _index_iterations(call)
         self.opaque = [visit for visit in self.visits if visit.is_opaque]
 
@@ -112,11 +123,15 @@ class Run:
     def value_before(self, visit: Visit, name: str) -> str | None:
         return self.value(visit.call.frame, name, visit.events[0] - 1)
 
+    def near(self, visit: Visit) -> list[Visit]:
+        """The visits that are under way at this one, and the next to start."""
+        return [*visit.with_callers(), *self.visits[visit.index + 1 : visit.index + 2]]
+
     def differ(self, claimed: str, expected: str) -> bool:
         """Whether two texts provably show different values."""
         return compare_data(claimed, expected, self.own_classes) is False
 
-    def _read(self, layout: Layout, root: Call) -> list[Call]:
+    def _read(self, code: StatementIndex, root: Call) -> list[Call]:
         calls, stack = [root], [root]
         numbers: Counter[tuple[str | None, int | None]] = Counter()
         for index, event in enumerate(self.events):
@@ -128,7 +143,7 @@ class Run:
                 caller.callees.append(stack[-1])
                 calls.append(stack[-1])
                 self.callers.add(caller.statement)
-            visit = self._visit(stack[-1], _statement(layout, event), event)
+            visit = self._visit(stack[-1], _statement(code, event), event)
             if not visit.events:
                 visit.number = numbers[event.file, event.line]
             numbers[event.file, event.line] += 1
@@ -149,7 +164,7 @@ class Run:
         visit = Visit(len(self.visits), call, len(call.visits), statement, [])
         self.visits.append(visit)
         call.visits.append(visit)
-        call.weights.append(call.weights[-1] + (statement is not None and not statement.is_quiet))
+        call.due_before.append(call.due_before[-1] + visit.must_be_listed)
         if statement:
             self.by_statement[statement].append(visit.index)
             call.by_statement.setdefault(statement, []).append(visit.position)
@@ -182,8 +197,8 @@ def is_immutable(text: str | None) -> bool:
     return text is not None and text.startswith(_IMMUTABLE_STARTS)
 
 
-def _statement(layout: Layout, event: Event) -> Statement | None:
-    statement = layout.statement(event.file, event.line)
+def _statement(code: StatementIndex, event: Event) -> Statement | None:
+    statement = code.statement(event.file, event.line)
     if statement is None or statement.scope.is_setup:
         return None
     if statement.shares_def_line and not event.function.endswith(statement.scope.cfg.name):
@@ -198,7 +213,7 @@ def _index_iterations(call: Call) -> None:
 
     def close(end: int) -> None:
         start = running.pop()[1]
-        if call.weights[end] > call.weights[start]:
+        if call.due_before[end] > call.due_before[start]:
             ends[start] = end
 
     for visit in call.visits:

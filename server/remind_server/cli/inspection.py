@@ -5,8 +5,7 @@ from typing import Any
 
 from exerscope_core.program import Program
 from exerscope_core.traces.trace import Trace
-from remind_core.checks.findings import Finding
-from remind_core.checks.verdict import Verdict
+from remind_core.checks.findings import Finding, Verdict
 from remind_server.cli.display import show_findings, show_trace
 from remind_server.cli.terminal import plain, style
 from remind_server.wording import proviso, python_in_words, raising

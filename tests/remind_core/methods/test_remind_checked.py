@@ -110,5 +110,6 @@ async def test_evaluation_never_guesses():
     prediction = await predict(PRICE)
     assert (prediction.status, prediction.output) == ("undecided", None)
     assert "line 3" in prediction.reason
+    assert prediction.needs.expression.startswith("fetch_rate(")
     answered = await predict(replace(PRICE, assume={prediction.needs.expression: "0.9"}))
     assert (answered.status, answered.output) == ("conditional", "5")

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
+from remind_core.checks.read.timeline import PlacedStep
 from remind_server.lsp import markdown, wording
 from remind_server.lsp.features.diagnostics import Divergence, divergences
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state.documents import Document
 from remind_server.lsp.state.results import Result
-from remind_server.lsp.state.timeline import Visit
 from remind_server.wording import proviso
 
 _DOTTED_NAME = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
@@ -86,7 +86,7 @@ def _summary(result: Result) -> str:
     return "\n\n".join([heading, *map(markdown.text, wording.explanation(result))])
 
 
-def _values(result: Result, name: str, history: list[Visit]) -> str:
+def _values(result: Result, name: str, history: list[PlacedStep]) -> str:
     origin = f"evaluated{proviso(result.prediction.conditions)}"
     origin = (
         markdown.text(origin) if result.prediction.method == "evaluate" else "the model traced it"
@@ -99,7 +99,7 @@ def _values(result: Result, name: str, history: list[Visit]) -> str:
     return "\n".join([f"{markdown.code(name)} in {_call(result)}, as {origin}", "", *rows])
 
 
-def _when(result: Result, visit: Visit) -> str:
+def _when(result: Result, visit: PlacedStep) -> str:
     place = result.watch.placement.place(*visit.line)
     line = f"line {place.line + 1}" if place else f"step {visit.index + 1}"
     return f"{line}, iteration {visit.iteration}" if visit.iteration else line

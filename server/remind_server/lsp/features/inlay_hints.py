@@ -2,9 +2,9 @@
 
 from lsprotocol import types
 
+from remind_core.checks.read.timeline import PlacedStep
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state.results import Result
-from remind_server.lsp.state.timeline import Visit
 from remind_server.lsp.wording import one_line, status
 from remind_server.wording import counted, proviso
 
@@ -36,7 +36,7 @@ def register(server: ReMindServer) -> None:
         return [hints[line] for line in sorted(hints)]
 
 
-def _label(visits: list[Visit]) -> str:
+def _label(visits: list[PlacedStep]) -> str:
     # The first visits and the last are all that a label has room for.
     ends = visits if len(visits) <= 50 else visits[:25] + visits[-25:]
     values: dict[str, list[str]] = {}
@@ -57,7 +57,7 @@ def _series(values: list[str]) -> str:
     return ", ".join(one_line(value, width) for value in values)
 
 
-def _tooltip(result: Result, visits: list[Visit]) -> str:
+def _tooltip(result: Result, visits: list[PlacedStep]) -> str:
     call = one_line(result.watch.query.call or "the script", 200)
     standing = status(result.prediction) + one_line(proviso(result.prediction.conditions), 400)
     return (

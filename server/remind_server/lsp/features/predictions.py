@@ -14,6 +14,7 @@ from exerscope_core.program import EngineSettings
 from exerscope_core.syntax.calls.parsing import parse_assumption
 from exerscope_core.traces.trace import Step
 from remind_core.agents.prompts import files_sent
+from remind_core.checks.read.timeline import Timeline
 from remind_core.methods import METHODS, choose_method
 from remind_core.predict import predict, preview
 from remind_core.prediction import Prediction
@@ -26,7 +27,6 @@ from remind_server.lsp.state.documents import key_of
 from remind_server.lsp.state.models import destination, open_model
 from remind_server.lsp.state.results import Result, Watch
 from remind_server.lsp.state.snapshot import Query, Snapshot
-from remind_server.lsp.state.timeline import Timeline
 
 MAX_SHOWN_STEPS = 2000
 

@@ -3,8 +3,6 @@
 from collections import Counter
 from typing import Any
 
-from exerscope_core.cfg import build_cfg
-from exerscope_core.source import lines_of, parse
 from exerscope_core.traces.trace import Step
 from remind_server.lsp import dialogs, wording
 from remind_server.lsp.commands import AtResult, command
@@ -13,7 +11,6 @@ from remind_server.lsp.features.predictions import MAX_SHOWN_STEPS, as_json
 from remind_server.lsp.positions import Columns
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state.results import Result
-from remind_server.lsp.state.route import route_of
 
 _Json = dict[str, Any]
 
@@ -34,10 +31,10 @@ class _View:
         self._result, self._columns = result, columns
         self._placement = result.watch.placement
         basis, trace = result.watch.basis, result.prediction.trace
-        entry = basis.program.entry
-        scope = basis.function.node if basis.function else parse(entry.text, entry.name)
-        self._cfg = build_cfg(scope, lines_of(entry.text))
-        self._route = route_of(self._cfg, result.timeline, trace)
+        code = result.timeline.code
+        function = code.scope_at(None, basis.function.node.lineno) if basis.function else None
+        self._scope = function or code.scopes[0]
+        self._path = result.timeline.path(self._scope)
         self._steps = trace.steps if trace else []
         self._divergences = divergences(result, columns)
 
@@ -57,7 +54,7 @@ class _View:
             "prediction": as_json(result, whole=False),
             "nodes": self._nodes({mark["node"]: mark["state"] for mark in reversed(marks)}),
             "edges": self._edges(),
-            "path": [str(node) for node in self._route.path[:MAX_SHOWN_STEPS]],
+            "path": [str(node) for node in self._path.nodes[:MAX_SHOWN_STEPS]],
             "steps": [self._step(n, step, at_step.get(n)) for n, step in enumerate(shown)],
             "omittedSteps": len(self._steps) - len(shown),
             "divergences": marks,
@@ -88,7 +85,7 @@ class _View:
         return {"line": location.range.start.line + 1 if location else line, "location": location}
 
     def _nodes(self, states: dict[str | None, str]) -> list[_Json]:
-        visits = Counter(self._route.path)
+        visits = Counter(self._path.nodes)
         return [
             {
                 "id": str(node.id),
@@ -99,7 +96,7 @@ class _View:
                 "visits": visits[node.id],
                 "divergence": states.get(str(node.id)),
             }
-            for node in self._cfg.nodes
+            for node in self._scope.cfg.nodes
         ]
 
     def _edges(self) -> list[_Json]:
@@ -110,15 +107,15 @@ class _View:
                 "kind": edge.kind,
                 "reason": self._placement.renumbered(edge.reason),
                 "implicit": edge.implicit,
-                "taken": edge in self._route.edges,
+                "taken": edge in self._path.edges,
             }
-            for edge in self._cfg.edges
+            for edge in self._scope.cfg.edges
         ]
 
     def _step(self, index: int, step: Step, state: str | None) -> _Json:
         place = self._placement.place(step.file, step.line)
-        visit = self._result.timeline.visits.get(index)
-        node = self._route.nodes.get(index)
+        placed = self._result.timeline.steps.get(index)
+        node = self._path.node_of_step.get(index)
         return self._where(step.file, step.line) | {
             "index": index,
             "skip": step.skip,
@@ -126,7 +123,7 @@ class _View:
             "text": place.text.strip() if place else "",
             "values": step.set,
             "branch": step.branch,
-            "iteration": visit.iteration if visit else None,
+            "iteration": placed.iteration if placed else None,
             "node": None if node is None else str(node),
             "divergence": state,
         }
@@ -134,14 +131,14 @@ class _View:
     def _divergence(self, divergence: Divergence) -> _Json:
         finding = divergence.finding
         file, line = self._placement.line_id(finding.file, finding.line)
-        node = None if file else self._route.node_on_line.get(line)
+        nodes = None if file else self._scope.nodes_on_line.get(line)
         return finding.model_dump(exclude={"file", "range"}) | {
             "state": divergence.state,
             "message": divergence.message,
             "feedback": divergence.feedback,
             "line": divergence.location.range.start.line + 1,
             "step": finding.step if divergence.state == "open" else None,
-            "node": None if node is None else str(node),
+            "node": str(nodes[0]) if nodes else None,
             "location": divergence.location,
         }
 

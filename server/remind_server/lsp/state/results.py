@@ -19,11 +19,11 @@ from typing import Any, Literal, TypeVar
 from exerscope_core.errors import InputError
 from exerscope_core.traces.execution import Execution
 from remind_core.checks.findings import Finding
+from remind_core.checks.read.timeline import Timeline
 from remind_core.prediction import Prediction
 from remind_server.lsp.state.documents import BodyEdit, key_of
 from remind_server.lsp.state.placement import Placement
 from remind_server.lsp.state.snapshot import Basis, Query, Snapshot, Subject
-from remind_server.lsp.state.timeline import Timeline
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)

@@ -3,15 +3,11 @@
 import re
 
 from exerscope_core.program import Program
-from exerscope_core.syntax.spans import Span
 from exerscope_core.traces.execution import Execution
 from exerscope_core.traces.library_values import compare_data
 from exerscope_core.traces.trace import Trace
 from exerscope_core.traces.values import same_stdout
-from remind_core.checks.explain.wording import short
-from remind_core.checks.findings import Finding
 from remind_core.checks.names import class_names
-from remind_core.checks.read.statement_index import Statement
 
 _ALIASES = {"IOError": "OSError", "EnvironmentError": "OSError"}
 
@@ -32,36 +28,6 @@ def same_result(program: Program, trace: Trace, execution: Execution) -> bool | 
     return compare_data(trace.output, execution.output, class_names(program))
 
 
-def wrong_result(
-    program: Program, trace: Trace, execution: Execution, at: Statement | None
-) -> Finding | None:
-    """The finding for an answer, or printed text, that is provably wrong."""
-    subject = "The script" if program.call is None else "The call"
-    is_wrong = same_result(program, trace, execution) is False
-    if is_wrong and (program.call is not None or trace.raises or execution.raises):
-        claimed, expected = trace.raises or trace.output, execution.raises or execution.output
-        reality = _ending(execution.output, execution.raises)
-        message = f"{subject} {reality}, but in the trace it {_ending(trace.output, trace.raises)}."
-    elif is_wrong or (execution.decided and _prints_otherwise(trace.stdout, execution.stdout)):
-        claimed, expected = trace.stdout, execution.stdout
-        message = (
-            f"{subject} prints {short(repr(expected))}, but the trace has {short(repr(claimed))}."
-        )
-    else:
-        return None
-    return Finding(
-        kind="wrong-output",
-        severity="error",
-        file=at.scope.file.name if at else program.entry.name,
-        line=at.line if at else 1,
-        range=at.head.span if at else Span(1, 0, 1, 0),
-        step=len(trace.steps) - 1 if trace.steps else None,
-        message=message,
-        claimed=claimed,
-        expected=expected,
-    )
-
-
 def _exception(text: str | None) -> str | None:
     """`KeyError`, from `builtins.KeyError: 'a'` or `KeyError('a')`. Messages are not compared."""
     if text is None:
@@ -71,15 +37,9 @@ def _exception(text: str | None) -> str | None:
     return _ALIASES.get(name, name)
 
 
-def _prints_otherwise(claimed: str | None, printed: str) -> bool:
+def prints_otherwise(claimed: str | None, printed: str) -> bool:
     """The trace of a call may leave its printing out, or start with what a module printed."""
     if not claimed or not claimed.strip() or same_stdout(claimed, printed):
         return False
     shorter, longer = sorted((claimed.rstrip(), printed.rstrip()), key=len)
     return not (shorter and longer.endswith(f"\n{shorter}"))
-
-
-def _ending(output: str | None, raises: str | None) -> str:
-    if raises:
-        return f"raises {short(raises)}"
-    return f"returns {short(output)}" if output else "ends normally"
