@@ -17,7 +17,7 @@ from exerscope_core.evaluation.engines.wasm.engine import WasmEngine, compile_on
 from exerscope_core.evaluation.engines.wasm.store import is_stored
 from exerscope_core.evaluation.engines.worker import too_old
 from exerscope_core.evaluation.engines.worker_pool import pool
-from exerscope_core.evaluation.turns import Outcome, run_turns
+from exerscope_core.evaluation.trials import Outcome, run_turns
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.traces.execution import SLICES_ALONE, Claim, Condition, Execution, Limits
 

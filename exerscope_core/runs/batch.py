@@ -142,7 +142,7 @@ class _Batch:
 
     def _run(self, program: Program) -> Dynamics:
         if self._place == "wasm":
-            from exerscope_core.runs.fallback import run_in_webassembly
+            from exerscope_core.runs.wasm_fallback import run_in_webassembly
 
             return _dynamics(*run_in_webassembly(program, self._mode, self._limits, self._cancel))
         job = make_job(program, mode=self._mode, limits=self._limits, real_streams=True)

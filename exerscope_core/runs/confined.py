@@ -16,10 +16,10 @@ from typing import Any
 
 from exerscope_core.errors import InputError
 from exerscope_core.runs import confinement
-from exerscope_core.runs.keeper.scratch import remove
 from exerscope_core.runs.launch import DirectChild, KeptChild
+from exerscope_core.runs.limits import Stopped, Watch, cancelled, ended, how, too_many_processes
+from exerscope_core.runs.supervisor.scratch import remove
 from exerscope_core.runs.usage import Meter, exact_memory
-from exerscope_core.runs.watch import Stopped, Watch, cancelled, ended, how, too_many_processes
 
 FOLDERS = ("home", "tmp", "work")
 MOST_ANSWER_MB = 128

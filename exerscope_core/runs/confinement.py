@@ -32,8 +32,8 @@ _ARCHITECTURES = ("x86_64", "aarch64")
 
 def boundary(readable: Sequence[str], scratch: str) -> dict[str, Any]:
     """The keeper's orders for confining a child."""
-    from exerscope_core.runs.keeper import kernel
-    from exerscope_core.runs.system_calls import compile_filter
+    from exerscope_core.runs.seccomp_filter import compile_filter
+    from exerscope_core.runs.supervisor import kernel
 
     calls = compile_filter()
     paths = [*SYSTEM_READABLE, *map(os.path.abspath, readable)]
@@ -51,8 +51,8 @@ def self_test() -> str | None:
         return "Confinement needs Linux's Landlock and seccomp, which this system lacks."
     if os.uname().machine not in _ARCHITECTURES or sys.maxsize < 2**32:
         return "Confinement needs a 64-bit Python on x86-64 or ARM64."
-    from exerscope_core.runs.keeper import group, kernel
-    from exerscope_core.runs.system_calls import compile_filter
+    from exerscope_core.runs.seccomp_filter import compile_filter
+    from exerscope_core.runs.supervisor import group, kernel
 
     try:
         kernel.landlock_version()
@@ -82,7 +82,7 @@ def self_test() -> str | None:
 def _try_canaries(canary: str) -> str | None:
     import _socket
 
-    from exerscope_core.runs.keeper import kernel
+    from exerscope_core.runs.supervisor import kernel
 
     orders = boundary([], os.devnull)
     opened: list[int] = []

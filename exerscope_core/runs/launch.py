@@ -10,7 +10,8 @@ from contextlib import suppress
 from typing import Any
 
 _START_KEEPER = (
-    "import sys; sys.path.append(sys.argv[1]); from keeper.main import main; main(int(sys.argv[2]))"
+    "import sys; sys.path.append(sys.argv[1]); "
+    "from supervisor.main import main; main(int(sys.argv[2]))"
 )
 _END_SECONDS = 30
 _PIPES: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

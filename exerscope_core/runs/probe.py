@@ -6,7 +6,7 @@ from exerscope_core.context.interpreter import Interpreter
 from exerscope_core.context.python_version import OLDEST_SUPPORTED
 from exerscope_core.errors import InputError
 from exerscope_core.runs.confined import ConfinedProcess
-from exerscope_core.runs.watch import Stopped
+from exerscope_core.runs.limits import Stopped
 
 _SECONDS, _MEMORY_MB = 10, 1024
 _SAY_VERSION = r"""import sys; print('\n{"version": [%d, %d, %d]}' % sys.version_info[:3])"""

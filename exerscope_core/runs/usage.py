@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from exerscope_core.runs.keeper import group
+from exerscope_core.runs.supervisor import group
 
 _MOST_NEW_IDS = 100
 

@@ -18,8 +18,8 @@ from exerscope_core.errors import InputError
 from exerscope_core.program import Program
 from exerscope_core.runs import child
 from exerscope_core.runs.confined import FOLDERS, MOST_ANSWER_MB, ConfinedProcess
+from exerscope_core.runs.limits import Stopped, cancelled, ended, too_slow
 from exerscope_core.runs.tracer_jobs import make_job
-from exerscope_core.runs.watch import Stopped, cancelled, ended, too_slow
 from exerscope_core.tracer.job import Job, Result, too_much_output
 from exerscope_core.tracer.streams import MAX_OUTPUT_BYTES
 

@@ -9,11 +9,11 @@ from itertools import islice
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, MethodType
 from typing import Any
 
+from .engine_hooks import World
 from .modules import Modules, Source, compiling
 from .observer import Observer
 from .rendering import ADDRESS, render
 from .variables import Arguments
-from .world import World
 
 CALL_PATH = "<call>"
 MAX_YIELDED = 10_000

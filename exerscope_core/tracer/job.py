@@ -7,13 +7,13 @@ from typing import Any
 
 from .calling import Caller
 from .counter import StepCounter
+from .engine_hooks import World
 from .markers import FIRST_MARKER
 from .modules import SETUP_PATH, Modules
 from .observer import Observer
 from .recorder import Recorder
 from .rendering import ADDRESS
 from .streams import MAX_OUTPUT_BYTES, Streams
-from .world import World
 
 Job = dict[str, Any]
 Result = dict[str, Any]

@@ -6,12 +6,12 @@ from time import process_time
 from types import FrameType
 from typing import Any
 
+from .engine_hooks import Event, World
 from .markers import FIRST_MARKER, MarkedStatement, Marker
 from .modules import Modules
 from .observer import Observer, TraceFunction
 from .rendering import render
 from .variables import Texts, Variables, Viewer
-from .world import Event, World
 
 _MAX_TEXT = 30_000_000
 _STACK_MARGIN = 100

@@ -14,7 +14,7 @@ from exerscope_core.context.user_folders import sandbox_folder
 from exerscope_core.evaluation.engines.protocol import CANCELLED, Data, Result, too_slow_to_load
 from exerscope_core.runs.confined import ConfinedProcess
 from exerscope_core.runs.confinement import SYSTEM_READABLE
-from exerscope_core.runs.watch import Stopped
+from exerscope_core.runs.limits import Stopped
 from exerscope_core.traces.execution import Limits
 
 _PACKAGE = Path(__file__).resolve().parents[2]

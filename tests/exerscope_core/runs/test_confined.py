@@ -17,7 +17,8 @@ from exerscope_core.datasets.records import Case
 from exerscope_core.errors import InputError
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.report.recorded import check_recorded
-from exerscope_core.runs import confined, confinement, profile_many, run_many, usage, watch
+from exerscope_core.runs import confined, confinement, profile_many, run_many, usage
+from exerscope_core.runs import limits as watch
 from exerscope_core.runs.confined import ConfinedProcess, Stopped
 from exerscope_core.traces.execution import Limits
 from tests.support.canaries import (
@@ -99,7 +100,7 @@ def test_without_the_boundary_every_attempt_works_and_is_seen(start, tmp_path):
 
 @pytest.mark.parametrize("landlock", [1, 3, 99])
 def test_no_attempt_works_with_any_version_of_landlock(start, tmp_path, monkeypatch, landlock):
-    from exerscope_core.runs.keeper import kernel
+    from exerscope_core.runs.supervisor import kernel
 
     version = min(landlock, kernel.landlock_version())
     monkeypatch.setattr(kernel, "landlock_version", lambda: version)

@@ -14,8 +14,8 @@ from ..outside.calls import OutsideCalls
 from ..outside.import_failures import Stakes, lose
 from ..state import Stop, state
 from ..unknowns import exceptions
+from ..unknowns.assumption_log import Ledger
 from ..unknowns.given import GivenValues
-from ..unknowns.ledger import Ledger
 from ..unknowns.trace_claims import TraceClaims
 from ..unknowns.value import (
     derived,
@@ -28,8 +28,8 @@ from ..unknowns.value import (
     text_of,
 )
 from ..variation import sets
+from ..variation.current_trial import variation
 from ..variation.operands import unwatched
-from ..variation.turns import variation
 
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "is": operator.is_,

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 
 from ..outside.guards import guard
 from ..state import state
-from ..unknowns.ledger import Ledger
+from ..unknowns.assumption_log import Ledger
 
 _STATUS_FUNCTIONS = ("stat", "lstat", "access", "readlink", "statvfs")
 _FILE_PACKAGES = ("os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", "shutil")

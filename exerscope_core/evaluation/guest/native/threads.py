@@ -10,7 +10,7 @@ from typing import Any
 
 from ..outside.guards import guard_method
 from ..state import state
-from ..variation.turns import variation
+from ..variation.current_trial import variation
 
 _FIRST_DELAY, _DELAY_STEP = 0.06, 0.01
 _HEAD_START = 0.05

@@ -21,9 +21,9 @@ from typing import IO, Any
 from ....tracer.job import Run, run_job, too_much_output
 from ....tracer.streams import MAX_OUTPUT_BYTES
 from ..instrument.every_program import Rewriter
-from ..world import Job, Result
+from ..sandbox import Job, Result
+from .sandbox import NativeWorld
 from .scratch import Scratch
-from .world import NativeWorld
 
 _WARM_UP = "def f(xs):\n    for x in xs:\n        if x == 1: y = {x: xs[0]}\n    return xs"
 _WARM_UP_ROUNDS = 10

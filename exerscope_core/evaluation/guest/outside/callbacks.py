@@ -6,7 +6,7 @@ from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 from ..state import Need, state
-from ..unknowns.ledger import Ledger
+from ..unknowns.assumption_log import Ledger
 from ..unknowns.replacing import can_change
 from ..unknowns.trace_claims import TraceClaims
 from ..unknowns.value import Origin, is_unknown, origin_of

@@ -10,9 +10,9 @@ from typing import Any
 from ..instrument.for_unknowns import Site
 from ..instrument.purity import READING_THE_STACK
 from ..state import Need, Stop, is_installed, state
+from ..unknowns.assumption_log import Ledger
 from ..unknowns.exceptions import class_name, foreign_class
 from ..unknowns.given import GivenValues
-from ..unknowns.ledger import Ledger
 from ..unknowns.replacing import can_change, forget, forget_written, replace
 from ..unknowns.trace_claims import NOTHING, TraceClaims, codes_in
 from ..unknowns.value import (

@@ -7,7 +7,7 @@ from types import FrameType
 from typing import Any
 
 from ..state import is_installed, state
-from ..unknowns.ledger import Ledger
+from ..unknowns.assumption_log import Ledger
 from ..unknowns.value import named, origin_of
 
 _ENVIRON: Any = type(os.environ)

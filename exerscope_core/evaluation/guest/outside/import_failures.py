@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..instrument.purity import CHANGING, Purity, called_name, called_names, changed_roots
 from ..state import Need, state
-from ..unknowns.ledger import Ledger
+from ..unknowns.assumption_log import Ledger
 from ..unknowns.replacing import data_of, forget, forget_attributes, is_programs_class
 from ..unknowns.value import named, origin_of
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..state import Need, state
 from .assume_keys import Keys
+from .assumption_log import Doubt, Ledger
 from .exceptions import class_name, exception_named
-from .ledger import Doubt, Ledger
 from .literals import NoValue, users_value
 from .replacing import replace
 from .trace_claims import NOTHING, TraceClaims

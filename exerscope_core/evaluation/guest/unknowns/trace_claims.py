@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FrameType, TracebackType
 from typing import Any
 
+from ....tracer.engine_hooks import Event
 from ....tracer.objects import attributes
 from ....tracer.recorder import FrameTracer, Recorder
-from ....tracer.world import Event
 from ..instrument.purity import Purity
 from ..state import Stop, state
 from .assume_keys import plain
+from .assumption_log import Ledger
 from .exceptions import claimed_exception
-from .ledger import Ledger
 from .literals import NoValue, claimed_value
 from .replacing import replace, set_local
 from .value import (

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from ....tracer.objects import ATOMS
-from .turns import has_fixed_hash, variation
+from .current_trial import has_fixed_hash, variation
 
 _MAX_ROTATIONS = 6
 _SHUFFLES = 4

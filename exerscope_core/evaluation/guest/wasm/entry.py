@@ -10,12 +10,12 @@ from . import library, system
 system.close_before_loading()
 library.load_library()
 
-from . import failures, loop, machine  # noqa: E402 (their imports must find the guards)
-from .world import WasmWorld  # noqa: E402
+from . import event_loop, failures, machine  # noqa: E402 (their imports must find the guards)
+from .sandbox import WasmWorld  # noqa: E402
 
 system.close_after_loading()
 machine.install()
-loop.install()
+event_loop.install()
 failures.install()
 gc.collect()
 gc.freeze()

@@ -136,7 +136,7 @@ def _open_clock_to_logging() -> None:
     import logging
     from types import SimpleNamespace
 
-    from ..variation.turns import variation
+    from ..variation.current_trial import variation
 
     def now() -> int:
         variation.note("clock", 2)

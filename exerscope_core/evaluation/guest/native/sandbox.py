@@ -14,11 +14,11 @@ from time import process_time
 from ....tracer.modules import Modules, Source
 from ....tracer.observer import Observer
 from ..outside.environment import watch_environment
+from ..sandbox import GuestWorld, Job, Result
 from ..state import state
 from ..unknowns.exceptions import is_the_programs_own
+from ..variation.current_trial import variation
 from ..variation.operands import Operands
-from ..variation.turns import variation
-from ..world import GuestWorld, Job, Result
 from . import audit, machine, recursion
 from .clock import Clock
 from .entropy import Entropy

@@ -13,7 +13,7 @@ import resource
 import select
 import sys
 
-from . import group, kernel, referee
+from . import group, kernel, seccomp_notify
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def _keep(order: "Order", line: int) -> str:
                 return f"error {news[0].decode()}"
             listener = int.from_bytes(news[1][0][2][:4], sys.byteorder)
         return _wait(order, leader, line, woken, listener)
-    except referee.TooManyProcesses:
+    except seccomp_notify.TooManyProcesses:
         return "processes"
     except OSError as error:
         return f"error {error.strerror}"
@@ -106,7 +106,9 @@ def _wait(order: "Order", leader: int, line: int, woken: int, listener: int | No
         if descriptor is not None:
             events.register(descriptor, select.POLLIN)
     if listener is not None:
-        judge = referee.Referee(listener, order["boundary"]["asked"], leader, order["scratch"])
+        judge = seccomp_notify.Referee(
+            listener, order["boundary"]["asked"], leader, order["scratch"]
+        )
     while True:
         for descriptor, event in events.poll():
             if descriptor == listener:

@@ -12,11 +12,11 @@ from ....tracer.modules import Modules, Source
 from ..outside.environment import watch_environment
 from ..outside.guards import Guard, outside_message
 from ..outside.imports import OF_PYTHON_2, Importer
+from ..sandbox import GuestWorld, Job, Result
 from ..state import state
 from ..unknowns.given import GivenValues
 from ..unknowns.value import named
-from ..variation.turns import variation
-from ..world import GuestWorld, Job, Result
+from ..variation.current_trial import variation
 from .library import COMPUTING
 from .portability import portability
 

@@ -9,23 +9,23 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any, NoReturn
 
+from ...tracer.engine_hooks import Event, World
 from ...tracer.modules import SETUP_PATH, Modules, Source, compiling
 from ...tracer.observer import Observer
 from ...tracer.recorder import Recorder
-from ...tracer.world import Event, World
 from .instrument.every_program import HOOKS, Rewriter
 from .instrument.for_unknowns import Preparer
 from .instrument.hooks import Hooks
 from .instrument.purity import Purity, mark_outside_calls
 from .outside.calls import OutsideCalls
 from .state import Need, Stop, state
+from .unknowns.assumption_log import Ledger
 from .unknowns.exceptions import is_the_programs_own
 from .unknowns.given import GivenValues
-from .unknowns.ledger import Ledger
 from .unknowns.trace_claims import TraceClaims
 from .unknowns.value import Origin, holds_unknown, named, needs_in, sketch
 from .variation import sets
-from .variation.turns import variation
+from .variation.current_trial import variation
 
 Job = dict[str, Any]
 Result = dict[str, Any]

@@ -9,7 +9,7 @@ import os
 from dataclasses import dataclass
 from functools import cache
 
-from exerscope_core.runs.keeper import referee
+from exerscope_core.runs.supervisor import seccomp_notify
 
 _ALLOWED = """
     read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek close
@@ -107,7 +107,7 @@ def compile_filter() -> Filter:
     add(seccomp.NOTIFY, "clone", (0, _CLONE_THREAD | _CLONE_NAMESPACES, 0))
     rules.add_rule(seccomp.ALLOW, "prlimit64", seccomp.Arg(0, seccomp.EQ, 0))
     rules.add_rule(seccomp.NOTIFY, "prlimit64", seccomp.Arg(0, seccomp.NE, 0))
-    asked = (*referee.FORKS, *referee.ON_PROCESS, *referee.ON_FILE)
+    asked = (*seccomp_notify.FORKS, *seccomp_notify.ON_PROCESS, *seccomp_notify.ON_FILE)
     for name in asked:
         if name not in ("clone", "prlimit64"):
             add(seccomp.NOTIFY, name)

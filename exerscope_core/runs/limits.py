@@ -4,7 +4,7 @@ import signal
 import time
 from typing import Literal
 
-from exerscope_core.runs.keeper.group import MOST_PROCESSES
+from exerscope_core.runs.supervisor.group import MOST_PROCESSES
 from exerscope_core.runs.usage import Meter, Usage, exact_memory, scratch_used
 
 MOST_THREADS = 1024
