@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import replace
-from itertools import takewhile
 
-from exerscope_core.evaluation.agreement import withdrawn
+from exerscope_core.context.slices.stand_ins import MISSING_MODULE
+from exerscope_core.evaluation.agreement import before_first_exception, withdrawn
 from exerscope_core.evaluation.choice import Choice
 from exerscope_core.evaluation.engines.protocol import Result
 from exerscope_core.program import Program
-from exerscope_core.traces.execution import Event, Execution, Reason
+from exerscope_core.traces.execution import Execution, Reason
 
 _WHERE = "to [tool.remind] in pyproject.toml"
 _NEEDS_FLASK = re.compile(r"Working outside of (application|request) context")
@@ -27,17 +27,13 @@ def with_advice(execution: Execution, program: Program, choice: Choice, first: R
     setup = _DJANGO if _NEEDS_DJANGO.search(text) else setup
     if setup and execution.raises:  # A real caller has the context, so this is no result.
         place = execution.raised_at.model_dump() if execution.raised_at else {}
-        message = (
-            f"The call needs its application to be set up: {text.splitlines()[0].rstrip('.')}."
-        )
-        execution = withdrawn(execution, [], Reason(message=message, **place))
-        execution = replace(execution, events=_before_raising(execution), complete=False)
+        cause = text.splitlines()[0].rstrip(".")
+        reason = Reason(message=f"The call needs its application to be set up: {cause}.", **place)
+        events = before_first_exception(execution)
+        execution = replace(withdrawn(execution, reason), events=events, complete=False)
     if execution.reason and (setup or (execution.status == "crashed" and first.error_class)):
         advice = _for_loading(first.error_class, text, setup)
-        message = f"{execution.reason.message} {advice}".strip()
-        execution = replace(
-            execution, reason=execution.reason.model_copy(update={"message": message})
-        )
+        execution.reason.message = f"{execution.reason.message} {advice}".strip()
     notes = [*execution.notes, *_engine_notes(execution, program, choice, first.missing_modules)]
     return replace(execution, notes=notes)
 
@@ -50,10 +46,6 @@ def _for_loading(error_class: str, text: str, setup: str | None) -> str:
     if error_class.startswith("builtins.") and error_class != "builtins.RuntimeError":
         return ""
     return f'If something has to run first, add `setup = "..."` or `env` {_WHERE}.'
-
-
-def _before_raising(execution: Execution) -> list[Event]:
-    return list(takewhile(lambda event: not event.raised, execution.events))
 
 
 def _flask_line(program: Program) -> str:
@@ -70,12 +62,11 @@ def _flask_line(program: Program) -> str:
 def _engine_notes(
     execution: Execution, program: Program, choice: Choice, missing: list[str]
 ) -> list[str]:
-    names = ", ".join(name for name in missing[:_MOST_NAMED] if name != "left_out")
+    names = ", ".join(name for name in missing[:_MOST_NAMED] if name != MISSING_MODULE)
     is_stopped = bool(names) and not execution.decided
     if choice.interpreter is None:
-        notes = (
-            [] if program.settings.engine == "wasm" else [f"WebAssembly was used. {choice.reason}"]
-        )
+        was_asked_for = program.settings.engine == "wasm"
+        notes = [] if was_asked_for else [f"WebAssembly was used. {choice.reason}"]
         if is_stopped and program.settings.trusted:
             notes.append(
                 f"WebAssembly has no installed packages, such as {names}. `--engine guarded` uses "

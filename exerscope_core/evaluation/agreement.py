@@ -4,6 +4,7 @@ The turns differ in what a real run does not fix, such as the date or the order 
 """
 
 from dataclasses import replace
+from itertools import takewhile
 
 from exerscope_core.evaluation.engines.protocol import Cause, Result
 from exerscope_core.traces.execution import Event, Execution, Reason
@@ -18,19 +19,20 @@ def agreed(first: Execution, other: Execution, causes: list[Cause]) -> Execution
     is_carried = any(cause.in_loading for cause in causes)
     events = _shared_events(first.events, other.events, is_sampled, is_carried)
     is_whole = len(events) == len(first.events) == len(other.events)
+    parting = first.events[len(events) : len(events) + 1]
     kept = replace(
         first,
-        events=events if is_whole else first.events[: len(events) + 1],
+        events=[*events, *map(_only_started, parting)],
         complete=first.complete and is_whole,
         mutated={k: v for k, v in first.mutated.items() if same_value(v, other.mutated.get(k, ""))},
         message=first.message if first.message == other.message else None,
         conditions=[*first.conditions, *(c for c in other.conditions if c not in first.conditions)],
         files_read=list(dict.fromkeys([*first.files_read, *other.files_read])),
     )
-    if not is_whole:
-        kept.events = [*events, *map(_only_started, kept.events[len(events) :])]
     if first.decided and not _same_ending(first, other):
-        return withdrawn(kept, causes, other.reason if not other.decided else None)
+        file, line = (causes[0].file, causes[0].line) if causes else (None, None)
+        reason = Reason(message=f"The result depends on {_listed(causes)}.", file=file, line=line)
+        return withdrawn(kept, other.reason or reason)
     return kept
 
 
@@ -43,10 +45,8 @@ def cut_at_varying_condition(
         return execution
     if execution.raises == "RecursionError":  # The turns differ in how deep they get.
         return execution
-    theirs = other.operands
-    varying = [
-        place for place, total in first.operands.items() if theirs.get(place, total) != total
-    ]
+    theirs = dict(other.operands)
+    varying = [place for place, total in first.operands if theirs.get(place, total) != total]
     if not varying:
         return execution
     events = execution.events
@@ -57,15 +57,15 @@ def cut_at_varying_condition(
     if not execution.decided:
         return execution
     message = f"This condition depends on {_listed(by_chance)}."
-    return withdrawn(execution, [], Reason(message=message, file=varying[0][0], line=varying[0][1]))
+    return withdrawn(execution, Reason(message=message, file=varying[0][0], line=varying[0][1]))
 
 
-def withdrawn(execution: Execution, causes: list[Cause], reason: Reason | None) -> Execution:
-    if reason is None:
-        place = {"file": causes[0].file, "line": causes[0].line} if causes else {}
-        reason = Reason.model_validate(
-            {"message": f"The result depends on {_listed(causes)}.", **place}
-        )
+def before_first_exception(execution: Execution) -> list[Event]:
+    return list(takewhile(lambda event: not event.raised, execution.events))
+
+
+def withdrawn(execution: Execution, reason: Reason) -> Execution:
+    """The execution as undecided: it keeps its events, and loses its result."""
     return replace(
         execution,
         status="undecided",
@@ -135,10 +135,5 @@ def _differing(one: dict[str, str], two: dict[str, str]) -> set[str]:
 
 
 def _only_started(event: Event) -> Event:
-    return Event(
-        line=event.line,
-        file=event.file,
-        frame=event.frame,
-        depth=event.depth,
-        function=event.function,
-    )
+    """The event without what the statement did, on which the turns differ."""
+    return Event(**event.model_dump(include={"line", "file", "frame", "depth", "function"}))

@@ -5,16 +5,14 @@ import sys
 import threading
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import takewhile
 
 from exerscope_core.context.django_setup import DJANGO_MARK
 from exerscope_core.context.python_version import OLDEST_SUPPORTED, declared_python
 from exerscope_core.evaluation.advice import with_advice
+from exerscope_core.evaluation.agreement import before_first_exception
 from exerscope_core.evaluation.choice import Choice, choose_engine
 from exerscope_core.evaluation.engines.native import NativeEngine
 from exerscope_core.evaluation.engines.protocol import Engine, Job
-from exerscope_core.evaluation.engines.wasm.engine import WasmEngine, compile_once
-from exerscope_core.evaluation.engines.wasm.store import is_stored
 from exerscope_core.evaluation.engines.worker import too_old
 from exerscope_core.evaluation.engines.worker_pool import pool
 from exerscope_core.evaluation.trials import Outcome, run_turns
@@ -29,13 +27,20 @@ _STRING_OR_WORD = re.compile(r"""'[^']*'|"[^"]*"|([^\W\d]\w*)""")
 
 def is_ready(settings: EngineSettings = _DEFAULT) -> bool:
     """False if evaluating has to compile the WebAssembly engine first, which takes a while."""
-    return not _uses_wasm(settings) or is_stored()
+    if _uses_wasm(settings):
+        from exerscope_core.evaluation.engines.wasm.store import is_stored
+
+        return is_stored()
+    return True
 
 
 def prepare(settings: EngineSettings = _DEFAULT) -> None:
     """Compiles the WebAssembly engine now, if it is the one to be used."""
     if _uses_wasm(settings):
-        compile_once()
+        from exerscope_core.evaluation.engines.wasm.runtime import borrowed_runtime
+
+        with borrowed_runtime():
+            pass
 
 
 def close() -> None:
@@ -59,14 +64,18 @@ def evaluate(
     choice = choose_engine(program.project.root if program.project else None, program.settings)
     if (version := _version(program, choice)) < OLDEST_SUPPORTED:
         return replace(too_old("{}.{}".format(*version)).execution, engine=choice.engine)
-    engine: Engine = WasmEngine()
     if choice.interpreter:
-        engine = NativeEngine(choice.engine, choice.interpreter)
+        engine: Engine = NativeEngine(choice.engine, choice.interpreter)
+    else:
+        from exerscope_core.evaluation.engines.wasm.engine import WasmEngine
+
+        engine = WasmEngine()
     job = Job(program, limits, traced, tuple(claims), prepared=_may_use_given_values(program))
     outcome = _whole_or_sliced(engine, replace(job, any_order=any_order), cancel)
     execution = _with_unknowns(engine, outcome, cancel)
     if traced and _STILL_REFERRED_TO in (execution.message or ""):
-        execution = _untraced_from_the_failure(engine, outcome.job, execution, cancel)
+        untraced = run_turns(engine, replace(outcome.job, traced=False), cancel).execution
+        execution = replace(untraced, events=before_first_exception(execution), complete=False)
     if choice.interpreter and (wanted := choice.interpreter.wanted):
         text = f"Python {wanted}, which the project is for, behaves like {execution.python}"
         execution.conditions.append(Condition(text=text, kind="python"))
@@ -97,9 +106,7 @@ def _whole_or_sliced(engine: Engine, job: Job, cancel: threading.Event | None) -
     program = job.program
     asked_for = tuple(code for code in program.settings.setup if not code.startswith(DJANGO_MARK))
     plain = replace(program, settings=replace(program.settings, setup=asked_for))
-    has_slices = any(
-        f.whole not in (None, f.text) and _differs(f.whole, f.text) for f in program.files
-    )
+    has_slices = any(f.whole and f.whole.split() != f.text.split() for f in program.files)
     sliced = replace(job, program=plain, whole=False)
     if engine.name == "wasm":
         job = replace(job, program=plain)
@@ -119,10 +126,6 @@ def _whole_or_sliced(engine: Engine, job: Job, cancel: threading.Event | None) -
     return outcome
 
 
-def _differs(whole: str | None, part: str) -> bool:
-    return (whole or "").split() != part.split()
-
-
 def _conditional(outcome: Outcome, failure: Execution | None) -> Outcome:
     """For an evaluation of the slices alone."""
     reason = failure and failure.reason
@@ -138,15 +141,6 @@ def _conditional(outcome: Outcome, failure: Execution | None) -> Outcome:
     return replace(outcome, execution=execution)
 
 
-def _untraced_from_the_failure(
-    engine: Engine, job: Job, traced: Execution, cancel: threading.Event | None
-) -> Execution:
-    """The ending of a run with no tracing, after the steps that came before any exception."""
-    events = list(takewhile(lambda event: not event.raised, traced.events))
-    execution = run_turns(engine, replace(job, traced=False), cancel).execution
-    return replace(execution, events=events, complete=False)
-
-
 def _with_unknowns(engine: Engine, outcome: Outcome, cancel: threading.Event | None) -> Execution:
     """Names what an undecided result needs, so that the user or a model can give it."""
     job, execution = outcome.job, outcome.execution
@@ -155,12 +149,9 @@ def _with_unknowns(engine: Engine, outcome: Outcome, cancel: threading.Event | N
         job = replace(job, prepared=True, chance="outside")
         strict = run_turns(engine, job, cancel).execution
         if strict.assumptions or (strict.reason and strict.reason.expression):
-            loading = [
-                c for c in execution.conditions if c not in strict.conditions and not job.whole
-            ]
-            execution = replace(
-                strict, conditions=strict.conditions + loading, notes=execution.notes
-            )
+            lost = [c for c in execution.conditions if c not in strict.conditions]
+            conditions = strict.conditions if job.whole else strict.conditions + lost
+            execution = replace(strict, conditions=conditions, notes=execution.notes)
     reason = execution.reason
     if execution.status != "undecided" or reason is None:
         return execution
@@ -171,7 +162,7 @@ def _with_unknowns(engine: Engine, outcome: Outcome, cancel: threading.Event | N
         brief = replace(job.limits, seconds=min(job.limits.seconds, 1.0))
         for guess in (False, True):
             ahead = replace(job, guess=guess, traced=False, limits=brief)
-            unknowns += engine.run(ahead, [0], cancel)[0].execution.unknowns
+            unknowns += next(engine.turns(ahead, cancel))[0].execution.unknowns
     by_expression = {one.expression: one for one in reversed(unknowns) if one.expression}
     listed = [by_expression.pop(u.expression) for u in unknowns if u.expression in by_expression]
     return replace(execution, unknowns=listed if reason.expression else [reason, *listed])

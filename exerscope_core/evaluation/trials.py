@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from exerscope_core.evaluation.agreement import agreed, cut_at_varying_condition, withdrawn
 from exerscope_core.evaluation.engines.protocol import Cause, Engine, Job, Result
+from exerscope_core.evaluation.guest.instrument.every_program import HOOKS
 from exerscope_core.traces.execution import Execution, Reason
 
 _MORE_TURNS = 3
 """All turns after the first get this many times the time limit."""
-_HOOKS = "__sandbox__"
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,14 @@ class Outcome:
         """The first turn had a result, which the others did not bear out."""
         return self.first.execution.decided and not self.execution.decided
 
+    def given_up(self, message: str) -> "Outcome":
+        execution = replace(self.execution, events=[])
+        return replace(self, execution=withdrawn(execution, Reason(message=message)))
+
 
 def run_turns(engine: Engine, job: Job, cancel: threading.Event | None) -> Outcome:
-    results = engine.run(job, range(engine.first_turns(job)), cancel)
+    turns = engine.turns(job, cancel)
+    results = next(turns)
     is_native = engine.name != "wasm"
     causes: dict[str, Cause] = {}
     execution, unseen = None, results[1:]
@@ -43,12 +48,13 @@ def run_turns(engine: Engine, job: Job, cancel: threading.Event | None) -> Outco
         first, *others = results
         execution = execution or first.execution
         for other in unseen:
-            if not other.is_same_run(first):
+            if other.data != first.data:
                 execution = agreed(execution, other.execution, [*causes.values()])
             execution = cut_at_varying_condition(execution, first, other, [*causes.values()])
         outcome = Outcome(job, first, execution, [*causes.values()])
         wanted = max((cause.turns for cause in causes.values()), default=1)
-        if is_native and not first.execution.complete:  # It may have come near the stack's end.
+        # A trace that was cut short may have come near the end of the stack, whose size varies.
+        if is_native and (first.may_vary or not first.execution.complete):
             wanted = max(wanted, 2)
         is_over = not (execution.decided or execution.events) or execution.status == "limit"
         if len(results) >= wanted or is_over:
@@ -56,11 +62,10 @@ def run_turns(engine: Engine, job: Job, cancel: threading.Event | None) -> Outco
         is_late = sum(other.seconds for other in others) > _MORE_TURNS * job.limits.seconds
         if is_late or (cancel and cancel.is_set()):
             what = outcome.causes[0].what if causes else "the room on the stack"
-            reason = Reason(
-                message=f"There was no time to see whether the result depends on {what}."
+            return outcome.given_up(
+                f"There was no time to see whether the result depends on {what}."
             )
-            return replace(outcome, execution=withdrawn(replace(execution, events=[]), [], reason))
-        results += (unseen := engine.run(job, [len(results)], cancel))
+        results += (unseen := next(turns))
 
 
 def _without_native_clock(outcome: Outcome) -> Outcome:
@@ -71,15 +76,14 @@ def _without_native_clock(outcome: Outcome) -> Outcome:
     days = {time.strftime("%Y-%m-%d", moment) for moment in (time.localtime(), time.gmtime())}
     shown = f"{execution.output}{execution.stdout}"
     if execution.decided and any(day in shown and day not in "".join(given) for day in days):
-        reason = Reason(message="The result has today's date in it, so it depends on the clock.")
-        return replace(outcome, execution=withdrawn(replace(execution, events=[]), [], reason))
+        return outcome.given_up("The result has today's date in it, so it depends on the clock.")
     return outcome
 
 
 def _is_upset_by_hooks(results: list[Result], causes: dict[str, Cause]) -> bool:
     """A library that compiles the program's functions, or that takes only Python's own sets."""
     first, second = (result.data for result in results[:2])
-    if any(_HOOKS in (data.get("message") or "") for data in (first, second)):
+    if any(HOOKS in (data.get("message") or "") for data in (first, second)):
         return True
     fails_alone = second["status"] in ("raised", "crashed") and first["status"] == "returned"
     return fails_alone and not causes

@@ -17,7 +17,8 @@ from exerscope_core.context.interpreter import find_interpreter
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.runs import confinement
 from exerscope_core.runs.tracer_jobs import Mode, make_job, read_result
-from exerscope_core.runs.worker import CAN_FORK, Worker
+from exerscope_core.runs.worker import Worker
+from exerscope_core.tracer.job import CAN_FORK
 from exerscope_core.traces.execution import Execution, Limits
 
 Progress = Callable[[int, int], None]
@@ -64,7 +65,7 @@ def run_many(
     `InputError`. With `allow_unconfined`, they run there with all the user's rights instead.
     """
     mode: Mode = "trace" if traced else "plain"
-    batch = _Batch(mode, limits, fork, cancel, allow_unconfined)
+    batch = _Batch(mode, limits, fork, cancel, place_of_runs(allow_unconfined))
     for dynamics in batch.results(list(programs), workers, progress):
         yield dynamics.execution
 
@@ -80,7 +81,7 @@ def profile_many(
     allow_unconfined: bool = False,
 ) -> Iterator[Dynamics]:
     """Like `run_many`, and counts what each program does."""
-    batch = _Batch("count", limits, fork, cancel, allow_unconfined)
+    batch = _Batch("count", limits, fork, cancel, place_of_runs(allow_unconfined))
     yield from batch.results(list(programs), workers, progress)
 
 
@@ -90,22 +91,15 @@ def place_of_runs(allow_unconfined: bool) -> Literal["confined", "wasm", "unconf
     return "unconfined" if allow_unconfined else "wasm"
 
 
+@dataclass
 class _Batch:
-    def __init__(
-        self,
-        mode: Mode,
-        limits: Limits,
-        fork: bool,
-        cancel: threading.Event | None,
-        allow_unconfined: bool,
-    ) -> None:
-        self._mode = mode
-        self._limits = limits
-        self._fork = fork
-        self._cancel = cancel
-        self._place = place_of_runs(allow_unconfined)
-        self._idle: SimpleQueue[Worker] = SimpleQueue()
-        self._closed = threading.Event()
+    mode: Mode
+    limits: Limits
+    fork: bool
+    cancel: threading.Event | None
+    place: str
+    _idle: SimpleQueue[Worker] = field(default_factory=SimpleQueue)
+    _closed: threading.Event = field(default_factory=threading.Event)
 
     def results(
         self, programs: list[Program], workers: int | None, progress: Progress | None
@@ -129,7 +123,7 @@ class _Batch:
                 yield result
 
     def _is_cancelled(self) -> bool:
-        return self._closed.is_set() or bool(self._cancel and self._cancel.is_set())
+        return self._closed.is_set() or bool(self.cancel and self.cancel.is_set())
 
     def _worker(self) -> Worker:
         """Programs see our own packages: that is where a study's user installs what they need."""
@@ -138,17 +132,17 @@ class _Batch:
         added = [str(one) for one in map(Path.resolve, map(Path, folders)) if not is_too_wide(one)]
         env = _ONE_THREAD | ({"PYTHONPATH": os.pathsep.join(added)} if added else {})
         interpreter = replace(ours, readable=(*ours.readable, *added))
-        return Worker(interpreter, env, confine=self._place == "confined", fork=self._fork)
+        return Worker(interpreter, env, confine=self.place == "confined", fork=self.fork)
 
     def _run(self, program: Program) -> Dynamics:
-        if self._place == "wasm":
+        if self.place == "wasm":
             from exerscope_core.runs.wasm_fallback import run_in_webassembly
 
-            return _dynamics(*run_in_webassembly(program, self._mode, self._limits, self._cancel))
-        job = make_job(program, mode=self._mode, limits=self._limits, real_streams=True)
+            return _dynamics(*run_in_webassembly(program, self.mode, self.limits, self.cancel))
+        job = make_job(program, self.mode, self.limits)
         worker = self._idle.get()
         try:
-            result = worker.run(job, program.stdin, self._is_cancelled)
+            result = worker.run(job, self._is_cancelled)
         finally:
             self._idle.put(worker)
         return _dynamics(read_result(result), result.get("counts"))
@@ -157,14 +151,7 @@ class _Batch:
 def _dynamics(execution: Execution, counts: dict[str, Any] | None) -> Dynamics:
     if counts is None:
         return Dynamics(execution)
-    return Dynamics(
-        execution,
-        loop_iterations=dict(counts["iterations"]),
-        loop_length=max((hits for _, hits in counts["hits"]), default=0),
-        recursion_depth=counts["recursion_depth"],
-        recursive_calls=counts["recursive_calls"],
-        steps=counts["steps"],
-    )
+    return Dynamics(execution, **counts | {"loop_iterations": dict(counts["loop_iterations"])})
 
 
 def _usable_cores() -> int:

@@ -1,20 +1,20 @@
 """The child's side of a run. Any Python 3.10 can start this file: it needs no package.
 
-It reads lines of JSON and answers each: first its orders, then jobs. If the orders hold a job to
-warm up on, it runs every job in a copy of itself. If not, it runs one job itself. The program's
+It reads lines of JSON and answers each: first its settings, then jobs. With the setting `fork`
+it runs every job in a copy of itself, and otherwise it runs one job itself. The program's
 standard streams are files in the scratch folder, and its result is another, so nothing that it
 prints can be taken for a result.
 """
 
 import atexit
 import gc
-import importlib.util
+import importlib
 import json
 import os
 import signal
 import sys
-from collections.abc import Callable
 from contextlib import suppress
+from types import ModuleType
 from typing import Any
 
 if sys.platform != "win32":
@@ -23,9 +23,6 @@ if sys.platform != "win32":
 STDIN, STDOUT, RESULT = "stdin", "stdout", "result.json"
 
 _PRELOADED = ("bisect", "collections", "heapq", "itertools", "math", "re", "string", "typing")
-_WARM_UP_ROUNDS = 10
-
-RunJob = Callable[..., dict[str, Any]]
 
 
 class TimeLimit(BaseException):
@@ -36,63 +33,59 @@ def main() -> None:
     if sys.path[0] == os.path.dirname(os.path.realpath(__file__)):
         del sys.path[0]
     sys.dont_write_bytecode = True
-    orders = json.loads(sys.stdin.buffer.readline())
-    run_job = _load_tracer()
-    if orders["warm_up"] and sys.platform != "win32":
-        _serve(run_job, orders["folder"], orders["warm_up"])
+    settings = json.loads(sys.stdin.buffer.readline())
+    tracer = _load_tracer()
+    if settings["fork"] and sys.platform != "win32":
+        _serve(tracer, settings["folder"])
     else:
-        _run_once(run_job, orders["folder"])
+        _run_once(tracer, settings["folder"])
 
 
-def _load_tracer() -> RunJob:
-    source = os.path.join(os.path.dirname(os.path.dirname(__file__)), "tracer", "__init__.py")
-    spec = importlib.util.spec_from_file_location("_remind_tracer", source)
-    if spec is None:
-        raise ImportError(source)
-    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    run_job: RunJob = importlib.import_module(".job", spec.name).run_job
-    return run_job
+def _load_tracer() -> ModuleType:
+    """Loads `tracer.job` by its path, since this interpreter need not have ReMind installed."""
+    package = sys.modules["_remind_tracer"] = ModuleType("_remind_tracer")
+    package.__path__ = [os.path.join(os.path.dirname(os.path.dirname(__file__)), "tracer")]
+    return importlib.import_module(".job", package.__name__)
 
 
-def _serve(run_job: RunJob, folder: str, warm_up: dict[str, Any]) -> None:
+def _serve(tracer: ModuleType, folder: str) -> None:
     for name in _PRELOADED:
         importlib.import_module(name)
-    for _ in range(_WARM_UP_ROUNDS):  # What Python sets up on first use, every copy then has.
-        json.dumps(run_job(warm_up))
+    tracer.warm_up("count")
     gc.freeze()
     os.write(1, b"\n{}\n")
     while line := sys.stdin.buffer.readline():
         if (pid := os.fork()) == 0:
             status = 1
             try:
-                _run(run_job, folder, json.loads(line))
+                _run(tracer, folder, json.loads(line))
                 status = 0
             finally:
                 os._exit(status)
         os.write(1, b'{"exit": %d}\n' % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 
 
-def _run_once(run_job: RunJob, folder: str) -> None:
-    orders, answers, pid = os.dup(0), os.dup(1), os.getpid()
+def _run_once(tracer: ModuleType, folder: str) -> None:
+    requests, answers, pid = os.dup(0), os.dup(1), os.getpid()
     os.write(answers, b"\n{}\n")
     status = 1
     try:
-        _run(run_job, folder, json.loads(sys.stdin.buffer.readline()))
+        _run(tracer, folder, json.loads(sys.stdin.buffer.readline()))
         status = 0
         if sys.platform == "win32" and os.getpid() == pid:
             # There, the parent can find the program's processes only while this one lives.
             os.write(answers, b'{"exit": 0}\n')
-            os.read(orders, 1)
+            os.read(requests, 1)
     finally:
         os._exit(status)
 
 
-def _run(run_job: RunJob, folder: str, job: dict[str, Any]) -> None:
+def _run(tracer: ModuleType, folder: str, job: dict[str, Any]) -> None:
     # The program may replace any of these.
     dumps, write_file, pid = json.dumps, open, os.getpid()
     result_path = os.path.join(folder, RESULT)
     _enter(folder, job)
-    result = _result(run_job, job)
+    result = _result(tracer, job)
     if os.getpid() == pid:
         with write_file(result_path, "wb") as file:
             file.write(dumps(result).encode("ascii"))
@@ -120,7 +113,7 @@ def _enter(folder: str, job: dict[str, Any]) -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (most, most))
 
 
-def _result(run_job: RunJob, job: dict[str, Any]) -> dict[str, Any]:
+def _result(tracer: ModuleType, job: dict[str, Any]) -> dict[str, Any]:
     stopped: list[int] = []
 
     def stop(number: int, _frame: object) -> None:
@@ -133,7 +126,7 @@ def _result(run_job: RunJob, job: dict[str, Any]) -> dict[str, Any]:
             timer = signal.ITIMER_REAL if job["by_clock"] else signal.ITIMER_PROF
             signal.signal(signal.SIGALRM if job["by_clock"] else signal.SIGPROF, stop)
             signal.setitimer(timer, job["seconds"])
-        result = run_job(job, on_call=_drop_output)
+        result = tracer.run_job(job, on_call=_drop_output)
         if job["call"] is None and not stopped:
             _finish_script()
         if interrupts:

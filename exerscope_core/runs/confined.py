@@ -67,11 +67,10 @@ class ConfinedProcess:
         try:
             for name in FOLDERS:
                 (self.scratch / name).mkdir(0o700)
+            folder = cwd if cwd and os.path.isdir(cwd) else self.scratch / "work"
             order = {
                 "argv": [os.fspath(word) for word in argv],
-                "cwd": os.path.abspath(
-                    cwd if cwd and os.path.isdir(cwd) else self.scratch / "work"
-                ),
+                "cwd": os.path.abspath(folder),
                 "env": {**self._environment(), **env},
                 "scratch": str(self.scratch),
                 "boundary": confinement.boundary(readable, str(self.scratch)) if confine else None,
@@ -216,12 +215,10 @@ class ConfinedProcess:
         if kind == "error":
             return Stopped("undecided", f"Cannot start {self._program}: {detail}.", "exit")
         status = int(detail) if kind == "exit" else None
-        stopped = ended(status)
-        if not self._has_answered:
-            cause = self._last_error() or f"it ended {how(status)}"
-            stopped = Stopped("undecided", f"{self._program} did not start: {cause}.", "exit")
-            stopped.exit_status = status
-        return stopped
+        if self._has_answered:
+            return ended(status)
+        cause = self._last_error() or f"it ended {how(status)}"
+        return Stopped("undecided", f"{self._program} did not start: {cause}.", "exit", status)
 
     def _last_error(self) -> str:
         self._error_reader.join(_LAST_WORDS_SECONDS)

@@ -1,5 +1,6 @@
 """What a confined process may reach, and whether this machine can hold it to that."""
 
+import _socket
 import os
 import sys
 import tempfile
@@ -7,6 +8,10 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
+
+if sys.platform == "linux":
+    from exerscope_core.runs.seccomp_filter import compile_filter
+    from exerscope_core.runs.supervisor import group, kernel
 
 SYSTEM_READABLE = tuple(
     """
@@ -32,9 +37,6 @@ _ARCHITECTURES = ("x86_64", "aarch64")
 
 def boundary(readable: Sequence[str], scratch: str) -> dict[str, Any]:
     """The keeper's orders for confining a child."""
-    from exerscope_core.runs.seccomp_filter import compile_filter
-    from exerscope_core.runs.supervisor import kernel
-
     calls = compile_filter()
     paths = [*SYSTEM_READABLE, *map(os.path.abspath, readable)]
     return {
@@ -51,9 +53,6 @@ def self_test() -> str | None:
         return "Confinement needs Linux's Landlock and seccomp, which this system lacks."
     if os.uname().machine not in _ARCHITECTURES or sys.maxsize < 2**32:
         return "Confinement needs a 64-bit Python on x86-64 or ARM64."
-    from exerscope_core.runs.seccomp_filter import compile_filter
-    from exerscope_core.runs.supervisor import group, kernel
-
     try:
         kernel.landlock_version()
     except OSError as error:
@@ -80,10 +79,6 @@ def self_test() -> str | None:
 
 
 def _try_canaries(canary: str) -> str | None:
-    import _socket
-
-    from exerscope_core.runs.supervisor import kernel
-
     orders = boundary([], os.devnull)
     opened: list[int] = []
     try:

@@ -2,6 +2,7 @@
 
 import signal
 import time
+from dataclasses import dataclass
 from typing import Literal
 
 from exerscope_core.runs.supervisor.group import MOST_PROCESSES
@@ -20,18 +21,18 @@ _SIGNALS = {-number.value: number.name for number in signal.Signals}
 Kind = Literal["time", "waiting", "memory", "processes", "scratch", "exit", "cancelled"]
 
 
+@dataclass(eq=False)
 class Stopped(Exception):
     """The child gave no answer, and none of its processes is left."""
 
-    def __init__(
-        self, status: Literal["limit", "crashed", "undecided"], message: str, kind: Kind
-    ) -> None:
-        super().__init__(message)
-        self.status = status
-        self.message = message
-        self.kind = kind
-        self.exit_status: int | None = None
-        """If the child ended by itself. A signal's number is negative."""
+    status: Literal["limit", "crashed", "undecided"]
+    message: str
+    kind: Kind
+    exit_status: int | None = None
+    """Set if the child ended by itself. A signal's number is negative."""
+
+    def __str__(self) -> str:
+        return self.message
 
 
 def too_slow(seconds: float) -> Stopped:
@@ -44,11 +45,8 @@ def cancelled() -> Stopped:
 
 
 def ended(status: int | None) -> Stopped:
-    stopped = Stopped(
-        "crashed", f"The program's process ended {how(status)}, and no result.", "exit"
-    )
-    stopped.exit_status = status
-    return stopped
+    message = f"The program's process ended {how(status)}, and no result."
+    return Stopped("crashed", message, "exit", status)
 
 
 def how(status: int | None) -> str:

@@ -33,10 +33,10 @@ def run(
     is_cancelled = (cancel or threading.Event()).is_set
     notes = []
     with closing(worker):
-        result = worker.run(job, program.stdin, is_cancelled)
+        result = worker.run(job, is_cancelled)
         if _may_be_djangos_fault(job, result):
-            bare = worker.run({**job, "setup": job["setup"][1:]}, program.stdin, is_cancelled)
-            if not bare.get("loading"):
+            bare = worker.run({**job, "setup": job["setup"][1:]}, is_cancelled)
+            if not bare.get("failed_to_load"):
                 notes.append(f"{result['reason']['message']} The run went on without Django.")
                 result = bare
     execution = read_result(result)
@@ -44,12 +44,11 @@ def run(
 
 
 def _job(program: Program, mode: Mode, limits: Limits) -> Job:
-    paths, roots, folders = {}, [], []
+    roots, folders = [], []
     if project := program.project:
-        paths = {file.name: str(project.root / file.name) for file in program.files}
         roots = [str(folder) for folder in project.import_roots]
         folders = [str((project.root / program.entry.name).parent), str(project.root)]
-    job = make_job(program, mode=mode, limits=limits, real_streams=True, paths=paths)
+    job = make_job(program, mode, limits, project.root if project else None)
     # A file in a package may import a neighbour by its bare name, but that hides no library.
     return {**job, "import_roots": roots, "last_roots": [f for f in folders if f not in roots]}
 
@@ -57,7 +56,7 @@ def _job(program: Program, mode: Mode, limits: Limits) -> Job:
 def _may_be_djangos_fault(job: Job, result: Result) -> bool:
     """Nobody asked for Django's set-up, so its failure must not stop code that does not need it."""
     is_added = bool(job["setup"]) and job["setup"][0].startswith(DJANGO_MARK)
-    return is_added and bool(result.get("loading")) and "set-up" in result["reason"]["message"]
+    return is_added and bool(result.get("in_set_up"))
 
 
 def _about(interpreter: Interpreter, execution: Execution) -> list[str]:

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 from exerscope_core.errors import InputError
 from exerscope_core.evaluation.engines.protocol import Data, Job
@@ -17,8 +18,8 @@ _SLOWER = 4
 
 
 class _CountingJob(Job):
-    def as_data(self, *, has_disk: bool) -> Data:
-        return super().as_data(has_disk=has_disk) | {"mode": "count"}
+    def as_data(self, root: Path | None) -> Data:
+        return super().as_data(root) | {"mode": "count"}
 
 
 def run_in_webassembly(
@@ -40,7 +41,7 @@ def run_in_webassembly(
         raise _refusal(execution.reason.message)
     if mode != "count" or not execution.decided:
         return execution, None
-    (counted,) = WasmEngine().run(_CountingJob(program, limits, hooks=False), [0], cancel)
+    (counted,) = next(WasmEngine().turns(_CountingJob(program, limits, hooks=False), cancel))
     if counted.must_prepare:
         raise _refusal("Its steps can be counted only in a real run.")
     return replace(counted.execution, conditions=execution.conditions), counted.data.get("counts")

@@ -4,10 +4,10 @@ import json
 import math
 import os
 import stat
-import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,23 +15,16 @@ from exerscope_core import tracer
 from exerscope_core.context.interpreter import Interpreter
 from exerscope_core.context.python_version import OLDEST_SUPPORTED
 from exerscope_core.errors import InputError
-from exerscope_core.program import Program
 from exerscope_core.runs import child
 from exerscope_core.runs.confined import FOLDERS, MOST_ANSWER_MB, ConfinedProcess
 from exerscope_core.runs.limits import Stopped, cancelled, ended, too_slow
-from exerscope_core.runs.tracer_jobs import make_job
+from exerscope_core.runs.tracer_jobs import stopped_result
 from exerscope_core.tracer.job import Job, Result, too_much_output
 from exerscope_core.tracer.streams import MAX_OUTPUT_BYTES
-
-CAN_FORK = sys.platform == "linux"
-"""On macOS, system libraries may crash in a forked copy of a process."""
 
 _START_SECONDS, _START_MB = 30, 1024
 _HAND_OVER_SECONDS = 3
 """Beyond the time limit, for a traced program to write out its steps."""
-_WARM_UP = Program.from_code(
-    "def f(xs):\n    for x in xs:\n        pass\n    return xs", "f([1, ''])"
-)
 _REPEATABLE = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
 _USERS_OWN = frozenset(
     """
@@ -43,6 +36,7 @@ _USERS_OWN = frozenset(
 """What an unconfined run gets of our environment. It is a list, so that no key is among it."""
 
 
+@dataclass
 class Worker:
     """Runs one job at a time, each in a process of its own with empty folders.
 
@@ -50,34 +44,24 @@ class Worker:
     `as_user` is timed by the clock, and is limited only in time, memory and output.
     """
 
-    def __init__(
-        self,
-        interpreter: Interpreter,
-        env: Mapping[str, str],
-        *,
-        confine: bool,
-        fork: bool,
-        as_user: bool = False,
-    ) -> None:
-        own = {name: value for name, value in os.environ.items() if name.upper() in _USERS_OWN}
-        self._env = {**(dict(interpreter.environment) if confine else own), **_REPEATABLE, **env}
-        self._interpreter = interpreter
-        self._confine = confine
-        self._fork = fork
-        self._as_user = as_user
-        self._process: ConfinedProcess | None = None
+    interpreter: Interpreter
+    env: Mapping[str, str]
+    confine: bool
+    fork: bool
+    as_user: bool = False
+    _process: ConfinedProcess | None = None
 
     def close(self) -> None:
         if self._process:
             self._process.close()
             self._process = None
 
-    def run(self, job: Job, stdin: str, is_cancelled: Callable[[], bool]) -> Result:
+    def run(self, job: Job, is_cancelled: Callable[[], bool]) -> Result:
         is_reusable = False
         try:
             process = self._process or self._start(is_cancelled)
-            result = self._run_in(process, job, stdin, is_cancelled)
-            is_reusable = self._fork and process.is_alone() and _is_untouched(process.scratch)
+            result = self._run_in(process, job, is_cancelled)
+            is_reusable = self.fork and process.is_alone() and _is_untouched(process.scratch)
             return result
         except Stopped as stopped:
             return _stopped(stopped)
@@ -86,21 +70,22 @@ class Worker:
                 self.close()
 
     def _start(self, is_cancelled: Callable[[], bool]) -> ConfinedProcess:
-        python, version = self._interpreter.path, self._interpreter.version
+        python, version = self.interpreter.path, self.interpreter.version
         if version and version < OLDEST_SUPPORTED:
             named = "{} is Python {}.{}".format(python, *version)
             raise InputError(f"{named}, and a run needs 3.10 or later.")
+        own = {name: value for name, value in os.environ.items() if name.upper() in _USERS_OWN}
+        inherited = dict(self.interpreter.environment) if self.confine else own
         script = os.path.abspath(child.__file__)
         process = self._process = ConfinedProcess(
             [python, script],
-            readable=[*self._interpreter.readable, script, *tracer.__path__],
+            readable=[*self.interpreter.readable, script, *tracer.__path__],
             cwd=None,
-            env=self._env,
-            confine=self._confine,
-            capped=not self._as_user,
+            env={**inherited, **_REPEATABLE, **self.env},
+            confine=self.confine,
+            capped=not self.as_user,
         )
-        warm_up = make_job(_WARM_UP, mode="count") if self._fork else None
-        process.send({"folder": str(process.scratch), "warm_up": warm_up})
+        process.send({"folder": str(process.scratch), "fork": self.fork})
         try:
             process.receive(
                 seconds=_START_SECONDS,
@@ -115,7 +100,7 @@ class Worker:
         return process
 
     def _run_in(
-        self, process: ConfinedProcess, job: Job, stdin: str, is_cancelled: Callable[[], bool]
+        self, process: ConfinedProcess, job: Job, is_cancelled: Callable[[], bool]
     ) -> Result:
         with ExitStack() as cleanup:
             # We read through these handles alone: the program may put a link in a file's place.
@@ -123,7 +108,7 @@ class Worker:
             for name in (child.STDIN, child.STDOUT, child.RESULT):
                 cleanup.callback(_discard, process.scratch / name)
                 files[name] = cleanup.enter_context(open(process.scratch / name, "x+b"))
-            files[child.STDIN].write(stdin.encode(errors="replace"))
+            files[child.STDIN].write(job["stdin"].encode(errors="replace"))
             files[child.STDIN].flush()
             stopped = self._supervise(process, job, files[child.STDOUT], is_cancelled)
             printed = _read(files[child.STDOUT], MAX_OUTPUT_BYTES + 1)
@@ -137,7 +122,7 @@ class Worker:
     ) -> Stopped:
         """How the job's process ended, which matters only if it left no result."""
         allowed = job["seconds"] + (_HAND_OVER_SECONDS if job["mode"] == "trace" else 0)
-        deadline = time.monotonic() + allowed if self._as_user else math.inf
+        deadline = time.monotonic() + allowed if self.as_user else math.inf
 
         def check() -> Stopped | None:
             if is_cancelled():
@@ -146,8 +131,8 @@ class Worker:
                 return Stopped("limit", too_much_output()["reason"]["message"], "scratch")
             return too_slow(allowed) if time.monotonic() > deadline else None
 
-        process.send({**job, "by_clock": self._as_user})
-        seconds = math.inf if self._as_user else allowed
+        process.send({**job, "stdin": None, "by_clock": self.as_user})
+        seconds = math.inf if self.as_user else allowed
         try:
             answer = process.receive(seconds=seconds, memory_mb=job["memory_mb"], check=check)
         except Stopped as stopped:
@@ -168,7 +153,7 @@ def _result(job: Job, written: bytes, stopped: Stopped) -> Result:
 
 
 def _stopped(why: Stopped) -> Result:
-    return {"status": why.status, "complete": False, "reason": {"message": why.message}}
+    return stopped_result(why.status, why.message)
 
 
 def _read(file: BinaryIO, most: int) -> bytes:

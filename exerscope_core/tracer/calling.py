@@ -52,15 +52,15 @@ class Caller:
         if type(value) is AsyncGeneratorType:
             value = iter(self._world.wait_for(_collected(value)))
         endless = False
-        if not _is_plain_iterator(value):
-            # A real caller drops its arguments now, which runs a `__del__` or a pending `finally`.
-            self._changed = self.mutated()
-            self._arguments = Arguments(self._modules.names)
         if _is_plain_iterator(value):
             items = list(islice(value, MAX_YIELDED + 1))
             endless = len(items) > MAX_YIELDED
             observer.stop()  # Dropping a suspended generator runs its `finally` blocks.
             value = items[:_SHOWN_OF_ENDLESS] if endless else items
+        else:
+            # A real caller drops its arguments now, which runs a `__del__` or a pending `finally`.
+            self._changed = self.mutated()
+            self._arguments = Arguments(self._modules.names)
         observer.stop()
         text = self._text(value)
         return f"{text[:-1]}, ...]" if endless else text

@@ -16,14 +16,13 @@ class StepCounter(Observer):
         self._passed: Counter[int] = Counter()
         self._lines: Counter[int] = Counter()
         self._active: Counter[CodeType] = Counter()
-        self._depth = 0
-        self._totals = {"calls": 0, "depth": 0, "recursive_calls": 0, "recursion_depth": 0}
+        self._totals = {"recursive_calls": 0, "recursion_depth": 0}
 
     def start(self) -> None:
         sys.settrace(self._enter)
 
     def report(self) -> dict[str, Any]:
-        """`hits` and `iterations` are pairs of a line in the entry file and a count."""
+        """`counts` has the fields of `runs.Dynamics`, with `loop_iterations` as pairs."""
         hits: Counter[int] = Counter()
         iterations: Counter[int] = Counter()
         steps = 0
@@ -36,20 +35,18 @@ class StepCounter(Observer):
             elif statement.file is None and statement.is_loop:
                 iterations[statement.line] += count if branch else 0
         hits |= self._lines  # Only Python's own line events show a comprehension's iterations.
-        lines = {"hits": sorted(hits.items()), "iterations": sorted(iterations.items())}
-        return {"counts": {**self._totals, **lines, "steps": steps}}
+        longest = max(hits.values(), default=0)
+        loops = {"loop_length": longest, "loop_iterations": sorted(iterations.items())}
+        return {"counts": {**self._totals, **loops, "steps": steps}}
 
     def _enter(self, frame: FrameType, _event: str, _argument: object) -> TraceFunction | None:
         if not self.follows(frame):
             is_ours = frame.f_code.co_filename == self.modules.entry.path
-            return self._line if is_ours and not (self._pauses or self.modules.importing) else None
+            return self._line if is_ours and not self.modules.importing else None
         totals, nested = self._totals, self._active[frame.f_code]
         self._active[frame.f_code] += 1
-        self._depth += 1
-        totals["depth"] = max(totals["depth"], self._depth)
         totals["recursion_depth"] = max(totals["recursion_depth"], nested)
         if frame.f_trace is None:  # Not a generator that resumes.
-            totals["calls"] += 1
             totals["recursive_calls"] += nested > 0
         return self._step
 
@@ -65,4 +62,3 @@ class StepCounter(Observer):
                 self._lines[line] += 1
         elif kind == "return":
             self._active[frame.f_code] -= 1
-            self._depth -= 1

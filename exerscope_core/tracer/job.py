@@ -1,8 +1,10 @@
 """Runs one job: loads the program, makes the call or runs the script, and reports."""
 
+import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from types import TracebackType
 from typing import Any
 
 from .calling import Caller
@@ -18,9 +20,14 @@ from .streams import MAX_OUTPUT_BYTES, Streams
 Job = dict[str, Any]
 Result = dict[str, Any]
 
+CAN_FORK = sys.platform == "linux"
+"""On macOS, system libraries may crash in a forked copy of a process."""
+WARM_UP_CODE = "def f(xs):\n    for x in xs:\n        if x == 1: y = {x: xs[0]}\n    return xs"
+
 _RECORDING_SHARE = 0.4
 """Of the time limit. What is left is for finishing untraced, and for handing over the events."""
 _MAX_MESSAGE = 500
+_WARM_UP_ROUNDS = 10
 
 
 def run_job(
@@ -34,6 +41,14 @@ def run_job(
     run = Run(job, world or World())
     with run.installed():
         return run.load() or run.call(job, on_call)
+
+
+def warm_up(mode: str) -> None:
+    """Runs a tiny job, so that each forked copy has what Python sets up on first use."""
+    file = {"name": "a.py", "module": "a", "path": "a.py", "text": WARM_UP_CODE}
+    job = {"files": [file], "call": "f([1, ''])", "setup": [], "stdin": "", "mode": mode}
+    for _ in range(_WARM_UP_ROUNDS):
+        json.dumps(run_job(job | {"events": 100, "seconds": 5}))
 
 
 class Run:
@@ -64,7 +79,8 @@ class Run:
             if self._job["call"] is not None:
                 self._namespace = self.modules.import_entry()
         except BaseException as error:
-            return {**self._failure(error, self._job, started=False), "loading": True, "stdout": ""}
+            failure = self._failure(error, self._job, started=False)
+            return {**failure, "failed_to_load": True, "stdout": ""}
         return None
 
     def call(self, job: Job, on_call: Callable[[], None] | None = None) -> Result:
@@ -77,6 +93,8 @@ class Run:
                     code, namespace = self.modules.script()
                 else:
                     caller = Caller(job["call"], self.modules, self._world)
+                    added = self._set_up_names
+                    namespace = added | self._namespace if added else self._namespace
                 self._streams.take()
                 if on_call:
                     on_call()
@@ -85,7 +103,7 @@ class Run:
                 observer.start()
                 result = {"status": "returned"}
                 if caller:
-                    result["output"] = caller.call(self._names(), observer)
+                    result["output"] = caller.call(namespace, observer)
                 else:
                     self._run_script(code, namespace)
             finally:
@@ -95,7 +113,7 @@ class Run:
         if not self._world.halted:
             with suppress(BaseException):  # The program may have closed or replaced it.
                 sys.stdout.flush()
-        if self._streams.overflowed:
+        if self._streams.printed.overflowed:
             result = too_much_output()
         mutated = {"mutated": caller.mutated()} if caller else {}
         return {**result, **mutated, **observer.report(), "stdout": self._streams.take()}
@@ -105,9 +123,6 @@ class Run:
             seconds = job["seconds"] * _RECORDING_SHARE
             return Recorder(self.modules, self._world, job["events"], seconds)
         return StepCounter(self.modules) if job["mode"] == "count" else Observer(self.modules)
-
-    def _names(self) -> dict[str, Any]:
-        return self._set_up_names | self._namespace if self._set_up_names else self._namespace
 
     def _run_script(self, code: Any, namespace: dict[str, Any]) -> None:
         try:
@@ -123,22 +138,22 @@ class Run:
             message = f"The program needed more than the memory limit of {job['memory_mb']} MB."
             return {"status": "limit", "reason": {"message": message, **place}}
         text = ADDRESS.sub("", self._world.describe(error))[:_MAX_MESSAGE]
-        about = {"message": text or None, "class": f"{kind.__module__}.{kind.__qualname__}"}
+        qualified = f"{kind.__module__}.{kind.__qualname__}"
+        about: Result = {"message": text or None, "error_class": qualified}
         if started:
-            return {"status": "raised", "raises": kind.__name__, "raised_at": place, **about}
-        what = "The set-up" if self._is_in_set_up(error) else "Loading the program"
+            return about | {"status": "raised", "raises": kind.__name__, "raised_at": place or None}
+        paths = [entry.tb_frame.f_code.co_filename for entry in traceback_entries(error)]
+        about["in_set_up"] = SETUP_PATH in (getattr(error, "filename", None), *paths)
+        what = "The set-up" if about["in_set_up"] else "Loading the program"
         detail = f": {text.splitlines()[0].rstrip('.')}" if text.strip() else ""
         message = f"{what} raised {kind.__name__}{detail}."
         return {"status": "crashed", "reason": {"message": message, **place}, **about}
 
-    def _is_in_set_up(self, error: BaseException) -> bool:
-        paths = (path for path, _ in _passed(error))
-        return SETUP_PATH in (getattr(error, "filename", None), *paths)
-
     def _place(self, error: BaseException) -> dict[str, Any]:
         """The last line of the program's files that the exception passed."""
         place: dict[str, Any] = {}
-        for path, line in _passed(error):
+        for entry in traceback_entries(error):
+            path, line = entry.tb_frame.f_code.co_filename, entry.tb_lineno or 0
             source = self.modules.paths.get(path)
             if source and path != SETUP_PATH and 0 < line < FIRST_MARKER:
                 place = {"file": source.file, "line": line}
@@ -150,8 +165,10 @@ def too_much_output() -> Result:
     return {"status": "limit", "reason": {"message": message}}
 
 
-def _passed(error: BaseException) -> Iterator[tuple[str, int]]:
-    entry = error.__traceback__
+def traceback_entries(error: BaseException) -> list[TracebackType]:
+    """One for each frame that the exception has passed. The last is where it was raised."""
+    entries, entry = [], error.__traceback__
     while entry:
-        yield entry.tb_frame.f_code.co_filename, entry.tb_lineno or 0
+        entries.append(entry)
         entry = entry.tb_next
+    return entries

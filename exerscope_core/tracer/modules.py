@@ -27,10 +27,6 @@ class Source(NamedTuple):
     """As code objects name it."""
     is_script: bool = False
 
-    @property
-    def is_package(self) -> bool:
-        return os.path.basename(self.path) == "__init__.py"
-
 
 class LoadingHooks:
     """Where an engine takes part in loading modules. A real run changes nothing."""
@@ -136,7 +132,7 @@ class Modules:
         if source := self.sources.get(name):
             spec = ModuleSpec(name, _Loader(self, self._hooks, source), origin=source.path)
             spec.has_location = True
-            if name in self.packages or source.is_package:
+            if name in self.packages or os.path.basename(source.path) == "__init__.py":
                 spec.submodule_search_locations = [os.path.dirname(source.path)]
             return spec
         if name in self.packages and not PathFinder.find_spec(name, path):
@@ -145,7 +141,8 @@ class Modules:
 
     def _on_disk(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
         """What the other finders find. A file of the workspace becomes part of the program."""
-        finders = [f for f in sys.meta_path[sys.meta_path.index(self) + 1 :] if _finds(f)]
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        finders = [finder for finder in later if hasattr(finder, "find_spec")]
         spec = next(filter(None, (finder.find_spec(name, path) for finder in finders)), None)
         is_source = spec and spec.origin and type(spec.loader) is SourceFileLoader
         if spec and is_source and (source := self._hooks.workspace_source(name, str(spec.origin))):
@@ -177,10 +174,6 @@ def _qualified_names(code: CodeType, prefix: str) -> Iterator[tuple[int, str]]:
             yield id(inner), name
             is_function = inner.co_flags & 0x02  # CO_NEWLOCALS
             yield from _qualified_names(inner, f"{name}.<locals>." if is_function else f"{name}.")
-
-
-def _finds(finder: object) -> bool:
-    return hasattr(finder, "find_spec")
 
 
 class _Loader(SourceFileLoader):

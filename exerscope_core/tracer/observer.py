@@ -1,8 +1,7 @@
 """What the recorder and the counter share: following the program's own frames."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
@@ -16,7 +15,6 @@ class Observer:
 
     def __init__(self, modules: Modules) -> None:
         self.modules = modules
-        self._pauses = 0
 
     def start(self) -> None:
         """Begins to follow the frames that start from now on."""
@@ -27,20 +25,11 @@ class Observer:
     def report(self) -> dict[str, Any]:
         return {}
 
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        """Leaves out code of the program that runs on our behalf, such as a `__repr__`."""
-        self._pauses += 1
-        try:
-            yield
-        finally:
-            self._pauses -= 1
-
     def follows(self, frame: FrameType) -> bool:
         """Whether the frame runs statements of the call: no lambda, comprehension or import."""
         code = frame.f_code
         followed = self.modules.followed
-        if code.co_filename not in followed or self._pauses or self.modules.importing:
+        if code.co_filename not in followed or self.modules.importing:
             return False
         if code.co_name[0] == "<":
             return code.co_name == "<module>"

@@ -104,7 +104,8 @@ class FrameTracer:
     def _reach(self, frame: FrameType, marker: Marker) -> None:
         statement, branch, refused = marker
         if branch is None:
-            self.begin(frame, statement)
+            self._finish(frame)
+            self._open(statement)
             return
         if statement is not self.statement or "branch" in self.event:
             # A clause, or a loop's header that was reached through `finally` or `with`.
@@ -115,10 +116,6 @@ class FrameTracer:
             self._open(statement)
         self.event["branch"] = branch
         self.event.pop("raised", None)  # That was the end of an iterator.
-
-    def begin(self, frame: FrameType, statement: MarkedStatement) -> None:
-        self._finish(frame)
-        self._open(statement)
 
     def _open(self, statement: MarkedStatement) -> None:
         event = {

@@ -44,16 +44,12 @@ class Streams:
 
     def __init__(self, stdin: str | None) -> None:
         self._stdin = stdin
-        self._printed = _Sink(1)
-
-    @property
-    def overflowed(self) -> bool:
-        return self._printed.overflowed
+        self.printed = _Sink(1)
 
     def take(self) -> str:
         """What was printed since the last time."""
-        text = self._printed.data.decode(errors="replace")
-        self._printed.data.clear()
+        text = self.printed.data.decode(errors="replace")
+        self.printed.data.clear()
         return text
 
     @contextmanager
@@ -62,7 +58,7 @@ class Streams:
             yield
             return
         typed = _Input(self._stdin.encode(errors="replace"))
-        sinks: list[Any] = [self._printed, _Sink(2)]
+        sinks: list[Any] = [self.printed, _Sink(2)]
         stdout, stderr = (io.TextIOWrapper(s, "utf-8", None, "\n", False, True) for s in sinks)
         streams = {"stdin": io.TextIOWrapper(typed, "utf-8"), "stdout": stdout, "stderr": stderr}
         streams |= {f"__{name}__": stream for name, stream in streams.items()}

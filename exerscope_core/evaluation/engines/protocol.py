@@ -1,14 +1,17 @@
 """The seam between evaluation and its engines: a job goes in, and a result comes out."""
 
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from pydantic import BaseModel
+
 from exerscope_core.program import EngineName, Program, SourceFile
-from exerscope_core.runs.tracer_jobs import make_job, read_result
-from exerscope_core.traces.execution import Claim, Condition, Execution, Limits, Reason
+from exerscope_core.runs.tracer_jobs import describe_file, make_job, read_result, stopped_result
+from exerscope_core.traces.execution import Claim, Execution, Limits
 
 Data = dict[str, Any]
 
@@ -33,26 +36,17 @@ class Job:
     any_order: bool = False
     """Whether the order of a set is varied even where it is the same in every real run."""
 
-    def as_data(self, *, has_disk: bool) -> Data:
-        """What every engine's guest reads. An engine adds `turn`, and what it alone needs."""
-        program, mode = self.program, "trace" if self.traced else "plain"
-        data = make_job(program, mode=mode, limits=self.limits)  # type: ignore[arg-type]
+    def as_data(self, root: Path | None) -> Data:
+        """What every engine's guest reads. `root` is the workspace, if the guest can read it."""
+        program = self.program
+        data = make_job(program, "trace" if self.traced else "plain", self.limits, root)
         for file, described in zip(program.files, data["files"], strict=True):
             if self.whole and file.whole is not None:
                 described |= {"text": file.whole, "shown": _shared_lines(file)}
-        if self.whole and program.project and not has_disk:
+        if self.whole and program.project and root is None:
             listed = {file.module for file in program.files}
-            data["files"] += [
-                {
-                    "name": f.name,
-                    "module": f.module,
-                    "text": f.text,
-                    "path": f.name,
-                    "listed": False,
-                }
-                for f in program.project.imported
-                if f.module not in listed
-            ]
+            unlisted = (file for file in program.project.imported if file.module not in listed)
+            data["files"] += [describe_file(file) | {"listed": False} for file in unlisted]
         env = program.settings.env
         return data | {
             "assume": dict(program.assume),
@@ -80,94 +74,54 @@ class Cause:
     in_loading: bool = False
 
 
-@dataclass(frozen=True)
-class Result:
-    """Of one turn. `data` is what the guest's `conclude` wrote."""
+class Result(BaseModel, extra="allow"):
+    """What the guest reports of one turn. Its further keys are the fields of `Execution`."""
 
-    data: Data = field(repr=False)
-
-    @classmethod
-    def stopped(cls, status: str, message: str, *, loading: bool = False) -> "Result":
-        reason = {"message": message}
-        return cls({"status": status, "complete": False, "reason": reason, "loading": loading})
-
-    @property
-    def must_prepare(self) -> bool:
-        """The program met the outside world, and the job has to be run again, `prepared`."""
-        return bool(self.data["status"] == "prepare")
-
-    @property
-    def failed_to_load(self) -> bool:
-        return bool(self.data.get("loading"))
-
-    @property
-    def error_class(self) -> str:
-        """The qualified name of the exception that ended the call or the loading."""
-        return self.data.get("class") or ""
+    must_prepare: bool = False
+    """The program met the outside world, so the job has to be run again with `prepared`."""
+    failed_to_load: bool = False
+    error_class: str = ""
+    """The qualified name of the exception that ended the call or the loading."""
+    missing_modules: list[str] = []
+    gave_chance_to_package: bool = False
+    """The program read the clock or drew numbers, and a package was given an unknown value."""
+    may_vary: bool = False
+    """The code can reach a set, a hash or an address, which may differ in another process."""
+    causes: list[Cause] = []
+    operands: list[tuple[tuple[str | None, int], int]] = []
+    """For each file and line: a checksum of the values that the conditions there looked at."""
+    seconds: float = 0
+    """The processor time that the turn took."""
 
     @property
-    def missing_modules(self) -> list[str]:
-        return list(self.data.get("missing", ()))
-
-    @property
-    def gave_chance_to_package(self) -> bool:
-        """The program read the clock or drew numbers, and a package was given an unknown value."""
-        return bool(self.data.get("met_chance") and self.data.get("passed_unknown"))
-
-    @property
-    def causes(self) -> list[Cause]:
-        return [Cause(**cause) for cause in self.data.get("causes", ())]
-
-    @property
-    def operands(self) -> dict[tuple[str | None, int], int]:
-        """By file and line: a checksum of the values that the conditions there looked at."""
-        return {(file, line): total for file, line, total in self.data.get("operands", ())}
-
-    @property
-    def seconds(self) -> float:
-        """Of processor time."""
-        return float(self.data.get("seconds", 0))
-
-    def is_same_run(self, other: "Result") -> bool:
-        """A quick test, which spares reading the events of both."""
-        keys = (
-            "status",
-            "output",
-            "raises",
-            "message",
-            "stdout",
-            "mutated",
-            "conditions",
-            "events",
-        )
-        return all(self.data.get(key) == other.data.get(key) for key in keys)
+    def data(self) -> Data:
+        """The fields of `execution`, unparsed. Comparing these spares parsing the events."""
+        return self.model_extra or {}
 
     @cached_property
     def execution(self) -> Execution:
-        data, execution = self.data, read_result(self.data)
-        execution.conditions = list(map(Condition.model_validate, data.get("conditions", ())))
-        execution.unknowns = list(map(Reason.model_validate, data.get("unknowns", ())))
-        execution.returns, execution.python = data.get("returns"), data.get("python")
-        execution.files_read = list(data.get("files_read", ()))
-        return execution
+        return read_result(self.data)
 
 
 class Engine(Protocol):
     name: EngineName
 
-    def first_turns(self, job: Job) -> int:
-        """How many turns the job takes at least, since an engine cannot see all that varies."""
-
-    def run(self, job: Job, turns: Sequence[int], cancel: threading.Event | None) -> list[Result]:
-        """One result for each of these turns, which may run at the same time."""
+    def turns(self, job: Job, cancel: threading.Event | None) -> Iterator[list[Result]]:
+        """Gives the turns that the job needs in any case, and then one more whenever asked."""
 
 
-CANCELLED = Result.stopped("undecided", "The evaluation was cancelled.")
+def stopped(status: str, message: str, *, loading: bool = False) -> Result:
+    """The result of a turn in which the guest could report nothing."""
+    return Result(failed_to_load=loading, **stopped_result(status, message))
+
+
+def cancelled() -> Result:
+    return stopped("undecided", "The evaluation was cancelled.")
 
 
 def too_slow_to_load(limits: Limits) -> Result:
     message = f"Loading did not finish within its time limit of {limits.loading_seconds:g} s."
-    return Result.stopped("limit", message, loading=True)
+    return stopped("limit", message, loading=True)
 
 
 def _shared_lines(file: SourceFile) -> list[int]:

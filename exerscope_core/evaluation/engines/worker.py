@@ -11,17 +11,18 @@ from pathlib import Path
 
 from exerscope_core.context.interpreter import Interpreter
 from exerscope_core.context.user_folders import sandbox_folder
-from exerscope_core.evaluation.engines.protocol import CANCELLED, Data, Result, too_slow_to_load
+from exerscope_core.evaluation.engines import protocol
+from exerscope_core.evaluation.engines.cache_files import save, stamp
+from exerscope_core.evaluation.engines.protocol import Data, Result
 from exerscope_core.runs.confined import ConfinedProcess
 from exerscope_core.runs.confinement import SYSTEM_READABLE
-from exerscope_core.runs.limits import Stopped
+from exerscope_core.runs.limits import Stopped, ended
 from exerscope_core.traces.execution import Limits
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 _GUEST = (_PACKAGE / "tracer", _PACKAGE / "evaluation" / "guest")
 _START = _GUEST[1] / "native" / "start.py"
 _START_SECONDS = 10
-_KEPT_SECONDS = 7 * 24 * 3600
 _LOADING_MB = 2048
 _OF_THE_CALL = frozenset(
     {"call", "claims", "mode", "events", "seconds", "memory_mb", "guess", "any_order", "files"}
@@ -60,12 +61,12 @@ class Worker:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
         self.is_reusable = True
-        self.loading_varies = self.loading_has_order = False
+        self.loading_varies = False
+        """Whether loading read the clock, drew random numbers or went through a set."""
         self.memory_mb = 0.0
         """As it waits between calls."""
         self._python: str | None = None
         self._stamps: dict[str, object] | None = None
-        self._failure: Result | None = None
         self._began = time.time_ns()
         interpreter, job = recipe.interpreter, recipe.job
         self._bytecode = _bytecode_path(interpreter)
@@ -88,15 +89,14 @@ class Worker:
 
     def is_current(self) -> bool:
         """False once something that it loaded has changed on disk."""
-        if not (self._failure or self._process.is_alive()):
-            return False
-        return all(_stamp(path) == stamp for path, stamp in (self._stamps or {}).items())
+        stamps = (self._stamps or {}).items()
+        return self._process.is_alive() and all(stamp(path) == old for path, old in stamps)
 
     def call(self, job: Data, limits: Limits, cancel: threading.Event | None) -> Result | None:
         """`None` if an earlier call has spoilt this worker, so that a new one is needed."""
-        result, loading = self._failure, True
+        result, loading = None, True
         try:
-            if self._stamps is None and result is None:
+            if self._stamps is None:
                 result = self._wait_for_loading(limits, cancel)
             if result is None:
                 self._process.send(job | self._places)
@@ -111,7 +111,7 @@ class Worker:
         except Stopped as stopped:
             self.is_reusable = False
             result = self._explain(stopped, limits, loading=loading)
-        return Result(result.data | {"python": self._python})
+        return result.model_copy(update={"python": self._python})
 
     def _receive(self, seconds: float, memory_mb: int, cancel: threading.Event | None) -> Data:
         return self._process.receive(seconds=seconds, memory_mb=memory_mb, cancel=cancel)
@@ -122,15 +122,17 @@ class Worker:
         if "bytecode" not in greeting:
             self.is_reusable = False
             return too_old(self._python)
-        self._store_bytecode(bytes.fromhex(greeting["bytecode"]))
+        # Only this interpreter ever reads the bytecode, which it made before any `.pth` file ran.
+        if bytecode := bytes.fromhex(greeting["bytecode"]):
+            with suppress(OSError):
+                save(self._bytecode, bytecode, siblings="native-*")
         report = self._receive(limits.loading_seconds, _LOADING_MB, cancel)
-        if "died" in report:
+        if "error" in report:
             return self._understand(report, loading=False)
         self.is_reusable = bool(report.get("reusable"))
         self.loading_varies = bool(report.get("varies"))
-        self.loading_has_order = bool(report.get("has_order"))
         watched = [*report.get("watched", ()), *(f["path"] for f in self.recipe.files.values())]
-        self._stamps = {path: _stamp(path) for path in watched if os.path.isabs(path)}
+        self._stamps = {path: stamp(path) for path in watched if os.path.isabs(path)}
         # A file that was saved while it loaded may have been read before that.
         if any(isinstance(s, tuple) and s[0] > self._began for s in self._stamps.values()):
             self.is_reusable = False
@@ -139,51 +141,32 @@ class Worker:
 
     def _understand(self, reply: Data, *, loading: bool) -> Result:
         if "status" in reply:
-            return Result(reply)
+            return Result.model_validate(reply)
         self.is_reusable = False
-        cause = reply.get("died", "an error")
-        message = f"The program's process ended with {cause}, and no result."
-        return Result.stopped("crashed", message, loading=loading)
+        message = ended(reply.get("exit")).message
+        if "error" in reply:
+            message = f"The program's process ended with {reply['error']}, and no result."
+        return protocol.stopped("crashed", message, loading=loading)
 
     def _explain(self, stopped: Stopped, limits: Limits, *, loading: bool) -> Result:
         if stopped.kind == "cancelled":
-            return CANCELLED
+            return protocol.cancelled()
         if self._python is None:
             hangs = f"{self.recipe.interpreter.path} did not start: it gives no answer."
             is_hanging = stopped.kind in ("time", "waiting")
-            return Result.stopped("undecided", hangs if is_hanging else stopped.message)
+            return protocol.stopped("undecided", hangs if is_hanging else stopped.message)
         if loading and stopped.kind == "time":
-            return too_slow_to_load(limits)
-        return Result.stopped(stopped.status, stopped.message, loading=loading)
-
-    def _store_bytecode(self, data: bytes) -> None:
-        """Only this interpreter ever reads it, and it was made before any `.pth` file ran."""
-        with suppress(OSError):
-            if data:
-                self._bytecode.parent.mkdir(parents=True, exist_ok=True)
-                partial = self._bytecode.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
-                partial.write_bytes(data)
-                partial.replace(self._bytecode)
-                for old in self._bytecode.parent.glob("native-*"):
-                    if old.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                        old.unlink()
+            return protocol.too_slow_to_load(limits)
+        return protocol.stopped(stopped.status, stopped.message, loading=loading)
 
 
 def too_old(version: str) -> Result:
     message = f"The project is for Python {version}, and evaluation needs 3.10 or later."
-    return Result.stopped("undecided", message)
+    return protocol.stopped("undecided", message)
 
 
 def _identity(file: Data) -> tuple[str, ...]:
     return file["path"], file["module"], file["text"]
-
-
-def _stamp(path: str) -> object:
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
 
 
 def _bytecode_path(interpreter: Interpreter) -> Path:
@@ -198,4 +181,4 @@ def _bytecode_path(interpreter: Interpreter) -> Path:
 @cache
 def _guest_stamp() -> int:
     paths = sorted(str(path) for folder in _GUEST for path in folder.rglob("*.py"))
-    return zlib.crc32(repr([(path, _stamp(path)) for path in paths]).encode())
+    return zlib.crc32(repr([(path, stamp(path)) for path in paths]).encode())

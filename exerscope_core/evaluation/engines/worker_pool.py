@@ -2,7 +2,6 @@
 
 import atexit
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,10 +16,9 @@ IDLE_SECONDS = 300.0
 class WorkerPool:
     def __init__(self, idle_seconds: float = IDLE_SECONDS) -> None:
         self._idle_seconds = idle_seconds
-        self._idle: dict[Worker, float] = {}
-        """With the time at which each is to be ended, the earliest first."""
-        self._lock = threading.Lock()
-        self._timer: threading.Timer | None = None
+        self._idle: dict[Worker, threading.Timer] = {}
+        """Each has the timer that will end it. The one that has waited longest comes first."""
+        self._lock = threading.RLock()
 
     def __len__(self) -> int:
         return len(self._idle)
@@ -33,23 +31,26 @@ class WorkerPool:
         except BaseException:
             worker.close()
             raise
-        if worker.is_reusable:
-            self._keep(worker)
-        else:
+        if not worker.is_reusable:
             worker.close()
+            return
+        with self._lock:
+            timer = self._idle[worker] = threading.Timer(self._idle_seconds, self._end, [worker])
+            timer.daemon = True
+            timer.start()
+            while len(self) > MOST_IDLE or sum(w.memory_mb for w in self._idle) > MOST_IDLE_MB:
+                self._end(next(iter(self._idle)))
 
     def close(self) -> None:
         """Ends the idle workers, and removes their scratch folders."""
-        with self._lock:
-            workers, self._idle = list(self._idle), {}
-        for worker in workers:
-            worker.close()
+        for worker in list(self._idle):
+            self._end(worker)
 
     def _take(self, recipe: Recipe) -> Worker:
         with self._lock:
             found = next((w for w in reversed(self._idle) if w.recipe.key == recipe.key), None)
             if found:
-                del self._idle[found]
+                self._idle.pop(found).cancel()
         if found is None:
             return Worker(recipe)
         is_current = found.is_current()
@@ -62,27 +63,11 @@ class WorkerPool:
             recipe = replace(recipe, job=recipe.job | {"files": [*recipe.job["files"], *kept]})
         return Worker(recipe)
 
-    def _keep(self, worker: Worker) -> None:
+    def _end(self, worker: Worker) -> None:
         with self._lock:
-            self._idle[worker] = time.monotonic() + self._idle_seconds
-        self._trim()
-
-    def _trim(self) -> None:
-        ended = []
-        with self._lock:
-            for worker, due in list(self._idle.items()):
-                memory = sum(one.memory_mb for one in self._idle)
-                if len(self._idle) > MOST_IDLE or memory > MOST_IDLE_MB or due <= time.monotonic():
-                    ended.append(worker)
-                    del self._idle[worker]
-            is_timer = threading.current_thread() is self._timer
-            if self._idle and (is_timer or not (self._timer and self._timer.is_alive())):
-                wait = next(iter(self._idle.values())) - time.monotonic()
-                self._timer = threading.Timer(wait, self._trim)
-                self._timer.daemon = True
-                self._timer.start()
-        for worker in ended:
-            worker.close()
+            if timer := self._idle.pop(worker, None):
+                timer.cancel()
+                worker.close()
 
 
 pool = WorkerPool()

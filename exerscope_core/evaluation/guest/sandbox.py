@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Any, NoReturn
 
 from ...tracer.engine_hooks import Event, World
+from ...tracer.job import Job, Result, traceback_entries
 from ...tracer.modules import SETUP_PATH, Modules, Source, compiling
 from ...tracer.observer import Observer
 from ...tracer.recorder import Recorder
@@ -19,16 +20,13 @@ from .instrument.hooks import Hooks
 from .instrument.purity import Purity, mark_outside_calls
 from .outside.calls import OutsideCalls
 from .state import Need, Stop, state
-from .unknowns.assumption_log import Ledger
-from .unknowns.exceptions import is_the_programs_own
+from .unknowns.assumption_log import ledger
+from .unknowns.exceptions import is_the_programs_own, message_of
 from .unknowns.given import GivenValues
-from .unknowns.trace_claims import TraceClaims
-from .unknowns.value import Origin, holds_unknown, named, needs_in, sketch
+from .unknowns.trace_claims import claims
+from .unknowns.value import Origin, Unknown, holds_unknown, named, needs_in, sketch
 from .variation import sets
 from .variation.current_trial import variation
-
-Job = dict[str, Any]
-Result = dict[str, Any]
 
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+>")
 
@@ -40,12 +38,11 @@ class GuestWorld(World):
 
     def __init__(self, job: Job, on_loaded: Callable[[], None]) -> None:
         self.job = job
-        self.ledger = Ledger()
-        self.claims = TraceClaims(self.ledger)
-        self.given = GivenValues(job["assume"], self.claims, self.ledger)
-        self._calls = OutsideCalls(self.given, self.claims, self.ledger)
+        self.given = GivenValues(job["assume"])
+        self._calls = OutsideCalls(self.given)
         self._calls.judge = self.judge
-        self.hooks = Hooks(self._calls, self.given, self.claims, self.ledger)
+        self.hooks = Hooks(self._calls, self.given)
+        self.may_vary = not job["hooks"]
         self._on_loaded = on_loaded
         self._returns: str | None = None
         self._stdin: object = None
@@ -71,17 +68,19 @@ class GuestWorld(World):
             with suppress(SyntaxError), compiling():
                 trees.append(ast.parse(file["text"]))
                 mark_outside_calls(trees[-1], modules.names | modules.packages)
-        self.claims.purity = Purity(trees)
+        claims.purity = Purity(trees)
 
     def adapt(self, tree: ast.Module | ast.Expression, source: Source) -> None:
         if state.is_prepared and state.modules:
             mark_outside_calls(tree, state.modules.names | state.modules.packages)
         if self.job["hooks"]:
             watches = self.watches_operands and source.path != SETUP_PATH
-            Rewriter(source.text, source.file, watches_operands=watches).visit(tree)
+            rewriter = Rewriter(source.text, source.file, watches_operands=watches)
+            rewriter.visit(tree)
+            self.may_vary |= rewriter.may_vary
         if state.is_prepared:
             sites, keys, follows = self._calls.sites, self.given.keys, self.job["follows"]
-            preparer = Preparer(source.text, sites, keys, self.claims.purity, follows=follows)
+            preparer = Preparer(source.text, sites, keys, claims.purity, follows=follows)
             preparer.prepare(tree, is_imported=not source.is_script)
             self.given.guarded_lines[source.path] = preparer.guarded_lines
             self.given.exception_names |= preparer.exception_names
@@ -92,18 +91,18 @@ class GuestWorld(World):
         self._on_loaded()
         state.has_started, state.guess = True, self.job["guess"]
         state.foreseen.clear()
-        self.claims.take(self.job["claims"] if state.is_prepared else [])
-        self.claims.recorder = observer if isinstance(observer, Recorder) else None
+        claims.take(self.job["claims"] if state.is_prepared else [])
+        claims.recorder = observer if isinstance(observer, Recorder) else None
         if self.job["call"] is not None and not self.job["stdin"] and sys.stdin is self._stdin:
             vars(sys).update(stdin=_NoInput(), __stdin__=_NoInput())
 
     def begun(self, event: Event) -> None:
-        if self.claims:
-            self.claims.begun(event)
+        if claims:
+            claims.begun(event)
 
     def settle(self, frame: FrameType, event: Event) -> None:
-        if self.claims:
-            self.claims.settle(frame, event)
+        if claims:
+            claims.settle(frame, event)
 
     def show(self, value: object) -> str:
         if state.is_prepared and holds_unknown(value):
@@ -128,7 +127,7 @@ class GuestWorld(World):
             state.stop, state.must_prepare = None, False
             text = ", ".join(map(sketch, error.args))
         line, compared = self.hooks.last_assertion
-        if type(error) is AssertionError and _line_of(error) == line:
+        if type(error) is AssertionError and traceback_entries(error)[-1].tb_lineno == line:
             operands = " ".join(["assert", *filter(None, compared)])
             return f"{text} ({operands})" if text else operands
         return text
@@ -137,29 +136,30 @@ class GuestWorld(World):
         """Stops if an exception may be evaluation's own doing, before it becomes a result."""
         if not isinstance(error, TypeError | AttributeError) or is_the_programs_own(error):
             return
-        if state.is_prepared and "Unknown" in " ".join(a for a in error.args if type(a) is str):
+        if state.is_prepared and Unknown.__name__ in message_of(error):
             state.need("A value from the outside world is needed here.")
         if state.has_stand_ins:
             state.need("A value that the trace gives for the outside world does not fit its use.")
 
     def _suppose_operation(self, origin: Origin) -> None:
-        self.ledger.suppose(f"{origin.shown} succeeds", "operation", origin)
+        ledger.suppose(f"{origin.shown} succeeds", "operation", origin)
 
     def conclude(self, result: Result) -> Result:
         """Withdraws a result that rests on something unknown, and says what the rest rests on."""
         if state.must_prepare:
-            return {"status": "prepare"}
-        stop, doubt = state.stop, self.ledger.first_doubt()
+            return {"status": "undecided", "must_prepare": True}
+        doubts = [one for one in ledger.open_doubts() if not one.is_claimed]
+        stop, doubt = state.stop, doubts[0] if doubts else None
         need = stop.need if stop else doubt.need if doubt else None
         if need is None and _ADDRESS.search(result["stdout"]):
             need = Need("The program prints an object's address, which differs between runs.")
         if need:
             if need.line is None and result.get("raised_at"):
                 need = need._replace(**result["raised_at"])
-            doubts = [one.need for one in self.ledger.open_doubts() if not one.is_claimed]
-            unknowns = dict.fromkeys((need, *state.foreseen, *doubts))
+            unknowns = dict.fromkeys((need, *state.foreseen, *(one.need for one in doubts)))
             result |= {"status": stop.status if stop else "undecided", "reason": need._asdict()}
-            result |= dict.fromkeys(("output", "raises", "message", "raised_at", "class"))
+            result |= dict.fromkeys(("output", "raises", "message", "raised_at"))
+            result.pop("error_class", None)
             result |= {"mutated": {}, "unknowns": [one._asdict() for one in unknowns]}
             result["returns"] = None if doubt else self._returns
         if doubt:
@@ -168,21 +168,13 @@ class GuestWorld(World):
                 for field in ("set", "branch", "returned"):
                     event.pop(field, None)
         return result | {
-            "loading": not state.has_started,
-            "assumptions": self.ledger.assumptions(),
-            "conditions": self.ledger.conditions(),
-            "passed_unknown": self._calls.has_passed_unknown,
-            "effects": self.ledger.effects,
-            "missing": list(dict.fromkeys(self.ledger.missing_modules)),
+            "failed_to_load": not state.has_started,
+            "assumptions": ledger.assumptions(),
+            "conditions": ledger.conditions(),
+            "effects": ledger.effects,
+            "missing_modules": list(dict.fromkeys(ledger.missing_modules)),
             "causes": list(variation.causes.values()),
         }
-
-
-def _line_of(error: BaseException) -> int | None:
-    entry = error.__traceback__
-    while entry and entry.tb_next:
-        entry = entry.tb_next
-    return entry.tb_lineno if entry else None
 
 
 def _has_address_in_text(value: Any, depth: int = 4) -> bool:

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, NoReturn
 
 from ...tracer.calling import CALL_PATH
 from ...tracer.markers import FIRST_MARKER
-from ...tracer.modules import SETUP_PATH, Modules
+from ...tracer.modules import SETUP_PATH, Modules, Source
 
 _getframe = sys._getframe  # In WebAssembly, the program's `sys._getframe` is another.
-_OURS = __name__.partition(".")[0]
+OUR_PACKAGE = __name__.partition(".")[0]
 _MAX_GUESSES = 50
 
 
@@ -64,6 +64,8 @@ class State:
         self.guess: bool | None = None
         """In a run that only looks ahead for more unknowns: what an unknown condition gives."""
         self.foreseen: list[Need] = []
+        self.call_proxy: CodeType | None = None
+        """The code of our function that calls a library on the program's behalf."""
         self.on_unknown: Callable[..., Any] = lambda unknown, **_: unknown
         """Sees each new unknown value, and may put a given one in its place."""
         self.on_supposing: Callable[..., None] = lambda *_: None
@@ -77,49 +79,49 @@ class State:
         path = code.co_filename
         return self.modules is not None and (path in self.modules.paths or path == CALL_PATH)
 
+    def is_own_module(self, name: str) -> bool:
+        return self.modules is not None and name in self.modules.names
+
+    def source_of(self, code: CodeType) -> Source | None:
+        return self.modules.paths.get(code.co_filename) if self.modules else None
+
     def is_caller(self) -> bool:
         """Whether the program itself called the function that asks."""
         frame = _getframe(1).f_back
-        if frame and frame.f_code.co_name == "_call_library":  # On its behalf, as for `getattr`.
+        if frame and frame.f_code is self.call_proxy:
             frame = frame.f_back
         return frame is not None and self.is_program(frame.f_code)
 
     def asker(self) -> Asker:
-        packages, is_importing = set(), False
-        frame: FrameType | None = _getframe()
-        while frame and not self.is_program(code := frame.f_code):
-            package = str(frame.f_globals.get("__name__")).partition(".")[0]
-            if package != _OURS:
+        packages, is_importing, is_set_up = set(), False, False
+        for frame in stack():
+            if self.is_program(code := frame.f_code):
+                is_set_up = code.co_filename == SETUP_PATH and not self.has_started
+                break
+            if (package := module_of(frame).partition(".")[0]) != OUR_PACKAGE:
                 packages.add(package)
                 is_importing |= code.co_name == "<module>" and package != "__main__"
-            frame = frame.f_back
-        is_set_up = frame is not None and code.co_filename == SETUP_PATH and not self.has_started
         return Asker(frozenset(packages), is_importing, is_set_up)
 
     def is_called_back(self) -> bool:
         """Whether the running code serves the set-up or an installed package, as a default does."""
-        frame: FrameType | None = _getframe()
-        while frame:
-            code = frame.f_code
-            if not self.is_program(code):
-                if is_installed(str(frame.f_globals.get("__name__"))):
+        for frame in stack():
+            if not self.is_program(code := frame.f_code):
+                if is_installed(module_of(frame)):
                     return True
             elif code.co_name == "<module>":
                 return code.co_filename == SETUP_PATH
-            frame = frame.f_back
         return False
 
     def frames(self) -> Iterator[FrameType]:
         """Those of the program, the innermost first."""
-        frame: FrameType | None = _getframe()
-        while frame:
+        for frame in stack():
             if self.is_program(frame.f_code):
                 yield frame
-            frame = frame.f_back
 
     def place(self) -> tuple[str | None, int | None]:
         for frame in self.frames():
-            source = self.modules and self.modules.paths.get(frame.f_code.co_filename)
+            source = self.source_of(frame.f_code)
             if source and source.path != SETUP_PATH and 0 < (frame.f_lineno or 0) < FIRST_MARKER:
                 return source.file, frame.f_lineno
         return None, None
@@ -159,11 +161,25 @@ class State:
         return Need(what, *self.place()) if isinstance(what, str) else what
 
 
+def stack() -> Iterator[FrameType]:
+    """The frames that are running, the innermost first."""
+    frame: FrameType | None = _getframe(1)
+    while frame:
+        yield frame
+        frame = frame.f_back
+
+
+def module_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
 def is_installed(name: str) -> bool:
     """Whether a module, or something in one, belongs to neither Python, the program nor us."""
     package = name.partition(".")[0]
-    is_own = state.modules is not None and not {package, name}.isdisjoint(state.modules.names)
-    return not (is_own or package in (_OURS, "__main__") or package in sys.stdlib_module_names)
+    is_own = state.is_own_module(package) or state.is_own_module(name)
+    return not (
+        is_own or package in (OUR_PACKAGE, "__main__") or package in sys.stdlib_module_names
+    )
 
 
 state = State()

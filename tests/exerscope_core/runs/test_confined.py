@@ -18,7 +18,7 @@ from exerscope_core.errors import InputError
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.report.recorded import check_recorded
 from exerscope_core.runs import confined, confinement, profile_many, run_many, usage
-from exerscope_core.runs import limits as watch
+from exerscope_core.runs import limits as caps
 from exerscope_core.runs.confined import ConfinedProcess, Stopped
 from exerscope_core.traces.execution import Limits
 from tests.support.canaries import (
@@ -210,13 +210,13 @@ def test_a_bomb_gives_its_sentence_and_leaves_no_process(start, sentence, code):
 
 
 def test_too_many_files(start, monkeypatch):
-    monkeypatch.setattr(watch, "MOST_SCRATCH_FILES", 100)
+    monkeypatch.setattr(caps, "MOST_SCRATCH_FILES", 100)
     code = f"{BOMB_IMPORTS}for n in range(200): open(str(n), 'w')\ntime.sleep(60)"
     assert "limit of 100 files" in stop(start(), code).message
 
 
 def test_a_thread_cannot_fill_the_machine_between_two_answers(start, monkeypatch):
-    monkeypatch.setattr(watch, "MOST_SCRATCH_MB", 1)
+    monkeypatch.setattr(caps, "MOST_SCRATCH_MB", 1)
     process = start()
     ask(
         process,

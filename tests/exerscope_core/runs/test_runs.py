@@ -13,7 +13,7 @@ from exerscope_core.errors import InputError
 from exerscope_core.program import Program
 from exerscope_core.runs import profile_many, run_many
 from exerscope_core.runs.single import run
-from exerscope_core.runs.worker import CAN_FORK
+from exerscope_core.tracer.job import CAN_FORK
 from exerscope_core.traces.execution import Limits
 from tests.support.projects import write_project
 

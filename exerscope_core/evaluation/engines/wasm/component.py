@@ -5,7 +5,10 @@ The wheel's build hook loads this file by its path, so it imports the standard l
 
 import hashlib
 import os
+import shutil
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parents[3]
@@ -45,10 +48,6 @@ def component_name() -> str:
 
 
 def build_component(target: Path) -> None:
-    import shutil
-    import subprocess
-    import tempfile
-
     with tempfile.TemporaryDirectory() as folder:
         stage = Path(folder)
         for path in _sources():

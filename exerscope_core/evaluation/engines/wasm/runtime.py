@@ -12,7 +12,9 @@ from typing import Any
 from wasmtime import Config, Engine, Store, WasiConfig, WasmtimeError
 from wasmtime.component import Linker
 
-from exerscope_core.evaluation.engines.protocol import CANCELLED, Result, too_slow_to_load
+from exerscope_core.errors import InputError
+from exerscope_core.evaluation.engines.protocol import Result, cancelled, stopped, too_slow_to_load
+from exerscope_core.evaluation.engines.wasm.component import BuildError
 from exerscope_core.evaluation.engines.wasm.store import load_component
 from exerscope_core.traces.execution import Limits
 
@@ -31,7 +33,10 @@ class Runtime:
         config = Config()
         config.epoch_interruption = True
         self._engine = Engine(config)
-        self._component = load_component(self._engine)
+        try:
+            self._component = load_component(self._engine)
+        except BuildError as error:
+            raise InputError(f"The sandbox cannot be set up: {error}.") from None
         self._linker = Linker(self._engine)
         self._linker.add_wasip2()
         with self._linker.root() as root:
@@ -53,11 +58,11 @@ class Runtime:
                     run = instance.get_func(store, "run")
                     assert run is not None
                     answer = json.loads(run(store, json.dumps(job)))
-                    return Result(answer | {"seconds": self._clock() - began})
+                    return Result.model_validate(answer | {"seconds": self._clock() - began})
             except WasmtimeError as trap:
                 if cancel and cancel.is_set():
-                    return Result(dict(CANCELLED.data))
-                return _stopped(str(trap), limits, loading=self._call_began is None)
+                    return cancelled()
+                return _explain(str(trap), limits, loading=self._call_began is None)
 
     def _loaded(self, _store: object) -> None:
         self._call_began = self._clock()
@@ -104,7 +109,7 @@ def _processor_clock() -> Callable[[], float]:
     return time.process_time
 
 
-def _stopped(trap: str, limits: Limits, *, loading: bool) -> Result:
+def _explain(trap: str, limits: Limits, *, loading: bool) -> Result:
     status = "limit"
     if "wasm trap: interrupt" in trap:
         if loading:
@@ -116,4 +121,4 @@ def _stopped(trap: str, limits: Limits, *, loading: bool) -> Result:
         message = f"The program needed more than the memory limit of {limits.memory_mb} MB."
     else:
         status, message = "undecided", "The program stopped the interpreter."
-    return Result.stopped(status, message, loading=loading)
+    return stopped(status, message, loading=loading)

@@ -8,8 +8,11 @@ import ast
 from typing import Any
 
 HOOKS = "__sandbox__"
-REPLACED = frozenset({"set", "frozenset", "sum", "id", "hash", "chr"})
+VARYING_BUILTINS = ("set", "frozenset", "id", "hash")
 
+_REPLACED = frozenset({*VARYING_BUILTINS, "sum", "chr"})
+_MAY_VARY = {*VARYING_BUILTINS, "object", "open", "eval", "exec", "getattr", "globals", "vars"}
+"""Through these built-ins, a program can reach what differs between two processes."""
 _SET_OPERATORS = (ast.BitAnd, ast.BitOr, ast.BitXor, ast.Sub)
 _ANNOTATIONS = frozenset({"annotation", "returns"})
 _MAY_GIVE_SETS = frozenset({"eval", "literal_eval", "loads"})
@@ -26,12 +29,18 @@ _SIGNS |= {ast.Is: "is", ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in"}
 
 def hook(name: str, at: ast.AST, *arguments: Any) -> ast.Call:
     """A call to a method of the world's hooks. An argument that is no node is a constant."""
-    base = ast.copy_location(ast.Name(HOOKS, ast.Load()), at)
-    nodes = [a if isinstance(a, ast.AST) else _constant(a, at) for a in arguments]
+    nodes = [
+        a if isinstance(a, ast.AST) else ast.copy_location(ast.Constant(a), at) for a in arguments
+    ]
+    method = hook_member(name, at)
     # On one line, as the compiler puts a method's call on the line of its name.
-    method = ast.copy_location(ast.Attribute(base, name, ast.Load()), at)
     method.end_lineno, method.end_col_offset = method.lineno, method.col_offset
     return ast.copy_location(ast.Call(method, nodes, []), at)  # type: ignore[arg-type]
+
+
+def hook_member(name: str, at: ast.AST) -> ast.expr:
+    base = ast.copy_location(ast.Name(HOOKS, ast.Load()), at)
+    return ast.copy_location(ast.Attribute(base, name, ast.Load()), at)
 
 
 def hook_name(node: ast.AST) -> str | None:
@@ -39,10 +48,6 @@ def hook_name(node: ast.AST) -> str | None:
         case ast.Call(func=ast.Attribute(value=ast.Name(id=base), attr=name)) if base == HOOKS:
             return name
     return None
-
-
-def _constant(value: Any, at: ast.AST) -> ast.expr:
-    return ast.copy_location(ast.Constant(value), at)
 
 
 class Transformer(ast.NodeTransformer):
@@ -62,18 +67,27 @@ class Transformer(ast.NodeTransformer):
 
 class Rewriter(Transformer):
     def __init__(self, text: str, file: str | None, *, watches_operands: bool) -> None:
+        self.may_vary = False
+        """Whether the code, even if it imports nothing, could go differently in another process."""
         self._has_views = ".keys()" in text or ".items()" in text
         self._file = file
         self._watches_operands = watches_operands
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
-        is_replaced = node.id in REPLACED and type(node.ctx) is ast.Load
+        self.may_vary |= node.id in _MAY_VARY or "__" in node.id
+        is_replaced = node.id in _REPLACED and type(node.ctx) is ast.Load
         return hook("builtin", node, node) if is_replaced else node
 
     def visit_Set(self, node: ast.expr) -> ast.AST:
-        return hook("watched", node, self.generic_visit(node))
+        return self._watched(self.generic_visit(node))
 
     visit_SetComp = visit_Set
+
+    def visit_Lambda(self, node: ast.Lambda | ast.ClassDef) -> ast.AST:
+        self.may_vary = True  # The default `repr` of a function or an instance has its address.
+        return self.generic_visit(node)
+
+    visit_ClassDef = visit_Lambda
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
@@ -84,9 +98,8 @@ class Rewriter(Transformer):
             ) if hook_name(call) == "watched":
                 node.comparators = [members]
         is_identity = isinstance(node.ops[0], ast.Is | ast.IsNot)
-        if (
-            is_identity and hook_name(node.comparators[0]) == "builtin"
-        ):  # Our `set` equals Python's.
+        if is_identity and hook_name(node.comparators[0]) == "builtin":
+            # Our `set` is not Python's, but it compares equal to it.
             node.ops[0] = ast.Eq() if isinstance(node.ops[0], ast.Is) else ast.NotEq()
         elif not is_identity:
             node.left = self._operand(node.left, "compared")
@@ -97,7 +110,7 @@ class Rewriter(Transformer):
         self.generic_visit(node)
         if self._has_views and isinstance(node.op, _SET_OPERATORS):
             is_arithmetic = any(isinstance(side, ast.Constant) for side in (node.left, node.right))
-            return node if is_arithmetic else hook("watched", node, node)
+            return node if is_arithmetic else self._watched(node)
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
@@ -108,7 +121,7 @@ class Rewriter(Transformer):
             node.args[0] = hook("source", node.args[0], node.args[0])
         if name in _CHOOSING or (name == "get" and node.args):
             node.args[:2] = [self._operand(argument, "passed") for argument in node.args[:2]]
-        return hook("watched", node, node) if name in _MAY_GIVE_SETS else node
+        return self._watched(node) if name in _MAY_GIVE_SETS else node
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         self.generic_visit(node)
@@ -118,6 +131,7 @@ class Rewriter(Transformer):
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         self.generic_visit(node)
+        self.may_vary |= "__" in node.attr
         if type(node.ctx) is ast.Load and (use := _NARROWING.get(node.attr)):
             node.value = self._operand(node.value, use)
         return node
@@ -152,6 +166,10 @@ class Rewriter(Transformer):
         caught = hook("caught", node, node.name is not None)
         node.body.insert(0, ast.copy_location(ast.Expr(caught), node))
         return node
+
+    def _watched(self, node: ast.AST) -> ast.AST:
+        self.may_vary = True
+        return hook("watched", node, node)
 
     def _tested(self, node: ast.expr) -> ast.expr:
         if isinstance(node, ast.BoolOp):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ..outside.import_failures import stakes_of
 from ..unknowns.assume_keys import Keys
-from .every_program import HOOKS, Transformer, hook, hook_name
+from .every_program import Transformer, hook, hook_member, hook_name
 from .purity import Purity
 
 _READ_THEIR_FRAME = frozenset({"super", "locals", "vars", "globals", "dir", "eval", "exec"})
@@ -70,10 +70,9 @@ class Preparer(Transformer):
             return statement
         lost = hook("lose", statement, *stakes_of(statement, self._purity))
         body = [self.visit(statement), _statement(hook("loaded", statement))]
-        handler = ast.ExceptHandler(_member("Stop", statement), None, [_statement(lost)])
-        return ast.copy_location(
-            ast.Try(body, [ast.copy_location(handler, statement)], [], []), statement
-        )
+        handler = ast.ExceptHandler(hook_member("Stop", statement), None, [_statement(lost)])
+        ast.copy_location(handler, statement)
+        return ast.copy_location(ast.Try(body, [handler], [], []), statement)
 
     def visit(self, node: ast.AST) -> Any:
         if not isinstance(node, ast.expr) or type(getattr(node, "ctx", ast.Load())) is not ast.Load:
@@ -148,9 +147,8 @@ class Preparer(Transformer):
         return hook("joined", node, self._source(node), *parts)
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
-        self._uses[node.value.value if isinstance(node.value, ast.Await) else node.value] = (
-            "dropped"
-        )
+        value = node.value.value if isinstance(node.value, ast.Await) else node.value
+        self._uses[value] = "dropped"
         return self.generic_visit(node)
 
     def visit_Raise(self, node: ast.Raise) -> ast.AST:
@@ -234,7 +232,7 @@ class Preparer(Transformer):
         self._scope(node, may_attempt=False)  # A lambda does not see a class's names.
         if node.bases and not any(isinstance(base, ast.Starred) for base in node.bases):
             node.bases = [hook("base", base, base) for base in node.bases]
-            node.decorator_list.append(_member("built", node))
+            node.decorator_list.append(hook_member("built", node))
         return node
 
     def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST:
@@ -266,11 +264,6 @@ class _Annotation(ast.NodeTransformer):
 
 def _statement(call: ast.expr) -> ast.stmt:
     return ast.copy_location(ast.Expr(call), call)
-
-
-def _member(name: str, at: ast.AST) -> ast.expr:
-    base = ast.copy_location(ast.Name(HOOKS, ast.Load()), at)
-    return ast.copy_location(ast.Attribute(base, name, ast.Load()), at)
 
 
 def _is_future(node: ast.stmt, *, any_feature: bool = False) -> bool:

@@ -10,13 +10,14 @@ from typing import Any
 
 from ....tracer.rendering import render
 from ..outside.call_effects import Known, known_of
+from ..outside.callbacks import keep, usable_decorator
 from ..outside.calls import OutsideCalls
 from ..outside.import_failures import Stakes, lose
 from ..state import Stop, state
 from ..unknowns import exceptions
-from ..unknowns.assumption_log import Ledger
+from ..unknowns.assumption_log import ledger
 from ..unknowns.given import GivenValues
-from ..unknowns.trace_claims import TraceClaims
+from ..unknowns.trace_claims import claims
 from ..unknowns.value import (
     derived,
     first_unknown,
@@ -30,6 +31,7 @@ from ..unknowns.value import (
 from ..variation import sets
 from ..variation.current_trial import variation
 from ..variation.operands import unwatched
+from .every_program import VARYING_BUILTINS
 
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "is": operator.is_,
@@ -38,7 +40,8 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "not in": lambda part, whole: part not in whole,
     "%": operator.mod,
 }
-_VARIES = re.compile(r"\b(set|frozenset|hash|id)\b|[^{\s]\s*\{[^:{}]*,[^:{}]*\}")
+_INNER_SET_DISPLAY = r"[^{\s]\s*\{[^:{}]*,[^:{}]*\}"
+_VARIES = re.compile(rf"\b({'|'.join(VARYING_BUILTINS)})\b|{_INNER_SET_DISPLAY}")
 _CONVERSIONS: dict[int, Callable[[Any], Any]] = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
 
 
@@ -47,8 +50,9 @@ class _AnyType:
         return cls
 
 
-def _base() -> type:
-    return type("UnknownBase", (), {"__init_subclass__": lambda *_, **__: None})
+class _UnknownBase:
+    def __init_subclass__(cls, **_keywords: object) -> None:
+        """Accepts the keywords of a class statement, as the real base might."""
 
 
 class Hooks:
@@ -57,10 +61,8 @@ class Hooks:
     catches = staticmethod(exceptions.catches)
     raisable = staticmethod(exceptions.raisable)
 
-    def __init__(
-        self, calls: OutsideCalls, given: GivenValues, claims: TraceClaims, ledger: Ledger
-    ) -> None:
-        self.callee, self.decorator = calls.callee, calls.callbacks.decorator
+    def __init__(self, calls: OutsideCalls, given: GivenValues) -> None:
+        self.callee, self.decorator = calls.callee, usable_decorator
         self.given, self.attempt, self.truth = given.given, claims.attempt, claims.truth
         self.items, self.returned = claims.items, claims.returned
         self.operand = unwatched
@@ -71,7 +73,6 @@ class Hooks:
         """Its line, and the operands and signs of its last comparison."""
         self._calls = calls
         self._guarded_lines = given.guarded_lines
-        self._ledger = ledger
         if variation.imitates:
             self.builtins = {id(set): sets.Set, id(frozenset): sets.FrozenSet}
             self.builtins |= {id(id): variation.address, id(hash): variation.hash}
@@ -103,9 +104,8 @@ class Hooks:
         """In the lines of a `with` block, the program may be ready for an exception."""
         kind = type(manager)
         name = f"{kind.__module__}.{kind.__qualname__}"
-        if Known.SWALLOWS in known_of(
-            origin_of(manager).spellings[1] if is_unknown(manager) else name
-        ):
+        name = origin_of(manager).spellings[1] if is_unknown(manager) else name
+        if Known.SWALLOWS in known_of(name):
             path = _getframe(1).f_code.co_filename
             self._guarded_lines.setdefault(path, set()).update(range(first, last + 1))
         return manager
@@ -114,12 +114,13 @@ class Hooks:
         if not is_unknown(base):
             return base
         name = exceptions.class_name(base)
-        return exceptions.foreign_class(name) if name.endswith(("Error", "Exception")) else _base()
+        if name.endswith(("Error", "Exception")):
+            return exceptions.foreign_class(name)
+        return type("UnknownBase", (_UnknownBase,), {})  # A class cannot have one base twice.
 
     def built(self, kind: Any) -> object:
         """Of a class with an unknown base, only the functions that it defines are known."""
-        bases = kind.__mro__ if issubclass(type(kind), type) else ()
-        if not any(base.__name__ == "UnknownBase" for base in bases):
+        if not (issubclass(type(kind), type) and issubclass(kind, _UnknownBase)):
             return kind
         unknown = named(kind.__name__)
         origin = origin_of(unknown)
@@ -129,7 +130,7 @@ class Hooks:
         for name, member in vars(kind).items():
             if type(member) in (FunctionType, staticmethod):
                 origin.known[name] = getattr(kind, name)
-                self._calls.callbacks.keep(origin, getattr(kind, name))
+                keep(origin, getattr(kind, name))
         return unknown
 
     def known(self, value: object) -> object:
@@ -167,13 +168,13 @@ class Hooks:
         """A module's statement has ended. If it could have gone another way, it is lost."""
         if state.stop:
             raise state.stop
-        if doubt := self._ledger.first_doubt_of_loading():
-            state.need(doubt.need)
+        if doubts := [doubt for doubt in ledger.open_doubts() if doubt.in_loading]:
+            state.need(doubts[0].need)
 
     def lose(self, *names: tuple[str, ...]) -> None:
         """A module's statement was abandoned. What it could have changed is unknown."""
         stop = sys.exc_info()[1]
         assert isinstance(stop, Stop)
         state.resume(stop)
-        self._ledger.drop_doubts_of_loading()
-        lose(Stakes(*names), _getframe(1).f_globals, stop.need, self._ledger)
+        ledger.drop_doubts_of_loading()
+        lose(Stakes(*names), _getframe(1).f_globals, stop.need)

@@ -10,13 +10,13 @@ import pathlib
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from os import getcwd, lstat, readlink, stat
-from os.path import abspath, dirname, isabs, join, normpath
+from os import getcwd, lstat, readlink
+from os.path import abspath, dirname, isabs, isfile, join, normpath
 from typing import Any, NoReturn
 
 from ..outside.guards import guard
 from ..state import state
-from ..unknowns.assumption_log import Ledger
+from ..unknowns.assumption_log import ledger
 
 _STATUS_FUNCTIONS = ("stat", "lstat", "access", "readlink", "statvfs")
 _FILE_PACKAGES = ("os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", "shutil")
@@ -32,14 +32,13 @@ def refuse(message: str) -> NoReturn:
 
 
 class Files:
-    def __init__(self, job: dict[str, Any], ledger: Ledger) -> None:
+    def __init__(self, job: dict[str, Any]) -> None:
         self._root = _folders([job["root"]] if job["root"] else [])
         self._scratch = _folders([job["scratch"]])
         self._temporary = _folders([join(job["scratch"], "tmp")])
         self._work = _folders([join(job["scratch"], "work")])
         self._readable = _folders(job["readable"])
         self._environments: tuple[str, ...] = ()
-        self._ledger = ledger
         self._read: dict[str, None] = {}
         self._made: set[str] = set()
         self._unwritten: set[str] = set()
@@ -49,9 +48,8 @@ class Files:
     def reset(self) -> None:
         """Once `site` has run. A virtual environment within the workspace is not its code."""
         prefixes = _folders({sys.prefix, sys.base_prefix})
-        self._environments = tuple(
-            p for p in prefixes if not any(r.startswith(p) for r in self._root)
-        )
+        above_workspace = {p for p in prefixes for root in self._root if root.startswith(p)}
+        self._environments = tuple(p for p in prefixes if p not in above_workspace)
 
     def name_in_workspace(self, path: str) -> str | None:
         inner = path + os.sep
@@ -64,7 +62,7 @@ class Files:
         self._read[path] = None
 
     def names_read(self) -> list[str]:
-        paths = (path for path in self._read if _is_file(path) and not path.endswith(".pyc"))
+        paths = (path for path in self._read if isfile(path) and not path.endswith(".pyc"))
         return list(filter(None, map(self.name_in_workspace, paths)))
 
     def to_watch(self) -> list[str]:
@@ -93,9 +91,7 @@ class Files:
             for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
                 if real in supported:
                     supported.add(getattr(os, name))
-        if accessor := vars(pathlib).get(
-            "_NormalAccessor"
-        ):  # Python 3.10 has bound `os.stat` there.
+        if accessor := vars(pathlib).get("_NormalAccessor"):  # Python 3.10 binds `os.stat` there.
             accessor.stat = os.stat
 
     def write(self, path: Any, folder: int | None = None) -> None:
@@ -139,14 +135,14 @@ class Files:
 
     def _may_have_changed(self, inner: str) -> bool:
         """Whether a call that was not made may have written there."""
-        if not (self._unwritten or self._ledger.effects):
+        if not (self._unwritten or ledger.effects):
             return False
         asker = state.asker()
         if asker.is_importing or "importlib" in asker.packages or "linecache" in asker.packages:
             return False
         if any(inner.startswith(one) or one.startswith(inner) for one in self._unwritten):
             return asker.is_program(*sys.stdlib_module_names) or inner in self._unwritten
-        return bool(self._ledger.effects) and asker.is_program(*sys.stdlib_module_names)
+        return bool(ledger.effects) and asker.is_program(*sys.stdlib_module_names)
 
     def _is_programs(self, real: str) -> bool:
         """Whether the program means a folder of the user's, for which we have only a stand-in."""
@@ -177,10 +173,4 @@ def _folders(paths: Iterable[str]) -> tuple[str, ...]:
 def _exists(path: str) -> bool:
     with suppress(OSError):
         return bool(lstat(path))
-    return False
-
-
-def _is_file(path: str) -> bool:
-    with suppress(OSError):
-        return stat(path).st_mode & 0o170000 == 0o100000
     return False

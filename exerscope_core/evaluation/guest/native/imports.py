@@ -69,7 +69,7 @@ class AfterImport:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: object = None
     ) -> ModuleSpec | None:
-        if name not in self._waiting or (state.modules and name in state.modules.names):
+        if name not in self._waiting or state.is_own_module(name):
             return None
         from importlib.util import find_spec
 
@@ -82,7 +82,7 @@ class AfterImport:
             def exec_module(module: ModuleType) -> None:
                 del loader.exec_module
                 execute(module)
-                if not (state.modules and name in state.modules.names):
+                if not state.is_own_module(name):
                     adjust(module)
 
             loader.exec_module = exec_module

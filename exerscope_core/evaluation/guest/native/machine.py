@@ -13,6 +13,8 @@ from .imports import AfterImport
 _IN_OS = """getpid getppid getuid geteuid getgid getegid getgroups getlogin uname cpu_count
     getloadavg times sched_getaffinity get_terminal_size isatty"""
 _HOME = os.environ.get("HOME")
+_STACK_MARGIN = 60
+"""More frames than the worker and the tracer take."""
 _PASSING_ON = ("os", "platform", "getpass", "multiprocessing", "uuid")
 
 
@@ -26,6 +28,13 @@ def install(after_import: AfterImport) -> None:
                 guard(module, name, _account)
     guard(os.path, "expanduser", _home)
     after_import.add("ssl", _watch_certificates)
+
+
+def widen_stack() -> None:
+    """Gives the call more room than any real caller could leave, which the program cannot see."""
+    sys.setrecursionlimit(sys.getrecursionlimit() + _STACK_MARGIN)
+    guard(sys, "getrecursionlimit", lambda real: real() - _STACK_MARGIN)
+    guard(sys, "setrecursionlimit", lambda real, n: real(n + _STACK_MARGIN if 0 < n < 2**30 else n))
 
 
 def _fact(real: Any, /, *arguments: Any, **keywords: Any) -> Any:
@@ -45,11 +54,8 @@ def _account(real: Any, /, *arguments: Any, **keywords: Any) -> Any:
 def _home(real: Any, path: Any) -> Any:
     expanded = real(path)
     is_stand_in = expanded != os.fspath(path) and os.environ.get("HOME") == _HOME
-    if (
-        is_stand_in
-        and state.has_started
-        and state.asker().is_program("pathlib", "posixpath", "ntpath")
-    ):
+    is_asked = state.has_started and state.asker().is_program("pathlib", "posixpath", "ntpath")
+    if is_stand_in and is_asked:
         state.need("Where the home folder is depends on the machine.")
     return expanded
 

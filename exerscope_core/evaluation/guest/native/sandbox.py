@@ -11,15 +11,16 @@ from contextlib import contextmanager
 from importlib.util import decode_source
 from time import process_time
 
+from ....tracer.job import Job, Result
 from ....tracer.modules import Modules, Source
 from ....tracer.observer import Observer
 from ..outside.environment import watch_environment
-from ..sandbox import GuestWorld, Job, Result
+from ..sandbox import GuestWorld
 from ..state import state
-from ..unknowns.exceptions import is_the_programs_own
+from ..unknowns.exceptions import is_the_programs_own, message_of
 from ..variation.current_trial import variation
 from ..variation.operands import Operands
-from . import audit, machine, recursion
+from . import audit, machine
 from .clock import Clock
 from .entropy import Entropy
 from .files import Files
@@ -44,13 +45,13 @@ class NativeWorld(GuestWorld):
         self._after_import = AfterImport()
         self._clock = Clock(self._varies, self._after_import)
         self._entropy = Entropy(self._varies, self._after_import)
-        self._threads = Threads(self.claims.note_opaque)
-        self._files = Files(job, self.ledger)
+        self._threads = Threads()
+        self._files = Files(job)
         self._importer = NativeImporter(self.given, has_packages=job["has_packages"])
         self._has_varied_in_loading = self._has_met_chance = False
         self._began = 0.0
         del os.environ["PYTHONHASHSEED"]
-        watch_environment(job["env"], self.ledger, set(_KNOWN_VARIABLES))
+        watch_environment(job["env"], set(_KNOWN_VARIABLES))
         machine.install(self._after_import)
         audit.install(self._files)
         self.take(job)
@@ -93,7 +94,8 @@ class NativeWorld(GuestWorld):
 
     def begin_call(self, observer: Observer) -> None:
         self._entropy.begin_call()
-        recursion.set_margin(is_generous=self.job["turn"] == 0)
+        if self.job["turn"] == 0:  # How much of the stack a real caller leaves is not known.
+            machine.widen_stack()
         if self.job["has_packages"] or self._has_varied_in_loading:
             self._operands.watch()
         for cause in variation.causes.values():
@@ -123,30 +125,29 @@ class NativeWorld(GuestWorld):
             return
         if isinstance(error, RecursionError) and state.is_prepared:
             state.halt("The program went past the recursion limit.", "limit")
-        texts = " ".join(part for part in error.args if type(part) is str)
-        if _REFUSED.search(texts) and not (state.asker().is_set_up or state.stop):
+        if _REFUSED.search(message_of(error)) and not (state.asker().is_set_up or state.stop):
             state.need("The program needs something outside, which is refused here.")
 
     def report_loading(self) -> Result:
         """Which files and folders the host must watch, to know when to load anew."""
         with self.unwatched():
             watched = self._files.to_watch()
-        has_order = "order" in variation.causes
-        return {"watched": watched, "varies": self._has_varied_in_loading, "has_order": has_order}
+        varies = self._has_varied_in_loading or "order" in variation.causes
+        return {"watched": watched, "varies": varies}
 
     def conclude(self, result: Result) -> Result:
         self._entropy.end_call()
-        is_missing = result.get("class") == "builtins.ModuleNotFoundError"
-        if (
-            is_missing or "relative import" in (result.get("message") or "")
-        ) and not state.has_started:
+        is_missing = result.get("error_class") == "builtins.ModuleNotFoundError"
+        is_relative = "relative import" in (result.get("message") or "")
+        if (is_missing or is_relative) and not state.has_started:
             state.must_prepare |= not state.is_prepared
         for cause in variation.causes.values():
             cause["turns"] += 1
         with self.unwatched():
             return super().conclude(result) | {
                 "operands": self._operands.report(),
-                "met_chance": self._has_met_chance,
+                "gave_chance_to_package": self._has_met_chance and self._calls.has_passed_unknown,
+                "may_vary": self.may_vary,
                 "files_read": self._files.names_read(),
                 "seconds": process_time() - self._began,
             }

@@ -2,7 +2,6 @@
 
 import sys
 import threading
-from collections.abc import Callable
 from itertools import count
 from time import sleep
 from types import FrameType
@@ -10,6 +9,7 @@ from typing import Any
 
 from ..outside.guards import guard_method
 from ..state import state
+from ..unknowns.trace_claims import claims
 from ..variation.current_trial import variation
 
 _FIRST_DELAY, _DELAY_STEP = 0.06, 0.01
@@ -18,10 +18,8 @@ _MOST_DELAYED = 6
 
 
 class Threads:
-    def __init__(self, on_start: Callable[[], None]) -> None:
-        """`on_start` is told, since the steps of a thread are not recorded."""
+    def __init__(self) -> None:
         self.turn = 0
-        self._on_start = on_start
         self._entries, self._started = count(), count()
         guard_method(threading.Thread, "start", self._start)
 
@@ -30,7 +28,7 @@ class Threads:
             real(thread)
             return
         variation.note("threads", 2)
-        self._on_start()
+        claims.note_opaque()  # The steps of a thread are not recorded.
         if self.turn:
             sys.setswitchinterval(1e-6)
         if self.turn % 2:

@@ -8,27 +8,29 @@ import ast
 import gc
 import os
 import random
-import signal
 import site
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from json import dumps, loads
-from os import _exit, waitpid
+from os import _exit, getpid, waitpid
 from typing import IO, Any
 
-from ....tracer.job import Run, run_job, too_much_output
+from ....tracer.job import (
+    CAN_FORK,
+    WARM_UP_CODE,
+    Job,
+    Result,
+    Run,
+    too_much_output,
+    traceback_entries,
+    warm_up,
+)
 from ....tracer.streams import MAX_OUTPUT_BYTES
 from ..instrument.every_program import Rewriter
-from ..sandbox import Job, Result
 from .sandbox import NativeWorld
 from .scratch import Scratch
-
-_WARM_UP = "def f(xs):\n    for x in xs:\n        if x == 1: y = {x: xs[0]}\n    return xs"
-_WARM_UP_ROUNDS = 10
-_CAN_FORK = sys.platform == "linux"
-"""On macOS, system libraries may crash in a forked copy of a process."""
 
 
 def serve(greeting: dict[str, Any]) -> None:
@@ -45,22 +47,11 @@ def _reporting_faults(replies: IO[bytes]) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        entry = error.__traceback__
-        while entry and entry.tb_next:
-            entry = entry.tb_next
-        place = entry and f"{entry.tb_frame.f_code.co_filename}:{entry.tb_lineno}"
-        _send(replies, {"died": f"{error!r} at {place}"})
+        entry = traceback_entries(error)[-1]
+        place = f"{entry.tb_frame.f_code.co_filename}:{entry.tb_lineno}"
+        _send(replies, {"error": f"{error!r} at {place}"})
     finally:
         _exit(0)
-
-
-def _warm_up(job: Job) -> None:
-    """What Python sets up on first use, every copy then has."""
-    file = {"name": "a.py", "module": "a", "path": "a.py", "text": _WARM_UP}
-    trial = job | {"files": [file], "call": "f([1, ''])", "setup": [], "stdin": ""}
-    for _ in range(_WARM_UP_ROUNDS):
-        dumps(run_job(trial))
-        Rewriter(_WARM_UP, None, watches_operands=True).visit(ast.parse(_WARM_UP))
 
 
 def _send(replies: IO[bytes], message: dict[str, Any]) -> None:
@@ -86,11 +77,12 @@ class _Worker:
         if job["preloads"]:
             self._load(job)
         else:
-            _warm_up(job)
+            warm_up("trace")
+            Rewriter(WARM_UP_CODE, None, watches_operands=True).visit(ast.parse(WARM_UP_CODE))
         with self._world.unwatched():
             self._scratch.remember()
         # A copy would have none of the threads that loading started.
-        is_reusable = bool(self._failure) or (_CAN_FORK and threading.active_count() == 1)
+        is_reusable = bool(self._failure) or (CAN_FORK and threading.active_count() == 1)
         if not job["prepared"]:  # Replacing an object under all of its names needs the collector.
             gc.freeze()
         _send(self._replies, {"reusable": is_reusable, **self._world.report_loading()})
@@ -128,22 +120,17 @@ class _Worker:
                     generator.setstate(seeded)
                 self._call(job)
         if status := os.waitstatus_to_exitcode(waitpid(pid, 0)[1]):
-            names = {-number.value: f"signal {number.name}" for number in signal.Signals}
-            cause = names.get(status, f"exit status {status}")
-            _send(self._replies, {"died": cause})
+            _send(self._replies, {"exit": status})
 
     def _call(self, job: Job) -> None:
-        replies, pid = self._replies, os.getpid
-        with self._world.unwatched():
-            own = pid()
+        pid = getpid()
         self._world.take(job)
         if self._run is None:
             self._load(job)
         assert self._run
         result = self._failure or self._result(self._run, job)
-        with self._world.unwatched():
-            if pid() == own:
-                _send(replies, result)
+        if getpid() == pid:  # A process that the program forked must not answer too.
+            _send(self._replies, result)
 
     def _result(self, run: Run, job: Job) -> Result:
         result = run.call(job, self._scratch.drop_output)

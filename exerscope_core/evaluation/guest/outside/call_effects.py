@@ -4,6 +4,7 @@ A key is a qualified name, and `.*` stands for every member. The last part of a 
 nothing: a function that is not here may raise, and may change what it is given.
 """
 
+import os
 import re
 from enum import Flag, auto
 from functools import cache
@@ -148,12 +149,11 @@ def qualified_name(function: Any) -> str:
     owner = getattr(function, "__self__", None)
     name = getattr(function, "__name__", "")
     if owner is None or issubclass(type(owner), ModuleType):
-        module = (
-            getattr(getattr(function, "__objclass__", function), "__module__", None) or "builtins"
-        )
+        definer = getattr(function, "__objclass__", function)
+        module = getattr(definer, "__module__", None) or "builtins"
         return f"{module}.{getattr(function, '__qualname__', name)}"
     kinds = owner.__mro__ if issubclass(type(owner), type) else type(owner).__mro__
-    if kinds[0].__name__ == "_WatchedEnviron":
+    if owner is os.environ:
         return f"os.environ.{name}"
     kind = next((base for base in kinds if name in vars(base)), kinds[0])
     return f"{kind.__module__}.{kind.__qualname__}.{name}"

@@ -7,14 +7,15 @@ from functools import partial
 from types import BuiltinMethodType, ModuleType
 from typing import Any
 
+from ....tracer.job import traceback_entries
 from ..instrument.for_unknowns import Site
 from ..instrument.purity import READING_THE_STACK
-from ..state import Need, Stop, is_installed, state
-from ..unknowns.assumption_log import Ledger
+from ..state import OUR_PACKAGE, Need, Stop, is_installed, module_of, state
+from ..unknowns.assumption_log import ledger
 from ..unknowns.exceptions import class_name, foreign_class
 from ..unknowns.given import GivenValues
 from ..unknowns.replacing import can_change, forget, forget_written, replace
-from ..unknowns.trace_claims import NOTHING, TraceClaims, codes_in
+from ..unknowns.trace_claims import NOTHING, claims, codes_in
 from ..unknowns.value import (
     Origin,
     Unknown,
@@ -29,7 +30,7 @@ from ..unknowns.value import (
     text_of,
 )
 from .call_effects import Known, is_callable_object, known_of, qualified_name
-from .callbacks import Callbacks, code_of
+from .callbacks import allow_for_calling, code_of, hand_out
 
 
 class PendingCall:
@@ -38,9 +39,8 @@ class PendingCall:
     def __init__(self, site: Site, function: Any, args: Any, keywords: dict[str, Any]) -> None:
         self.site, self.function, self.keywords = site, function, keywords
         self.arguments = (*args, *keywords.values())
-        self.name = (
-            origin_of(function).spellings[1] if is_unknown(function) else qualified_name(function)
-        )
+        is_real = not is_unknown(function)
+        self.name = qualified_name(function) if is_real else origin_of(function).spellings[1]
         self.known = known_of(self.name)
         self.listed = f"({_listed(args, keywords)})"
         self.by_position = f"{site.callee}({_listed(self.arguments, {})})"
@@ -58,18 +58,16 @@ class PendingCall:
 
 
 class OutsideCalls:
-    def __init__(self, given: GivenValues, claims: TraceClaims, ledger: Ledger) -> None:
+    def __init__(self, given: GivenValues) -> None:
         self.sites: list[Site] = []
-        self.callbacks = Callbacks(claims, ledger)
         self.judge: Callable[[BaseException], None] = lambda error: None
         """Stops if an exception is the engine's doing, and not the program's."""
         self.unsettled: dict[str, Need] = {}
         """Installed packages whose state, such as a database, a computation may have changed."""
         self.has_passed_unknown = False
         """Whether an unknown value went to an installed package."""
+        state.call_proxy = self._call_library.__code__
         self._given = given
-        self._claims = claims
-        self._ledger = ledger
 
     def callee(self, number: int, function: Any) -> Any:
         """What to call in place of `function`."""
@@ -81,10 +79,9 @@ class OutsideCalls:
         if not callable(function):
             is_stated = id(function) in self._given.members  # `Reply(json={})`, then `.json()`.
             return (lambda *_, **__: function) if is_stated else function
-        if site.name in READING_THE_STACK and not _is_own(function):
-            return function
         if not _is_own(function):
-            return partial(self._call_library, site, function)
+            needs_frame = site.name in READING_THE_STACK
+            return function if needs_frame else partial(self._call_library, site, function)
         if self._given.keys.mentions(site.name):
             return partial(self._call_own, site, function)
         return function
@@ -104,7 +101,7 @@ class OutsideCalls:
             return NOTHING
         is_outside = Known.REACHES_OUTSIDE in call.known and Known.NEVER_FAILS not in call.known
         if is_outside or site.use == "dropped":
-            self._ledger.note_effect(call.spellings[0])
+            ledger.note_effect(call.spellings[0])
         unknown = Unknown(Origin(call.spellings, needed(call.spellings[0])))
         value = self._given.users(key, unknown, is_dropped=site.use == "dropped")
         return io.StringIO(value) if site.name == "open" and type(value) is str else value
@@ -113,7 +110,7 @@ class OutsideCalls:
         if (value := self._users_value(site, function, args, keywords)) is not NOTHING:
             return value
         arguments = (*args, *keywords.values())
-        stop, mark = None, self._ledger.mark()
+        stop, mark = None, ledger.mark()
         if self.unsettled and (need := self.unsettled.get(_package(qualified_name(function)))):
             stop = Stop(need, final=False)
         elif not any(map(is_unknown, arguments)) or _stores(function):
@@ -121,7 +118,7 @@ class OutsideCalls:
                 try:
                     value = function(*args, **keywords)
                 except Exception as error:
-                    if any(codes_in(error.__traceback__)):
+                    if codes_in(error):
                         raise
                     if state.stop is None and not _may_be_ours(error, arguments):
                         self.judge(error)
@@ -132,10 +129,10 @@ class OutsideCalls:
                 if state.stop:  # The library caught it, and went on as if that had failed.
                     raise state.stop
             except Stop as caught:
-                if any(codes_in(caught.__traceback__)):
+                if codes_in(caught):
                     raise
                 state.resume(stop := caught)
-                self._ledger.drop_variables(mark)
+                ledger.drop_variables(mark)
         return self._not_finished(PendingCall(site, function, args, keywords), stop)
 
     def _not_finished(self, call: PendingCall, stop: Stop | None) -> Any:
@@ -206,11 +203,11 @@ class OutsideCalls:
         if not origin.never_fails:
             origin.first_call = origin.first_call or origin
             if is_outside:
-                self._ledger.note_effect(origin.shown)
+                ledger.note_effect(origin.shown)
         if not self._given.keys.find([*texts, *origin.spellings]):
             self._allow_for(call, origin)
         if not origin.never_fails:
-            self._ledger.suppose(_condition(call, origin), "call", origin)
+            ledger.suppose(_condition(call, origin), "call", origin)
         may_raise, is_dropped = Known.STORES not in call.known, site.use == "dropped"
         return self._given.resolve(result, *texts, may_raise=may_raise, is_dropped=is_dropped)
 
@@ -220,12 +217,12 @@ class OutsideCalls:
         if Known.PRINTS in call.known and target is sys.stdout and not state.is_loading:
             state.guessed(origin.needs)
         if call.site.use == "dropped":
-            self.callbacks.allow_for_calling(origin)
+            allow_for_calling(origin)
         for argument, name in call.named_arguments():
             if argument is print:
                 state.halt(origin.need)
             elif code_of(argument):
-                self.callbacks.hand_out(origin, argument)
+                hand_out(origin, argument)
             elif type(argument) is BuiltinMethodType and can_change(argument.__self__):
                 if Known.ONLY_READS not in known_of(qualified_name(argument)):
                     owner = name.rpartition(".")[0]
@@ -238,7 +235,7 @@ class OutsideCalls:
     def _has_new_value(self, name: str) -> bool:
         """Whether the user or the trace says what the argument is after the call."""
         is_given = name.isidentifier() and self._given.keys.find([name])
-        return bool(is_given) or self._claims.states(name)
+        return bool(is_given) or claims.states(name)
 
 
 async def _awaitable(value: object) -> object:
@@ -280,11 +277,9 @@ def _stores(function: Any) -> bool:
 
 def _objects_at_work(stop: Stop | None) -> Iterator[object]:
     """Those whose methods a stop has cut short, such as the handler of a log record."""
-    entry = stop and stop.__traceback__
-    while entry:
-        if not entry.tb_frame.f_globals["__name__"].startswith(__name__.partition(".")[0]):
+    for entry in traceback_entries(stop) if stop else ():
+        if not module_of(entry.tb_frame).startswith(OUR_PACKAGE):
             yield entry.tb_frame.f_locals.get("self")
-        entry = entry.tb_next
 
 
 def _may_be_ours(error: Exception, arguments: tuple[Any, ...]) -> bool:
@@ -299,5 +294,5 @@ def _listed(args: Any, keywords: dict[str, Any]) -> str:
 
 def _is_own(function: Callable[..., Any]) -> bool:
     if issubclass(type(function), type):
-        return state.modules is not None and function.__module__ in state.modules.names
+        return state.is_own_module(function.__module__)
     return code_of(function) is not None or is_program_object(function)

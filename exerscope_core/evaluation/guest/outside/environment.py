@@ -2,19 +2,19 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from sys import _getframe
-from types import FrameType
 from typing import Any
 
-from ..state import is_installed, state
-from ..unknowns.assumption_log import Ledger
+from ..state import is_installed, module_of, stack, state
+from ..unknowns.assumption_log import ledger
 from ..unknowns.value import named, origin_of
 
 _ENVIRON: Any = type(os.environ)
 _PASSING_ON = ("os", "collections", "_collections_abc", "posixpath", "pathlib", "getpass")
 
 
-def watch_environment(given: Mapping[str, str] | None, ledger: Ledger, known: set[str]) -> None:
+def watch_environment(given: Mapping[str, str] | None, known: set[str]) -> None:
     """`known` has the names for which this process's environment is as the user's."""
     if given is not None:
         os.environ.update(given)
@@ -62,9 +62,7 @@ def watch_environment(given: Mapping[str, str] | None, ledger: Ledger, known: se
 
 def _is_packages_own(name: str) -> bool:
     """Whether an installed package spells the name out, and was not given it by the program."""
-    frame: FrameType | None = _getframe()
-    while frame and not state.is_program(frame.f_code):
-        if name in frame.f_code.co_consts and is_installed(str(frame.f_globals.get("__name__"))):
-            return True
-        frame = frame.f_back
-    return False
+    return any(
+        name in frame.f_code.co_consts and is_installed(module_of(frame))
+        for frame in takewhile(lambda frame: not state.is_program(frame.f_code), stack())
+    )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..instrument.purity import CHANGING, Purity, called_name, called_names, changed_roots
 from ..state import Need, state
-from ..unknowns.assumption_log import Ledger
+from ..unknowns.assumption_log import ledger
 from ..unknowns.replacing import data_of, forget, forget_attributes, is_programs_class
 from ..unknowns.value import named, origin_of
 
@@ -43,7 +43,7 @@ def stakes_of(statement: ast.stmt, purity: Purity) -> Stakes:
     return Stakes(*map(tuple, (bound, changed, rebound, attributes)))
 
 
-def lose(stakes: Stakes, namespace: dict[str, Any], need: Need, ledger: Ledger) -> None:
+def lose(stakes: Stakes, namespace: dict[str, Any], need: Need) -> None:
     """Makes it all unknown. `namespace` is that of the statement's module."""
     assert state.modules
     modules = [vars(sys.modules[name]) for name in state.modules.names if name in sys.modules]

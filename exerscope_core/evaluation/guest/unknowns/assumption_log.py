@@ -77,14 +77,8 @@ class Ledger:
         origin.first_call = origin
         self.doubt(Doubt(origin, Need("", *state.place(), origin.shown), events, is_claimed=True))
 
-    def first_doubt_of_loading(self) -> Doubt | None:
-        return next((doubt for doubt in self.open_doubts() if doubt.in_loading), None)
-
     def drop_doubts_of_loading(self) -> None:
         self.doubts = {key: doubt for key, doubt in self.doubts.items() if not doubt.in_loading}
-
-    def first_doubt(self) -> Doubt | None:
-        return next((doubt for doubt in self.open_doubts() if not doubt.is_claimed), None)
 
     def assumptions(self) -> list[dict[str, Any]]:
         claimed = [doubt.need for doubt in self.open_doubts() if doubt.is_claimed]
@@ -108,3 +102,6 @@ class Ledger:
 
     def open_doubts(self) -> list[Doubt]:
         return [doubt for doubt in self.doubts.values() if not doubt.first_call.is_vouched_for]
+
+
+ledger = Ledger()

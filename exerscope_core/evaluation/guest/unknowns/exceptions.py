@@ -7,6 +7,7 @@ from opcode import opname
 from types import ModuleType
 from typing import Any
 
+from ....tracer.job import traceback_entries
 from ..state import Stop, state
 from .value import force, is_unknown, origin_of
 
@@ -43,12 +44,15 @@ def exception_named(name: str) -> BaseException:
 
 def is_the_programs_own(error: BaseException) -> bool:
     """Whether a `raise` or an `assert` of the program started it, or a given value did."""
-    entry = error.__traceback__
-    while entry and entry.tb_next:
-        entry = entry.tb_next
-    if entry is None or not state.is_program(code := entry.tb_frame.f_code):
+    if "__given__" in vars(error) or not (entries := traceback_entries(error)):
         return "__given__" in vars(error)
-    return "__given__" in vars(error) or opname[code.co_code[entry.tb_lasti]] == "RAISE_VARARGS"
+    code, offset = entries[-1].tb_frame.f_code, entries[-1].tb_lasti
+    return state.is_program(code) and opname[code.co_code[offset]] == "RAISE_VARARGS"
+
+
+def message_of(error: BaseException) -> str:
+    """The exception's text, read without running any `__str__` of the program."""
+    return " ".join(part for part in error.args if type(part) is str)
 
 
 def class_name(unknown: object) -> str:

@@ -6,18 +6,18 @@ from typing import Any
 
 from ..state import Need, state
 from .assume_keys import Keys
-from .assumption_log import Doubt, Ledger
+from .assumption_log import Doubt, ledger
 from .exceptions import class_name, exception_named
 from .literals import NoValue, users_value
 from .replacing import replace
-from .trace_claims import NOTHING, TraceClaims
+from .trace_claims import NOTHING, claims
 from .value import Origin, Unknown, is_unknown, origin_of
 
 _EXCEPTION_NAMES = ("Error", "Exception", "Timeout")
 
 
 class GivenValues:
-    def __init__(self, assume: Mapping[str, str], claims: TraceClaims, ledger: Ledger) -> None:
+    def __init__(self, assume: Mapping[str, str]) -> None:
         self.keys = Keys(assume)
         self.guarded_lines: dict[str, set[int]] = {}
         """By path: where the program is ready to catch an exception."""
@@ -25,8 +25,6 @@ class GivenValues:
         """Those that the program raises or catches."""
         self.members: dict[int, object] = {}
         """Given attributes of unknown objects, by their `id`."""
-        self._claims = claims
-        self._ledger = ledger
 
     def resolve(
         self,
@@ -39,7 +37,7 @@ class GivenValues:
         origin = origin_of(unknown)
         if key := self.keys.find([*texts, *origin.spellings]):
             return self.users(key, unknown, is_dropped=is_dropped)
-        value = self._claims.answer(unknown, texts, member, may_raise=may_raise)
+        value = claims.answer(unknown, texts, member, may_raise=may_raise)
         if value is not NOTHING and value is not unknown:
             return value
         if member and member[1] in (known := origin_of(member[0]).known):
@@ -61,7 +59,7 @@ class GivenValues:
     def users(self, key: str, unknown: Unknown | None, *, is_dropped: bool = False) -> Any:
         text = self.keys.values[key]
         origin = origin_of(unknown) if unknown is not None else None
-        self._ledger.assume(key, text, "user", origin)
+        ledger.assume(key, text, "user", origin)
         frames = [frame.f_globals for frame in state.frames()]
         try:
             value = users_value(text, {k: v for names in frames[::-1] for k, v in names.items()})
@@ -84,12 +82,12 @@ class GivenValues:
     def missing_module(self, module: Unknown) -> None:
         origin = origin_of(module)
         name = origin.shown
-        self._ledger.missing_modules.append(name.partition(".")[0])
+        ledger.missing_modules.append(name.partition(".")[0])
         if key := self.keys.find([name]):
             self.users(key, module)
             return
-        self._ledger.suppose(f"importing {name} changes nothing", "loading")
-        self._claims.answer(module, (), None, may_raise=True)
+        ledger.suppose(f"importing {name} changes nothing", "loading")
+        claims.answer(module, (), None, may_raise=True)
         message = f"Whether `{name}` can be imported is not known."
         origin = Origin(origin.spellings, Need(message, *state.place(), name))
         origin.first_call = origin
@@ -106,14 +104,14 @@ class GivenValues:
             is_guarded |= self.is_guarded(frame)
             if frame.f_code.co_name == "<module>" and state.is_loading:
                 break
-            if listed is None and (listed := self._claims.of_frame(frame)) and listed[1]["raised"]:
+            if listed is None and (listed := claims.of_frame(frame)) and listed[1]["raised"]:
                 state.need(origin.need)  # The trace has the exception come out of a callee.
         if first_call is None or not is_guarded or (first_call.is_vouched_for and not listed):
             return
         message = f"Whether `{origin.shown}` succeeds depends on the outside world."
         need = Need(message, *state.place(), origin.shown)
         need = origin.need if origin.is_derived or origin.is_name else need
-        recorder = self._claims.recorder
+        recorder = claims.recorder
         events = len(recorder.events) if recorder else 0
-        is_claimed = self._claims.current() is not None
-        self._ledger.doubt(Doubt(first_call, need, events, is_claimed, state.is_loading))
+        is_claimed = claims.current() is not None
+        ledger.doubt(Doubt(first_call, need, events, is_claimed, state.is_loading))

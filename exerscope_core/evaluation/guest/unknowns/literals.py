@@ -13,16 +13,15 @@ from typing import Any
 from uuid import UUID
 
 from ..variation.sets import watched
-from .value import named, origin_of
+from .value import is_unknown, named, origin_of
 
 _NUMBERS = {"inf": float("inf"), "nan": float("nan")}
 _MAKERS: dict[str, Any] = {
     **{name: getattr(datetime, name) for name in ("date", "datetime", "time", "timedelta")},
     **{name: getattr(collections, name) for name in ("Counter", "OrderedDict", "deque")},
-    **{
-        kind.__name__: kind for kind in (Decimal, Fraction, UUID, Path, set, frozenset, io.StringIO)
-    },
-    **{kind.__name__: kind for kind in (float, range, bytearray, dict, datetime.timezone)},
+    **{kind.__name__: kind for kind in (Decimal, Fraction, UUID, Path, io.StringIO)},
+    **{kind.__name__: kind for kind in (float, range, bytearray, dict, set, frozenset)},
+    "timezone": datetime.timezone,
     "PosixPath": Path,
     "float64": float,
     "int64": int,
@@ -100,7 +99,7 @@ def _maker(name: str, namespace: dict[str, Any]) -> Any:
         return own
     if name in _MAKERS:
         return _MAKERS[name]
-    return _refuse() if own is not None and type(own).__name__ != "Unknown" else None
+    return _refuse() if own is not None and not is_unknown(own) else None
 
 
 def _object(text: str, keywords: dict[str, Any]) -> Any:

@@ -91,15 +91,13 @@ def _may_hold_streams(value: object) -> bool:
 
 
 def is_programs_module(value: object) -> bool:
-    return type(value) is ModuleType and bool(
-        state.modules and value.__name__ in state.modules.names
-    )
+    return type(value) is ModuleType and state.is_own_module(value.__name__)
 
 
 def is_programs_class(value: object) -> bool:
     if not issubclass(type(value), type) or issubclass(cast(type, value), Enum):
         return False
-    return bool(state.modules and value.__module__ in state.modules.names)
+    return state.is_own_module(value.__module__)
 
 
 def data_of(owner: object) -> set[str]:

@@ -3,16 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from types import CodeType, FrameType, TracebackType
+from types import CodeType, FrameType
 from typing import Any
 
 from ....tracer.engine_hooks import Event
+from ....tracer.job import traceback_entries
 from ....tracer.objects import attributes
 from ....tracer.recorder import FrameTracer, Recorder
 from ..instrument.purity import Purity
 from ..state import Stop, state
 from .assume_keys import plain
-from .assumption_log import Ledger
+from .assumption_log import ledger
 from .exceptions import claimed_exception
 from .literals import NoValue, claimed_value
 from .replacing import replace, set_local
@@ -39,18 +40,17 @@ _CONSTRUCTOR = re.compile(r"(\w+\.)*[A-Z]\w*\((?!.*\)[.\[])")
 
 
 class TraceClaims:
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self) -> None:
         self.recorder: Recorder | None = None
         self.purity = Purity(())
         self._stated: dict[tuple[str | None, int, int], Claim] = {}
         self._lines: set[tuple[str | None, int]] = set()
-        self._ledger = ledger
         self._visits: Counter[tuple[str | None, int]] = Counter()
         self._of_event: dict[int, Claim] = {}
 
-    def take(self, claims: list[Claim]) -> None:
-        self._stated = {(c["file"], c["line"], c["visit"]): c for c in claims}
-        self._lines = {(c["file"], c["line"]) for c in claims}
+    def take(self, stated: list[Claim]) -> None:
+        self._stated = {(c["file"], c["line"], c["visit"]): c for c in stated}
+        self._lines = {(c["file"], c["line"]) for c in stated}
 
     def __bool__(self) -> bool:
         return bool(self._stated)
@@ -87,7 +87,7 @@ class TraceClaims:
     def enters(self, code: CodeType) -> bool:
         """Whether the trace has any step in a function that evaluation cannot follow."""
         self.note_opaque()
-        source = state.modules.paths.get(code.co_filename) if state.modules else None
+        source = state.source_of(code)
         lines = {line for _, _, line in code.co_lines() if line}
         return source is not None and any((source.file, line) in self._lines for line in lines)
 
@@ -126,10 +126,8 @@ class TraceClaims:
                     origin_of(owner).known[last] = self._adopted(member, text, frame, event)
                 continue
             value = _look_up(frame, name)
-            if (
-                holds_unknown(value)
-                and (new := self._adopted(value, text, frame, event)) is not value
-            ):
+            new = self._adopted(value, text, frame, event) if holds_unknown(value) else value
+            if new is not value:
                 if owner_name:
                     object.__setattr__(owner, last, new)
                 elif name in frame.f_locals:
@@ -187,7 +185,7 @@ class TraceClaims:
 
     def _assume(self, origin: Origin, value: str, event: Event, shown: str | None = None) -> None:
         event["assumed"] = state.has_stand_ins = True
-        self._ledger.assume(shown or origin.shown, value, "model", origin, _place(event))
+        ledger.assume(shown or origin.shown, value, "model", origin, _place(event))
 
     def returned(self, value: Any) -> Any:
         if (found := self.current()) and found[2]["returned"] and holds_unknown(value):
@@ -225,12 +223,12 @@ class TraceClaims:
         """An expression that cannot be worked out becomes unknown, for the step to give a value."""
         recorder = self.recorder
         if not (recorder and (found := self.current())):
-            return _computed(compute)
+            return computed(compute)
         events, depth = len(recorder.events), recorder.depth
         try:
-            return _computed(compute)
+            return computed(compute)
         except Stop as stop:
-            entered = [code for code in codes_in(stop.__traceback__) if code.co_name[0] != "<"]
+            entered = [code for code in codes_in(stop) if code.co_name[0] != "<"]
             if any(self.enters(c) or not self.purity.function(c.co_name) for c in entered):
                 raise
             state.resume(stop)
@@ -244,25 +242,23 @@ class TraceClaims:
         state.on_supposing(origin_of(unknown))
         if entered:  # That the callee returns, and does not raise, is the trace's word.
             self._raise_if_claimed(*found, unknown)
-            self._ledger.take_on_trust(origin_of(unknown), events)
+            ledger.take_on_trust(origin_of(unknown), events)
         return state.on_unknown(unknown)
 
 
-def _computed(compute: Callable[[], Any]) -> Any:
+def computed(compute: Callable[[], Any]) -> Any:
     try:
         return compute()
     except NameError as error:
-        if "free variable" in str(error) and len(list(codes_in(error.__traceback__))) == 1:
+        if "free variable" in str(error) and len(codes_in(error)) == 1:
             raise UnboundLocalError(*error.args) from None  # It is free only in our lambda.
         raise
 
 
-def codes_in(entry: TracebackType | None) -> Iterator[CodeType]:
+def codes_in(error: BaseException) -> list[CodeType]:
     """The program's functions that an exception has left."""
-    while entry:
-        if state.is_program(entry.tb_frame.f_code):
-            yield entry.tb_frame.f_code
-        entry = entry.tb_next
+    codes = (entry.tb_frame.f_code for entry in traceback_entries(error))
+    return list(filter(state.is_program, codes))
 
 
 def _place(event: Event) -> tuple[str | None, int]:
@@ -283,6 +279,8 @@ def _only_looks_plain(origin: Origin) -> bool:
     if _CONSTRUCTOR.match(origin.shown.lstrip("(")):  # Also what an operator makes of it.
         return True
     source = (origin.first_call or origin).spellings[1]
-    return source.startswith(_ARRAY_LIBRARIES) and not any(
-        t in origin.shown for t in _TO_PLAIN_DATA
-    )
+    is_converted = any(call in origin.shown for call in _TO_PLAIN_DATA)
+    return source.startswith(_ARRAY_LIBRARIES) and not is_converted
+
+
+claims = TraceClaims()

@@ -240,8 +240,7 @@ def parts_of(value: Any, limit: int = 1000) -> list[Any]:
 
 def is_program_object(value: object) -> bool:
     kind = type(value)
-    is_own = state.modules is not None and kind.__module__ in state.modules.names
-    return is_own and not issubclass(kind, type)
+    return state.is_own_module(kind.__module__) and not issubclass(kind, type)
 
 
 def _bounded(text: str) -> str:

@@ -35,8 +35,8 @@ class Operands:
         self._left = _WATCHED_AT_A_TIME
         self._hooks.operand = self._note
 
-    def report(self) -> list[list[Any]]:
-        return [[*place, total] for place, total in self._sums.items()]
+    def report(self) -> list[Any]:
+        return list(self._sums.items())
 
     def _note(self, key: Key, value: Any) -> Any:
         self._left -= 1

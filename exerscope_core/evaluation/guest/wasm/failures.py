@@ -6,7 +6,7 @@ from types import CodeType
 from typing import Any
 
 from ..state import state
-from ..unknowns.exceptions import is_the_programs_own
+from ..unknowns.exceptions import is_the_programs_own, message_of
 from .portability import portability
 
 _TOOL = 4
@@ -52,16 +52,15 @@ def _raised(code: CodeType, _offset: int, error: BaseException) -> None:
 
 def _limit(error: Exception) -> None:
     if isinstance(error, MemoryError):
-        state.halt(
-            f"The program needed more than the memory limit of {limits['memory_mb']} MB.", "limit"
-        )
+        most = limits["memory_mb"]
+        state.halt(f"The program needed more than the memory limit of {most} MB.", "limit")
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(limit + 200)
     state.halt(f"The program went past the recursion limit of {limit:,} calls.", "limit")
 
 
 def _judge(error: Exception) -> None:
-    text = " ".join(part for part in error.args if type(part) is str)
+    text = message_of(error)
     if isinstance(error, OverflowError) and not _OVERFLOWS_EVERYWHERE.search(text):
         state.need("A number is too large for WebAssembly, which has 32 bits.")
     if isinstance(error, NameError) and error.name in _PUT_IN_BUILTINS:

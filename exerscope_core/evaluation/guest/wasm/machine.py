@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from ....tracer.calling import CALL_PATH
 from ..state import state
+from ..unknowns.trace_claims import computed
 from ..unknowns.value import named
 
 _UNKNOWN = {
@@ -80,9 +81,8 @@ def _frame(depth: int = 0) -> FrameType:
 
 def _is_added(frame: FrameType) -> bool:
     """The call's own frame, or that of an expression which `TraceClaims.attempt` works out."""
-    caller = frame.f_back and frame.f_back.f_code
-    is_attempted = caller and caller.co_name == "_computed" and not state.is_program(caller)
-    return bool(is_attempted) or frame.f_code.co_filename == CALL_PATH
+    is_attempted = frame.f_back is not None and frame.f_back.f_code is computed.__code__
+    return is_attempted or frame.f_code.co_filename == CALL_PATH
 
 
 class _OwnModules(UserDict[str, ModuleType]):

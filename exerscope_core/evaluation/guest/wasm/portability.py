@@ -47,14 +47,8 @@ Departure = tuple[str, str | None, int | None]
 
 class Portability:
     def __init__(self) -> None:
-        self._found: list[Departure] = []
+        self.departures: list[Departure] = []
         self._by_line: dict[str, dict[int, str]] = {}
-
-    def begin(self, job: dict[str, Any]) -> None:
-        self._check_text(job["stdin"])
-
-    def builtins(self) -> dict[int, object]:
-        return {id(sum): self._sum, id(chr): self._chr}
 
     def read(self, tree: ast.AST, source: Source) -> None:
         self._by_line[source.path] = dict(_Reader(tree).departures())
@@ -63,17 +57,12 @@ class Portability:
         if not state.is_program(code) or not (by_line := self._by_line.get(code.co_filename)):
             return
         if lines := [line for _, _, line in code.co_lines() if line and line in by_line]:
-            source = state.modules.paths.get(code.co_filename) if state.modules else None
-            line = min(lines)
-            self._found.append(
-                (by_line[line], source.file if source else None, line if source else None)
-            )
+            source, line = state.source_of(code), min(lines)
+            file, shown_line = (source.file, line) if source else (None, None)
+            self.departures.append((by_line[line], file, shown_line))
 
     def depart(self, what: str) -> None:
-        self._found.append((what, *state.place()))
-
-    def first_departure(self) -> Departure | None:
-        return self._found[0] if self._found else None
+        self.departures.append((what, *state.place()))
 
     def read_error(self, error: BaseException) -> None:
         """Python rewords its own messages from version to version."""
@@ -89,15 +78,15 @@ class Portability:
             for part in parts_of(value, 50):
                 self.show(part, depth - 1)
 
-    def _check_text(self, text: str) -> None:
+    def check_text(self, text: str) -> None:
         if _has_new_characters(text):
             self.depart("a character of a recent Unicode version")
 
-    def _chr(self, number: int, /) -> str:
-        self._check_text(character := chr(number))
+    def checked_chr(self, number: int, /) -> str:
+        self.check_text(character := chr(number))
         return character
 
-    def _sum(self, values: Iterable[Any], /, start: Any = 0) -> Any:
+    def checked_sum(self, values: Iterable[Any], /, start: Any = 0) -> Any:
         """Python 3.12 began to correct for rounding as it adds floats."""
         if type(values) is range or isinstance(start, str | bytes | bytearray):
             return sum(values, start)
@@ -156,8 +145,7 @@ class _Reader:
             self._bound.setdefault(name, getattr(node, "end_lineno", 0))
 
     def _is_library(self, module: str) -> bool:
-        is_own = state.modules is not None and module in state.modules.names
-        return module.partition(".")[0] in _STDLIB and not is_own
+        return module.partition(".")[0] in _STDLIB and not state.is_own_module(module)
 
     def departures(self) -> Iterator[tuple[int, str]]:
         in_annotations: set[ast.AST] = set()

@@ -8,12 +8,14 @@ from collections.abc import Callable, Coroutine
 from types import ModuleType
 from typing import Any
 
+from ....tracer.job import Job, Result
 from ....tracer.modules import Modules, Source
 from ..outside.environment import watch_environment
 from ..outside.guards import Guard, outside_message
 from ..outside.imports import OF_PYTHON_2, Importer
-from ..sandbox import GuestWorld, Job, Result
+from ..sandbox import GuestWorld
 from ..state import state
+from ..unknowns.assumption_log import ledger
 from ..unknowns.given import GivenValues
 from ..unknowns.value import named
 from ..variation.current_trial import variation
@@ -28,15 +30,16 @@ class WasmWorld(GuestWorld):
     def __init__(self, job: Job, on_loaded: Callable[[], None]) -> None:
         super().__init__(job, on_loaded)
         variation.turn = job["turn"]
-        self.hooks.builtins |= {id(hash): Guard(hash, _hash), **portability.builtins()}
+        self.hooks.builtins |= {id(sum): portability.checked_sum, id(chr): portability.checked_chr}
+        self.hooks.builtins[id(hash)] = Guard(hash, _hash)
         self.hooks.on_reading_error = portability.read_error
 
     def attach(self, modules: Modules) -> None:
         os.environ.clear()
-        watch_environment(self.job["env"], self.ledger, set())
+        watch_environment(self.job["env"], set())
         super().attach(modules)
         vars(builtins)["__import__"] = _WasmImporter(self.given, windows=self.job["windows"])
-        portability.begin(self.job)
+        portability.check_text(self.job["stdin"])
 
     def adapt(self, tree: ast.Module | ast.Expression, source: Source) -> None:
         portability.read(tree, source)
@@ -54,10 +57,10 @@ class WasmWorld(GuestWorld):
         return super().show(value)
 
     def conclude(self, result: Result) -> Result:
-        if departure := portability.first_departure():
-            what, file, line = departure
+        if portability.departures:
+            what, file, line = portability.departures[0]
             text = f"your Python treats {what} as WebAssembly's Python {_VERSION} does"
-            self.ledger.suppose(text, "python", place=(file, line))
+            ledger.suppose(text, "python", place=(file, line))
         return super().conclude(result) | {"python": _VERSION}
 
 
