@@ -1,5 +1,6 @@
 """What only the project's own interpreter has: packages, files, threads and warm workers."""
 
+import sys
 import time
 import venv
 from pathlib import Path
@@ -12,7 +13,7 @@ from exerscope_core.evaluation.engines import native, worker_pool
 from exerscope_core.program import EngineSettings
 from exerscope_core.runs.confinement import self_test
 from exerscope_core.traces.execution import Claim
-from tests.support.evaluating import PATIENT, ending
+from tests.support.evaluating import PATIENT, ending, evaluated
 
 pytestmark = pytest.mark.skipif(self_test() is not None, reason="there is no confinement here")
 
@@ -136,6 +137,28 @@ def test_it_is_evaluated(run, body, expected):
 def test_it_depends_on_the_world(run, body):
     execution = run(body)
     assert execution.status == "undecided", ending(execution)
+
+
+@pytest.mark.parametrize(
+    ("expression", "cause"),
+    [
+        ("np.datetime64('today') > np.datetime64('2020-01-01')", "np.datetime64('today')"),
+        ("np.datetime64('now') == np.datetime64('2001-02-03')", "np.datetime64('now')"),
+        ("is_past('2020-01-01')", "is_past('2020-01-01')"),
+        ("np.datetime64('2021-01-01') > np.datetime64('2020-01-01')", None),
+        ("np.datetime64('today').dtype.kind == 'M'", None),
+    ],
+)
+def test_a_clock_that_native_code_reads_is_varied(expression, cause):
+    """numpy calls the C library's `time`, and pydantic its `clock_gettime`."""
+    above = """
+    import numpy as np, pydantic_core
+    is_past = pydantic_core.SchemaValidator({"type": "date", "now_op": "past"}).isinstance_python
+    """
+    settings = EngineSettings("native", sys.executable)
+    execution = evaluated(f"return bool({expression})", above=above, settings=settings)
+    assert execution.output == (None if cause else "True"), ending(execution)
+    assert (execution.reason and execution.reason.expression) == cause
 
 
 def test_a_librarys_clock_takes_a_given_value(run):

@@ -1,5 +1,8 @@
 """The compiled WebAssembly component in its cache."""
 
+import subprocess
+import sys
+
 import pytest
 from wasmtime import Config, Engine
 
@@ -29,3 +32,16 @@ def test_a_damaged_compiled_file_is_never_loaded(tmp_path, monkeypatch):
     store.compiled_path().write_bytes(data)
     with pytest.raises(NotImplementedError):
         store.load_component(engine)
+
+
+def test_wasmtimes_objects_are_released_before_the_interpreter_shuts_down():
+    code = """
+import atexit
+atexit.register(lambda: used._engine.ptr())  # Exit handlers run in reverse, so this is the last.
+from exerscope_core.evaluation.engines.wasm.runtime import borrowed_runtime
+with borrowed_runtime() as used:
+    used._engine.ptr()
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stderr.endswith("ValueError: already closed\n")
+    assert "__del__" not in done.stderr

@@ -1,5 +1,6 @@
 """Runs one job in a fresh WebAssembly instance, with no files, network or environment."""
 
+import atexit
 import json
 import sys
 import threading
@@ -64,6 +65,10 @@ class Runtime:
                     return cancelled()
                 return _explain(str(trap), limits, loading=self._call_began is None)
 
+    def close(self) -> None:
+        for part in (self._linker, self._component, self._engine):
+            part.close()
+
     def _loaded(self, _store: object) -> None:
         self._call_began = self._clock()
 
@@ -100,6 +105,13 @@ def borrowed_runtime() -> Iterator[Runtime]:
         yield runtime
     finally:
         _idle.append(runtime)
+
+
+@atexit.register
+def _close_idle() -> None:
+    """Left to the interpreter's shutdown, wasmtime's objects can outlive their destructors."""
+    while _idle:
+        _idle.pop().close()
 
 
 def _processor_clock() -> Callable[[], float]:

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime, timezone
 from functools import partial
 from time import sleep, time_ns
@@ -10,7 +11,8 @@ from types import ModuleType
 from typing import Any
 
 from ..outside.guards import Watcher, guard, guard_method, outside_message
-from ..state import state
+from ..state import Stop, state
+from .extension_clock import redirect_extensions
 from .imports import AfterImport
 from .sqlite_clock import redirect_clock
 
@@ -38,13 +40,13 @@ class Clock:
             guard(time, name, self._elapsed(1e-9))
             guard(time, f"{name}_ns", self._elapsed(1))
         for name, position in _MOMENT_AT.items():
-            guard(
-                time, name, self._with_moment(position, is_parts=name.endswith(("ftime", "sctime")))
-            )
+            is_parts = name in ("strftime", "asctime")
+            guard(time, name, self._with_moment(position, is_parts=is_parts))
         guard_method(date, "today", lambda _real, kind: kind.fromtimestamp(self._read() / 1e9))
         guard_method(datetime, "now", self._now)
         guard_method(datetime, "utcnow", self._utc_now)
-        after_import.add("sqlite3.dbapi2", partial(redirect_clock, self._read_for_sqlite))
+        after_import.add("sqlite3.dbapi2", partial(redirect_clock, self._read_natively))
+        redirect_extensions(self._read_natively)
         after_import.add("selectors", self._skip_waiting)
 
     def set(self, name: str) -> None:
@@ -60,10 +62,13 @@ class Clock:
             self._reads += state.has_started
         return self._tick()
 
-    def _read_for_sqlite(self) -> float:
-        self._on_read("clock", 2, is_direct=False)
-        self._reads += state.has_started
-        return self._tick() / 1e9
+    def _read_natively(self) -> int:
+        """No exception can pass through native code. The call that it serves is stopped later."""
+        if not state.asker().is_importing:
+            with suppress(Stop):
+                self._on_read("clock", 2, is_direct=False)
+            self._reads += state.has_started
+        return self._tick()
 
     def _tick(self) -> int:
         """How long a call takes is not fixed either, so in the past each reading is weeks on."""

@@ -12,7 +12,7 @@ _KEYWORDS = {"current_timestamp": "datetime", "current_date": "date", "current_t
 _FUNCTIONS = ("date", "time", "datetime", "julianday", "unixepoch", "strftime")
 
 
-def redirect_clock(read_seconds: Callable[[], float], sqlite: ModuleType) -> None:
+def redirect_clock(read_nanoseconds: Callable[[], int], sqlite: ModuleType) -> None:
     plain_connect = sqlite.connect
 
     def compute(name: str, *arguments: Any) -> Any:
@@ -27,7 +27,7 @@ def redirect_clock(read_seconds: Callable[[], float], sqlite: ModuleType) -> Non
             connection.close()
 
     def now() -> str:
-        return strftime("%Y-%m-%d %H:%M:%S", gmtime(read_seconds()))
+        return strftime("%Y-%m-%d %H:%M:%S", gmtime(read_nanoseconds() / 1e9))
 
     def connect(real: Any, /, *arguments: Any, **keywords: Any) -> Any:
         connection = real(*arguments, **keywords)

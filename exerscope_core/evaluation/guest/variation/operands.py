@@ -10,6 +10,9 @@ from numbers import Number
 from typing import Any
 from zlib import crc32
 
+from ....tracer.arrays import is_scalar
+from ....tracer.objects import class_of
+
 Key = tuple[str | None, int, str]
 """The file, the line, and whether the value is `compared`, `passed` to a test, or `tested`."""
 
@@ -56,8 +59,9 @@ class Operands:
                     return hex(int.__index__(value))
                 text = base.__repr__(value[:200] if kind in (str, bytes) else value)
                 return "" if self._scratch in text else text
-        is_library_number = kind.__module__ in ("numpy", "decimal") and issubclass(kind, Number)
-        return repr(value) if is_library_number else ""
+        is_decimal = kind.__module__ == "decimal" and issubclass(kind, Number)
+        is_numpy_scalar = kind.__module__ == "numpy" and is_scalar(class_of(value))
+        return repr(value) if is_decimal or is_numpy_scalar else ""
 
 
 unwatched: Callable[[Key, Any], Any] = dict[Key, Any]().get
