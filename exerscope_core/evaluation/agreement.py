@@ -1,6 +1,6 @@
-"""Keeps what several turns of one evaluation agree on.
+"""Keeps what several trials of one evaluation agree on.
 
-The turns differ in what a real run does not fix, such as the date or the order of a set.
+The trials differ in what a real run does not fix, such as the date or the order of a set.
 """
 
 from dataclasses import replace
@@ -39,11 +39,11 @@ def agreed(first: Execution, other: Execution, causes: list[Cause]) -> Execution
 def cut_at_varying_condition(
     execution: Execution, first: Result, other: Result, causes: list[Cause]
 ) -> Execution:
-    """A condition whose operands differ between turns could go the other way in a real run."""
+    """A condition whose operands differ between trials could go the other way in a real run."""
     by_chance = [cause for cause in causes if cause.kind not in _REORDERING]
-    if causes and not by_chance:  # They differ by the order alone, all of which was tried.
+    if causes and not by_chance:  # Only an order varied, and comparing results covers that.
         return execution
-    if execution.raises == "RecursionError":  # The turns differ in how deep they get.
+    if execution.raises == "RecursionError":  # The trials differ in how deep they get.
         return execution
     theirs = dict(other.operands)
     varying = [place for place, total in first.operands if theirs.get(place, total) != total]
@@ -93,10 +93,10 @@ def _same_ending(first: Execution, other: Execution) -> bool:
 def _shared_events(
     first: list[Event], other: list[Event], is_sampled: bool, is_carried: bool
 ) -> list[Event]:
-    """Up to where the paths part. With a sample of the possibilities, up to any difference.
+    """The events until the two paths part or, if `is_sampled`, until any value differs.
 
-    After that, the turns might agree by chance on a step that a real run takes otherwise.
-    With `is_carried`, loading fixed an order, and a value that merely holds that is passed over.
+    Only some orders are tried, so later steps might agree by luck and still differ in a real run.
+    With `is_carried`, a set was ordered while loading, and values may differ by that order alone.
     """
     shared = []
     for one, two in zip(first, other, strict=False):
@@ -135,5 +135,5 @@ def _differing(one: dict[str, str], two: dict[str, str]) -> set[str]:
 
 
 def _only_started(event: Event) -> Event:
-    """The event without what the statement did, on which the turns differ."""
+    """The event without what the statement did, on which the trials differ."""
     return Event(**event.model_dump(include={"line", "file", "frame", "depth", "function"}))

@@ -15,7 +15,7 @@ from exerscope_core.evaluation.engines.native import NativeEngine
 from exerscope_core.evaluation.engines.protocol import Engine, Job
 from exerscope_core.evaluation.engines.worker import too_old
 from exerscope_core.evaluation.engines.worker_pool import pool
-from exerscope_core.evaluation.trials import Outcome, run_turns
+from exerscope_core.evaluation.trials import Outcome, run_trials
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.traces.execution import SLICES_ALONE, Claim, Condition, Execution, Limits
 
@@ -70,11 +70,13 @@ def evaluate(
         from exerscope_core.evaluation.engines.wasm.engine import WasmEngine
 
         engine = WasmEngine()
-    job = Job(program, limits, traced, tuple(claims), prepared=_may_use_given_values(program))
+    job = Job(
+        program, limits, traced, tuple(claims), tracks_unknowns=_may_use_given_values(program)
+    )
     outcome = _whole_or_sliced(engine, replace(job, any_order=any_order), cancel)
     execution = _with_unknowns(engine, outcome, cancel)
     if traced and _STILL_REFERRED_TO in (execution.message or ""):
-        untraced = run_turns(engine, replace(outcome.job, traced=False), cancel).execution
+        untraced = run_trials(engine, replace(outcome.job, traced=False), cancel).execution
         execution = replace(untraced, events=before_first_exception(execution), complete=False)
     if choice.interpreter and (wanted := choice.interpreter.wanted):
         text = f"Python {wanted}, which the project is for, behaves like {execution.python}"
@@ -87,7 +89,7 @@ def _uses_wasm(settings: EngineSettings) -> bool:
 
 
 def _version(program: Program, choice: Choice) -> tuple[int, int]:
-    """Of the project's Python, as far as that is known without starting it."""
+    """The version of the project's Python, as far as that is known without starting it."""
     interpreter = choice.interpreter
     if interpreter and not interpreter.wanted:
         return interpreter.version or sys.version_info[:2]
@@ -111,23 +113,23 @@ def _whole_or_sliced(engine: Engine, job: Job, cancel: threading.Event | None) -
     if engine.name == "wasm":
         job = replace(job, program=plain)
         if program.project and not program.project.is_closed:
-            return _conditional(run_turns(engine, sliced, cancel), None)
-    outcome = run_turns(engine, job, cancel)
+            return _conditional(run_trials(engine, sliced, cancel), None)
+    outcome = run_trials(engine, job, cancel)
     if outcome.first.gave_chance_to_package and not outcome.execution.assumptions:
         # With a real time or id, the package can do its work, and the result may not depend on it.
-        varied = run_turns(engine, replace(job, chance="varied"), cancel)
+        varied = run_trials(engine, replace(job, chance="varied"), cancel)
         if varied.execution.decided or (varied.is_withdrawn and outcome.execution.decided):
             outcome = varied
     if not outcome.first.failed_to_load or not (has_slices or job.program != plain):
         return outcome
     for attempt in [sliced] if job.program == plain else [replace(job, whole=False), sliced]:
-        if not (other := run_turns(engine, attempt, cancel)).first.failed_to_load:
+        if not (other := run_trials(engine, attempt, cancel)).first.failed_to_load:
             return _conditional(other, outcome.execution)
     return outcome
 
 
 def _conditional(outcome: Outcome, failure: Execution | None) -> Outcome:
-    """For an evaluation of the slices alone."""
+    """Adds the condition that holds for slices. `failure` says why whole modules did not load."""
     reason = failure and failure.reason
     condition = Condition(text=SLICES_ALONE, kind="loading")
     notes = []
@@ -146,8 +148,8 @@ def _with_unknowns(engine: Engine, outcome: Outcome, cancel: threading.Event | N
     job, execution = outcome.job, outcome.execution
     by_chance = any(cause.kind in ("clock", "entropy") for cause in outcome.causes)
     if outcome.is_withdrawn and by_chance and engine.name != "wasm":
-        job = replace(job, prepared=True, chance="outside")
-        strict = run_turns(engine, job, cancel).execution
+        job = replace(job, tracks_unknowns=True, chance="outside")
+        strict = run_trials(engine, job, cancel).execution
         if strict.assumptions or (strict.reason and strict.reason.expression):
             lost = [c for c in execution.conditions if c not in strict.conditions]
             conditions = strict.conditions if job.whole else strict.conditions + lost
@@ -162,7 +164,7 @@ def _with_unknowns(engine: Engine, outcome: Outcome, cancel: threading.Event | N
         brief = replace(job.limits, seconds=min(job.limits.seconds, 1.0))
         for guess in (False, True):
             ahead = replace(job, guess=guess, traced=False, limits=brief)
-            unknowns += next(engine.turns(ahead, cancel))[0].execution.unknowns
+            unknowns += next(engine.trials(ahead, cancel))[0].execution.unknowns
     by_expression = {one.expression: one for one in reversed(unknowns) if one.expression}
     listed = [by_expression.pop(u.expression) for u in unknowns if u.expression in by_expression]
     return replace(execution, unknowns=listed if reason.expression else [reason, *listed])

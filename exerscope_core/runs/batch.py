@@ -151,7 +151,8 @@ class _Batch:
 def _dynamics(execution: Execution, counts: dict[str, Any] | None) -> Dynamics:
     if counts is None:
         return Dynamics(execution)
-    return Dynamics(execution, **counts | {"loop_iterations": dict(counts["loop_iterations"])})
+    iterations = dict(counts.pop("loop_iterations"))
+    return Dynamics(execution, iterations, **counts)
 
 
 def _usable_cores() -> int:

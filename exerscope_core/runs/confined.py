@@ -16,8 +16,15 @@ from typing import Any
 
 from exerscope_core.errors import InputError
 from exerscope_core.runs import confinement
-from exerscope_core.runs.launch import DirectChild, KeptChild
-from exerscope_core.runs.limits import Stopped, Watch, cancelled, ended, how, too_many_processes
+from exerscope_core.runs.launch import DirectChild, SupervisedChild
+from exerscope_core.runs.limits import (
+    LimitMonitor,
+    Stopped,
+    cancelled,
+    ended,
+    how,
+    too_many_processes,
+)
 from exerscope_core.runs.supervisor.scratch import remove
 from exerscope_core.runs.usage import Meter, exact_memory
 
@@ -31,7 +38,7 @@ _IDLE_CHECK_SECONDS = 0.5
 _IDLE_MEMORY_MB = 2048
 """How much a child may grow while no answer is awaited."""
 _EXIT_POLL_SECONDS = 0.001
-_LAST_WORDS_SECONDS = 1.0
+_STDERR_SECONDS = 1.0
 _STDERR_BYTES = 4096
 _CAUSE_CHARACTERS = 300
 _INHERITED = ("TZ", "LANG", "LANGUAGE", "SYSTEMROOT")
@@ -68,14 +75,14 @@ class ConfinedProcess:
             for name in FOLDERS:
                 (self.scratch / name).mkdir(0o700)
             folder = cwd if cwd and os.path.isdir(cwd) else self.scratch / "work"
-            order = {
+            spec = {
                 "argv": [os.fspath(word) for word in argv],
                 "cwd": os.path.abspath(folder),
                 "env": {**self._environment(), **env},
                 "scratch": str(self.scratch),
                 "boundary": confinement.boundary(readable, str(self.scratch)) if confine else None,
             }
-            self._child = DirectChild(order) if sys.platform == "win32" else KeptChild(order)
+            self._child = DirectChild(spec) if sys.platform == "win32" else SupervisedChild(spec)
         except OSError as error:
             remove(str(self.scratch))
             raise InputError(f"Cannot start {self._program}: {error.strerror}.") from None
@@ -86,7 +93,7 @@ class ConfinedProcess:
         self._has_answered = False
         self._has_closed_output = False
         self._receiving = threading.Lock()
-        self._idle_watch: Watch | None = None
+        self._idle_monitor: LimitMonitor | None = None
         self._stderr = b""
         self._outgoing: SimpleQueue[bytes] = SimpleQueue()
         self._incoming: SimpleQueue[bytes] = SimpleQueue()
@@ -115,8 +122,8 @@ class ConfinedProcess:
         whole group, from now on. `check` is called along with those limits, to add others.
         """
         with self._receiving:
-            self._idle_watch = None
-            watch = self._watch(seconds, memory_mb)
+            self._idle_monitor = None
+            monitor = self._monitor(seconds, memory_mb)
             due = time.monotonic() + _CHECK_SECONDS
             while self._stopped is None:
                 if cancel and cancel.is_set():
@@ -125,7 +132,7 @@ class ConfinedProcess:
                     return message
                 if time.monotonic() >= due:
                     began = time.thread_time()
-                    if excess := check() or watch.check():
+                    if excess := check() or monitor.check():
                         raise self._stop(self._while_starting(excess, seconds))
                     cost = time.thread_time() - began
                     due = time.monotonic() + max(_CHECK_SECONDS, cost / _CHECK_SHARE)
@@ -148,9 +155,9 @@ class ConfinedProcess:
             remove(str(self.scratch))
             self._child.release()
 
-    def _watch(self, seconds: float, memory_mb: int) -> Watch:
+    def _monitor(self, seconds: float, memory_mb: int) -> LimitMonitor:
         scratch = str(self.scratch) if self._is_capped else None
-        return Watch(self._meter, scratch, seconds, memory_mb)
+        return LimitMonitor(self._meter, scratch, seconds, memory_mb)
 
     def _environment(self) -> dict[str, str]:
         inherited = {
@@ -191,7 +198,7 @@ class ConfinedProcess:
         return answer
 
     def _while_starting(self, excess: Stopped, seconds: float) -> Stopped:
-        """A child that sleeps before its first word is a hanging interpreter."""
+        """A child that sleeps before its first message is an interpreter that hangs."""
         if self._has_answered or excess.kind != "waiting":
             return excess
         message = f"{self._program} gave no answer within the time limit of {seconds:g} s."
@@ -221,7 +228,7 @@ class ConfinedProcess:
         return Stopped("undecided", f"{self._program} did not start: {cause}.", "exit", status)
 
     def _last_error(self) -> str:
-        self._error_reader.join(_LAST_WORDS_SECONDS)
+        self._error_reader.join(_STDERR_SECONDS)
         # After a fatal error, Python lists its threads.
         text = self._stderr.decode(errors="replace").partition("\nCurrent thread ")[0]
         last = text.strip().rpartition("\n")[2].strip()
@@ -238,8 +245,10 @@ class ConfinedProcess:
         while not self._has_stopped.wait(_IDLE_CHECK_SECONDS):
             if self._receiving.acquire(blocking=False):
                 try:
-                    self._idle_watch = self._idle_watch or self._watch(math.inf, _IDLE_MEMORY_MB)
-                    if excess := self._idle_watch.check():
+                    self._idle_monitor = self._idle_monitor or self._monitor(
+                        math.inf, _IDLE_MEMORY_MB
+                    )
+                    if excess := self._idle_monitor.check():
                         self._stop(excess)
                 finally:
                     self._receiving.release()

@@ -36,7 +36,7 @@ _ARCHITECTURES = ("x86_64", "aarch64")
 
 
 def boundary(readable: Sequence[str], scratch: str) -> dict[str, Any]:
-    """The keeper's orders for confining a child."""
+    """What the supervisor needs in order to confine a child."""
     calls = compile_filter()
     paths = [*SYSTEM_READABLE, *map(os.path.abspath, readable)]
     return {
@@ -79,11 +79,11 @@ def self_test() -> str | None:
 
 
 def _try_canaries(canary: str) -> str | None:
-    orders = boundary([], os.devnull)
+    rules = boundary([], os.devnull)
     opened: list[int] = []
     try:
         opened += kernel.make_ruleset([], [], kernel.landlock_version())
-        os.close(kernel.confine_thread(opened[0], *orders["filter"]))
+        os.close(kernel.confine_thread(opened[0], *rules["filter"]))
     except OSError as error:
         return f"This system does not let a process confine itself ({error.strerror})."
     finally:

@@ -61,7 +61,7 @@ def too_many_processes() -> Stopped:
     return Stopped("limit", message, "processes")
 
 
-class Watch:
+class LimitMonitor:
     """Time and memory count from when it is made. With no `scratch`, only they are limited."""
 
     def __init__(self, meter: Meter, scratch: str | None, seconds: float, memory_mb: int) -> None:
@@ -72,7 +72,7 @@ class Watch:
         self._began = self._checked = time.monotonic()
         self._last = meter.measure(quick=True)
         self._memory_before = self._last.memory if len(self._last.pids) < 2 else None
-        """Of several processes it is slow to measure, so that waits for the first check."""
+        """With several processes this is slow to measure, so it waits for the first check."""
         self._spent = 0.0
         self._slept = 0.0
 

@@ -66,9 +66,9 @@ _AF_UNIX, _SOCK_STREAM, _SOCKET_TYPE = 1, 1, 0xF
 class Filter:
     program: bytes
     seccomp_number: int
-    """Of the system call that loads it."""
+    """The number of the `seccomp` system call, which loads the filter."""
     asked: dict[int, str]
-    """The calls that it puts to the referee, by number."""
+    """The system calls, by number, that it leaves to the supervisor to decide."""
 
 
 @cache

@@ -60,7 +60,7 @@ def _may_be_djangos_fault(job: Job, result: Result) -> bool:
 
 
 def _about(interpreter: Interpreter, execution: Execution) -> list[str]:
-    """For what may come from the choice of interpreter, and not from the code."""
+    """Notes on failures that may come from the choice of interpreter, and not from the code."""
     notes = []
     if interpreter.wanted:
         notes.append(

@@ -24,7 +24,7 @@ class Usage:
 
 
 class Meter:
-    """For all that `root` started. It is the keeper, or on Windows the child itself."""
+    """Measures all that `root` started, which is the supervisor or, on Windows, the child."""
 
     def __init__(self, root: int, *, confined: bool) -> None:
         self._root = root
@@ -85,9 +85,9 @@ def _size(found: os.stat_result) -> int:
     return found.st_size if sys.platform == "win32" else found.st_blocks * 512
 
 
-def _from_proc(keeper: int, pids: list[int]) -> Usage:
+def _from_proc(supervisor: int, pids: list[int]) -> Usage:
     usage = Usage()
-    ticks = sum(map(int, group.stat_fields(keeper)[13:15]))
+    ticks = sum(map(int, group.stat_fields(supervisor)[13:15]))
     for pid in pids:
         fields = group.stat_fields(pid)
         if not fields or fields[35] == b"-1":  # A thread has no signal to send at its exit.

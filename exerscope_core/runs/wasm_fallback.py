@@ -41,8 +41,8 @@ def run_in_webassembly(
         raise _refusal(execution.reason.message)
     if mode != "count" or not execution.decided:
         return execution, None
-    (counted,) = next(WasmEngine().turns(_CountingJob(program, limits, hooks=False), cancel))
-    if counted.must_prepare:
+    (counted,) = next(WasmEngine().trials(_CountingJob(program, limits, hooks=False), cancel))
+    if counted.needs_unknowns:
         raise _refusal("Its steps can be counted only in a real run.")
     return replace(counted.execution, conditions=execution.conditions), counted.data.get("counts")
 

@@ -24,7 +24,7 @@ from exerscope_core.tracer.streams import MAX_OUTPUT_BYTES
 
 _START_SECONDS, _START_MB = 30, 1024
 _HAND_OVER_SECONDS = 3
-"""Beyond the time limit, for a traced program to write out its steps."""
+"""The time past its limit that a traced program gets to write out its steps."""
 _REPEATABLE = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
 _USERS_OWN = frozenset(
     """

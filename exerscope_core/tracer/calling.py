@@ -9,7 +9,7 @@ from itertools import islice
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, MethodType
 from typing import Any
 
-from .engine_hooks import World
+from .engine_hooks import EngineHooks
 from .modules import Modules, Source, compiling
 from .observer import Observer
 from .rendering import ADDRESS, render
@@ -23,9 +23,9 @@ _SHOWN_OF_ENDLESS = 20
 
 
 class Caller:
-    def __init__(self, text: str, modules: Modules, world: World) -> None:
+    def __init__(self, text: str, modules: Modules, engine: EngineHooks) -> None:
         self._modules = modules
-        self._world = world
+        self._engine = engine
         self._arguments = Arguments(modules.names)
         self._changed: dict[str, str] = {}
         self._code = self._compile(text.strip())
@@ -34,7 +34,7 @@ class Caller:
         with compiling():
             tree = ast.parse(text, CALL_PATH, "eval")
             outermost = tree.body
-            self._world.adapt(tree, Source(None, self._modules.entry.module, text, CALL_PATH))
+            self._engine.transform(tree, Source(None, self._modules.entry.module, text, CALL_PATH))
             if isinstance(outermost, ast.Call):
                 outermost.func = ast.Call(ast.Name(_WATCH, ast.Load()), [outermost.func], [])
                 # The last pair of brackets makes the call, so that no frame of ours is its caller.
@@ -48,9 +48,9 @@ class Caller:
         namespace[_WATCH] = lambda function: partial(self._watch, function)
         value = eval(self._code, namespace)
         if type(value) is CoroutineType:
-            value = self._world.wait_for(value)
+            value = self._engine.wait_for(value)
         if type(value) is AsyncGeneratorType:
-            value = iter(self._world.wait_for(_collected(value)))
+            value = iter(self._engine.wait_for(_collected(value)))
         endless = False
         if _is_plain_iterator(value):
             items = list(islice(value, MAX_YIELDED + 1))
@@ -78,7 +78,7 @@ class Caller:
         if digits:
             sys.set_int_max_str_digits(0)
         try:
-            text = self._world.show(value)
+            text = self._engine.show(value)
         except Exception:  # The call returned; only its result's `__repr__` is broken.
             text = render(value)[0]
         finally:

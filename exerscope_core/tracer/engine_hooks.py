@@ -1,4 +1,4 @@
-"""What surrounds the program. Here that is the real world; each engine has a subclass."""
+"""Where an engine takes part in a traced run. These defaults are those of a real run."""
 
 from collections.abc import Coroutine
 from types import FrameType
@@ -11,7 +11,7 @@ Event = dict[str, Any]
 """The fields of `exerscope_core.traces.execution.Event` that differ from their defaults."""
 
 
-class World(LoadingHooks):
+class EngineHooks(LoadingHooks):
     halted = False
     """True once nothing that the program does can be relied on."""
 
@@ -21,10 +21,10 @@ class World(LoadingHooks):
     def begin_call(self, observer: Observer) -> None:
         """The modules are loaded, and the call or the script is about to start."""
 
-    def begun(self, event: Event) -> None:
+    def before_statement(self, event: Event) -> None:
         """A statement is about to run."""
 
-    def settle(self, frame: FrameType, event: Event) -> None:
+    def after_statement(self, frame: FrameType, event: Event) -> None:
         """A statement has run, and its variables are about to be read."""
 
     def end_script(self) -> None:

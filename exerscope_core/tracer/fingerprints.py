@@ -74,7 +74,7 @@ class _Walk:
         return hash((of_class.name, contents, tuple(held), parts))
 
     def _contents(self, value: Any, of_class: Class, depth: int, objects: int) -> int | None:
-        """Of what the value holds outside its attributes, or `None` if there is no such thing."""
+        """A hash of what the value holds outside its attributes, such as items, or `None`."""
         base = of_class.built_in
         if base in (str, bytes, int, float):
             return hash(base.__repr__(value))

@@ -9,7 +9,7 @@ from typing import Any
 
 from .calling import Caller
 from .counter import StepCounter
-from .engine_hooks import World
+from .engine_hooks import EngineHooks
 from .markers import FIRST_MARKER
 from .modules import SETUP_PATH, Modules
 from .observer import Observer
@@ -25,20 +25,20 @@ CAN_FORK = sys.platform == "linux"
 WARM_UP_CODE = "def f(xs):\n    for x in xs:\n        if x == 1: y = {x: xs[0]}\n    return xs"
 
 _RECORDING_SHARE = 0.4
-"""Of the time limit. What is left is for finishing untraced, and for handing over the events."""
+"""The share of the time limit for recording. The rest is to finish and hand over the events."""
 _MAX_MESSAGE = 500
 _WARM_UP_ROUNDS = 10
 
 
 def run_job(
-    job: Job, world: World | None = None, *, on_call: Callable[[], None] | None = None
+    job: Job, engine: EngineHooks | None = None, *, on_call: Callable[[], None] | None = None
 ) -> Result:
     """Runs the program in this process. Nothing that it raises comes through.
 
     Limits on time and memory are for the caller to enforce. `on_call` is called between loading
     the modules and making the call, for a caller that captures the real standard output.
     """
-    run = Run(job, world or World())
+    run = Run(job, engine or EngineHooks())
     with run.installed():
         return run.load() or run.call(job, on_call)
 
@@ -54,11 +54,11 @@ def warm_up(mode: str) -> None:
 class Run:
     """A program that is loaded once. Each copy of the process can then make a call of its own."""
 
-    def __init__(self, job: Job, world: World) -> None:
-        self.modules = Modules(job, world, marked=job["mode"] != "plain")
+    def __init__(self, job: Job, engine: EngineHooks) -> None:
+        self.modules = Modules(job, engine, marked=job["mode"] != "plain")
         self._streams = Streams(job["stdin"])
         self._job = job
-        self._world = world
+        self._engine = engine
         self._set_up_names: dict[str, Any] = {}
         self._namespace: dict[str, Any] = {}
 
@@ -73,7 +73,7 @@ class Run:
 
     def load(self) -> Result | None:
         """Runs the set-up and imports the entry file. A result says why that failed."""
-        self._world.attach(self.modules)
+        self._engine.attach(self.modules)
         try:
             self._set_up_names = self.modules.set_up(self._job["setup"])
             if self._job["call"] is not None:
@@ -92,13 +92,13 @@ class Run:
                 if job["call"] is None:
                     code, namespace = self.modules.script()
                 else:
-                    caller = Caller(job["call"], self.modules, self._world)
+                    caller = Caller(job["call"], self.modules, self._engine)
                     added = self._set_up_names
                     namespace = added | self._namespace if added else self._namespace
                 self._streams.take()
                 if on_call:
                     on_call()
-                self._world.begin_call(observer)
+                self._engine.begin_call(observer)
                 started = True
                 observer.start()
                 result = {"status": "returned"}
@@ -110,7 +110,7 @@ class Run:
                 observer.stop()
         except BaseException as error:
             result = self._failure(error, job, started=started)
-        if not self._world.halted:
+        if not self._engine.halted:
             with suppress(BaseException):  # The program may have closed or replaced it.
                 sys.stdout.flush()
         if self._streams.printed.overflowed:
@@ -121,7 +121,7 @@ class Run:
     def _observer(self, job: Job) -> Observer:
         if job["mode"] == "trace":
             seconds = job["seconds"] * _RECORDING_SHARE
-            return Recorder(self.modules, self._world, job["events"], seconds)
+            return Recorder(self.modules, self._engine, job["events"], seconds)
         return StepCounter(self.modules) if job["mode"] == "count" else Observer(self.modules)
 
     def _run_script(self, code: Any, namespace: dict[str, Any]) -> None:
@@ -130,14 +130,14 @@ class Run:
         except SystemExit as error:
             if error.code not in (None, 0):
                 raise
-        self._world.end_script()
+        self._engine.end_script()
 
     def _failure(self, error: BaseException, job: Job, *, started: bool) -> Result:
         kind, place = type(error), self._place(error)
         if isinstance(error, MemoryError):
             message = f"The program needed more than the memory limit of {job['memory_mb']} MB."
             return {"status": "limit", "reason": {"message": message, **place}}
-        text = ADDRESS.sub("", self._world.describe(error))[:_MAX_MESSAGE]
+        text = ADDRESS.sub("", self._engine.describe(error))[:_MAX_MESSAGE]
         qualified = f"{kind.__module__}.{kind.__qualname__}"
         about: Result = {"message": text or None, "error_class": qualified}
         if started:

@@ -20,11 +20,11 @@ _COMPILER_RECURSION = 20_000
 
 class Source(NamedTuple):
     file: str | None
-    """As events name it: `None` for the entry file."""
+    """The file's name in events, which is `None` for the entry file."""
     module: str
     text: str
     path: str
-    """As code objects name it."""
+    """The file's name in code objects."""
     is_script: bool = False
 
 
@@ -35,13 +35,13 @@ class LoadingHooks:
     """Whether `workspace_source` is to be asked about each module that is found on disk."""
 
     def workspace_source(self, module: str, path: str) -> Source | None:
-        """If the file is the workspace's own. With no text, it is loaded as Python would."""
+        """`None` unless the file is the workspace's. With no text, it loads as Python would."""
         return None
 
-    def adapt(self, tree: ast.Module | ast.Expression, source: Source) -> None:
+    def transform(self, tree: ast.Module | ast.Expression, source: Source) -> None:
         """Changes a module's tree, or the call's, before it is compiled."""
 
-    def furnish(self, module: ModuleType, source: Source) -> None:
+    def init_module(self, module: ModuleType, source: Source) -> None:
         """Prepares a module's namespace."""
 
 
@@ -115,7 +115,7 @@ class Modules:
         module = sys.modules["__main__"] = ModuleType("__main__")
         module.__package__ = source.module.rpartition(".")[0] or None
         module.__file__ = source.path
-        self._hooks.furnish(module, source)
+        self._hooks.init_module(module, source)
         return self.compile(source), vars(module)
 
     @contextmanager
@@ -156,7 +156,7 @@ class Modules:
             tree = ast.parse(source.text, source.path)
             if self._marked and source.path in self.listed:
                 self.markers.insert(tree, source.file)
-            self._hooks.adapt(tree, source)
+            self._hooks.transform(tree, source)
             code = compile(tree, source.path, "exec", dont_inherit=True)
             if not hasattr(code, "co_qualname"):
                 self._qualified.update(_qualified_names(code, ""))
@@ -191,7 +191,7 @@ class _Loader(SourceFileLoader):
 
     def exec_module(self, module: ModuleType) -> None:
         source, modules = self._source, self._modules
-        self._hooks.furnish(module, source)
+        self._hooks.init_module(module, source)
         is_as_on_disk = not source.text and source.module not in modules.sources
         with modules.loading():
             code = self.get_code(self.name) if is_as_on_disk else None

@@ -142,7 +142,7 @@ def _is_library_object(value: object) -> bool:
 
 
 def _of_type(kind: type, name: str) -> Any:
-    """Past the metaclass, which may compute attributes as any other class may."""
+    """Reads a class's attribute without its metaclass, which could run the program's code."""
     return vars(type)[name].__get__(kind)
 
 

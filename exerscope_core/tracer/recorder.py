@@ -6,7 +6,7 @@ from time import process_time
 from types import FrameType
 from typing import Any
 
-from .engine_hooks import Event, World
+from .engine_hooks import EngineHooks, Event
 from .markers import FIRST_MARKER, MarkedStatement, Marker
 from .modules import Modules
 from .observer import Observer, TraceFunction
@@ -21,9 +21,9 @@ _ENDS_ITERATION = ("FOR_ITER", "END_FOR", "SEND", "END_SEND", "CLEANUP_THROW", "
 class Recorder(Observer):
     """Records until a budget of events, text or time is spent. The program then runs on alone."""
 
-    def __init__(self, modules: Modules, world: World, events: int, seconds: float) -> None:
+    def __init__(self, modules: Modules, engine: EngineHooks, events: int, seconds: float) -> None:
         super().__init__(modules)
-        self.world = world
+        self.engine = engine
         self.viewer = Viewer(modules.names)
         self.events: list[Event] = []
         self.complete = True
@@ -88,7 +88,7 @@ class FrameTracer:
     def __call__(self, frame: FrameType, kind: str, argument: Any) -> "FrameTracer":
         if kind == "line" and frame.f_lineno < FIRST_MARKER:
             return self
-        if self._recorder.world.halted:
+        if self._recorder.engine.halted:
             return self
         try:
             if kind == "line":
@@ -133,7 +133,7 @@ class FrameTracer:
             self._returning = event
         if self._recorder.has_room():
             self._recorder.events.append(event)
-            self._recorder.world.begun(event)
+            self._recorder.engine.before_statement(event)
 
     def _finish(self, frame: FrameType, keeping: set[str] | None = None) -> None:
         """Gives the open event its values. Those of `keeping` belong to the next one."""
@@ -141,8 +141,8 @@ class FrameTracer:
         if statement is None:
             self._note_arguments(frame)
             return
-        if not recorder.world.halted:
-            recorder.world.settle(frame, event)
+        if not recorder.engine.halted:
+            recorder.engine.after_statement(frame, event)
         if "raised" in event or (statement.is_for and not event.get("branch")):
             statement = None  # It assigned nothing.
         others_ran = self._entries != recorder.entries

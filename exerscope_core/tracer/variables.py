@@ -22,25 +22,25 @@ _ARGUMENT_UNITS = 500_000
 _UNSET = object()
 
 
-class _Look(NamedTuple):
+class _Snapshot(NamedTuple):
     text: str
     exact: bool
     fingerprint: int | None = None
-    """Where the text does not tell all, and the value is not too large to read."""
+    """Set where the text leaves something out, unless the value is too large to read."""
 
-    def differs(self, before: "_Look | None") -> bool:
+    def differs(self, before: "_Snapshot | None") -> bool:
         if before is None or (self.text, self.exact) != (before.text, before.exact):
             return True
         fingerprints = (self.fingerprint, before.fingerprint)
         return None not in fingerprints and self.fingerprint != before.fingerprint
 
 
-_Looks = dict[str, _Look]
-"""Of a variable and, for an instance of the program's own class, its attributes: `self.count`."""
+_Snapshots = dict[str, _Snapshot]
+"""Snapshots of a variable and, if its class is the program's, of attributes like `self.count`."""
 
 
 class Viewer:
-    """Looks at the values of one run. `modules` are the names of those that are traced."""
+    """Takes snapshots of one run's values. `modules` are the names of those that are traced."""
 
     def __init__(
         self, modules: Container[str], items: int = MAX_ITEMS, allowance: Allowance | None = None
@@ -51,23 +51,23 @@ class Viewer:
         self._items = items
         self._allowance = allowance or Allowance()
 
-    def looks(
-        self, name: str, value: object, before: _Looks, binds: Container[str], *, is_named: bool
-    ) -> _Looks:
+    def snapshots(
+        self, name: str, value: object, before: _Snapshots, binds: Container[str], *, is_named: bool
+    ) -> _Snapshots:
         held = self._listed(value) if name.count(".") < _ATTRIBUTE_DEPTH else None
         last = None if name in binds else before.get(name)
         if held is None:
-            return {name: self._look(value, last, is_named)}
-        parts: _Looks = {}
+            return {name: self._snapshot(value, last, is_named)}
+        parts: _Snapshots = {}
         for key, part in held.items():
-            parts |= self.looks(f"{name}.{key}", part, before, binds, is_named=is_named)
+            parts |= self.snapshots(f"{name}.{key}", part, before, binds, is_named=is_named)
         of_class = class_of(value)
         if of_class.built_in:
-            return {name: self._look(value, last, is_named), **parts}
+            return {name: self._snapshot(value, last, is_named), **parts}
         # Its attributes tell of any change, so a sketch of the whole is made only once.
         if last and not last.exact and last.text.startswith(f"{of_class.name}("):
             return {name: last, **parts}
-        return {name: _Look(*render(value, self._items)), **parts}
+        return {name: _Snapshot(*render(value, self._items)), **parts}
 
     def _listed(self, value: object) -> dict[str, Any] | None:
         of_class = class_of(value)
@@ -80,29 +80,29 @@ class Viewer:
         self.has_untraced_code |= of_class.extends_library or not is_traced
         return held if len(held) <= _MAX_ATTRIBUTES else None
 
-    def _look(self, value: object, last: _Look | None, is_named: bool) -> _Look:
+    def _snapshot(self, value: object, last: _Snapshot | None, is_named: bool) -> _Snapshot:
         if is_atom(value):
             text, exact = render(value)
-            return _Look(text, exact, None if exact else hash(value))
+            return _Snapshot(text, exact, None if exact else hash(value))
         fingerprint = None
         if last and last.fingerprint is not None:
             fingerprint = self._allowance.fingerprint(value, is_named=is_named)
             if fingerprint == last.fingerprint and not _is_plain(last):
                 return last
         text, exact = render(value, self._items)
-        look = _Look(text, exact)
-        if _is_plain(look):
-            return look
+        shot = _Snapshot(text, exact)
+        if _is_plain(shot):
+            return shot
         if not (last and last.fingerprint is not None):
             fingerprint = self._allowance.fingerprint(value, is_named=is_named)
         elif fingerprint is None and text == last.text:
             return last  # A change that is not seen now can still be seen at a later step.
-        return _Look(text, exact, fingerprint)
+        return _Snapshot(text, exact, fingerprint)
 
 
-def _is_plain(look: _Look) -> bool:
+def _is_plain(shot: _Snapshot) -> bool:
     """Whether the text tells all. That of an array or a table has its numbers rounded."""
-    return look.exact and not any(name in look.text for name in arrays.ROUNDED)
+    return shot.exact and not any(name in shot.text for name in arrays.ROUNDED)
 
 
 class Arguments:
@@ -110,22 +110,22 @@ class Arguments:
 
     def __init__(self, modules: Container[str]) -> None:
         self._modules = modules
-        self._watched: list[tuple[str, object, _Looks]] = []
+        self._watched: list[tuple[str, object, _Snapshots]] = []
 
     def watch(self, name: str, value: object) -> None:
-        self._watched.append((name, value, self._looks(name, value, {})))
+        self._watched.append((name, value, self._snapshots(name, value, {})))
 
     def changed(self) -> dict[str, str]:
         return {
-            key: look.text
+            key: shot.text
             for name, value, before in self._watched
-            for key, look in self._looks(name, value, before).items()
-            if look.differs(before.get(key))
+            for key, shot in self._snapshots(name, value, before).items()
+            if shot.differs(before.get(key))
         }
 
-    def _looks(self, name: str, value: object, before: _Looks) -> _Looks:
+    def _snapshots(self, name: str, value: object, before: _Snapshots) -> _Snapshots:
         viewer = Viewer(self._modules, _ARGUMENT_ITEMS, Allowance(_ARGUMENT_UNITS))
-        return viewer.looks(name, value, before, (), is_named=True)
+        return viewer.snapshots(name, value, before, (), is_named=True)
 
 
 class Variables:
@@ -136,7 +136,7 @@ class Variables:
 
     def __init__(self, frame: FrameType, viewer: Viewer) -> None:
         self._viewer = viewer
-        self._looks: dict[str, _Looks] = {}
+        self._snapshots: dict[str, _Snapshots] = {}
         self._atoms: dict[str, object] = {}
         self._flat_lists: dict[str, list[object]] = {}
         self._grows_on_reading = False
@@ -151,7 +151,7 @@ class Variables:
     def changes(
         self, frame: FrameType, statement: MarkedStatement | None, *, others_ran: bool
     ) -> Texts:
-        """What differs since the last look, and what `statement` assigned even if it does not."""
+        """What has changed since the last snapshot, and all that `statement` assigned."""
         binds: Container[str] = statement.binds if statement else ()
         thorough = others_ran or self._may_have_mutated(statement)
         changed: Texts = {}
@@ -159,15 +159,15 @@ class Variables:
             if name not in binds:
                 if self._atoms.get(name, _UNSET) is value:
                     continue
-                if name in self._looks and not (thorough or is_atom(value)):
+                if name in self._snapshots and not (thorough or is_atom(value)):
                     continue
                 if self._is_same_list(name, value):
                     continue
-            before = self._looks.get(name, {})
-            after = self._look(name, value, statement)
-            for key, look in after.items():
-                if key in binds or look.differs(before.get(key)):
-                    changed[key] = look.text, look.exact
+            before = self._snapshots.get(name, {})
+            after = self._snapshot(name, value, statement)
+            for key, shot in after.items():
+                if key in binds or shot.differs(before.get(key)):
+                    changed[key] = shot.text, shot.exact
             if len(before) > 1:  # An attribute that is gone, or has expired, has no known value.
                 changed |= {key: ("<unset>", False) for key in before if key not in after}
         return changed
@@ -193,22 +193,24 @@ class Variables:
             return False
         return len(before) == len(value) and all(map(is_, before, value))
 
-    def _look(self, name: str, value: Any, statement: MarkedStatement | None) -> _Looks:
+    def _snapshot(self, name: str, value: Any, statement: MarkedStatement | None) -> _Snapshots:
         self._atoms.pop(name, None)
         self._flat_lists.pop(name, None)
         if is_atom(value):
             self._atoms[name] = value
-            looks = {name: _Look(*render(value))}
+            snapshots = {name: _Snapshot(*render(value))}
         else:
             if type(value) is list and len(value) <= MAX_ITEMS and are_atoms(value):
                 self._flat_lists[name] = value.copy()
-            looks = self._viewer.looks(
+            snapshots = self._viewer.snapshots(
                 name,
                 value,
-                self._looks.get(name, {}),
+                self._snapshots.get(name, {}),
                 statement.binds if statement else (),
                 is_named=statement is None or name in statement.names,
             )
-            self._grows_on_reading |= any("defaultdict(" in look.text for look in looks.values())
-        self._looks[name] = looks
-        return looks
+            self._grows_on_reading |= any(
+                "defaultdict(" in shot.text for shot in snapshots.values()
+            )
+        self._snapshots[name] = snapshots
+        return snapshots

@@ -1,6 +1,6 @@
 """The project's own interpreter, inside the kernel's boundary (`native`) or not (`guarded`).
 
-Turn 0 is an ordinary run. The others run in a second worker, which was loaded with another hash
+Trial 0 is an ordinary run. The others run in a second worker, which was loaded with another hash
 seed and another date, so that whatever rests on those shows as a difference.
 """
 
@@ -14,12 +14,12 @@ from itertools import count
 from exerscope_core.context.installation import is_too_wide
 from exerscope_core.context.interpreter import Interpreter
 from exerscope_core.evaluation.engines.protocol import Data, Job, Result
-from exerscope_core.evaluation.engines.worker import Recipe
+from exerscope_core.evaluation.engines.worker import WorkerSpec
 from exerscope_core.evaluation.engines.worker_pool import pool
 from exerscope_core.program import EngineName
 
 _CLOCKS = ("now", "future", "past")
-"""The date in each of the first three turns. Later turns are in the future."""
+"""The date in each of the first three trials. Later trials are in the future."""
 
 
 @dataclass
@@ -28,30 +28,30 @@ class NativeEngine:
     interpreter: Interpreter
     _loading_varies: bool = False
 
-    def turns(self, job: Job, cancel: threading.Event | None) -> Iterator[list[Result]]:
+    def trials(self, job: Job, cancel: threading.Event | None) -> Iterator[list[Result]]:
         cancel = cancel or threading.Event()
-        run = partial(self._run_turn, job, self._data(job), cancel)
+        run = partial(self._run_trial, job, self._data(job), cancel)
         with ThreadPoolExecutor(1) as executor:
-            second = executor.submit(run, 1) if _needs_second_turn(job) else None
+            second = executor.submit(run, 1) if _needs_second_trial(job) else None
             try:
                 results = [run(0), second.result()] if second else [run(0)]
             except KeyboardInterrupt:
                 cancel.set()
                 raise
         yield results
-        for turn in count(len(results)):
-            yield [run(turn)]
+        for trial in count(len(results)):
+            yield [run(trial)]
 
-    def _run_turn(self, job: Job, data: Data, cancel: threading.Event, turn: int) -> Result:
+    def _run_trial(self, job: Job, data: Data, cancel: threading.Event, trial: int) -> Result:
         # A third worker is loaded only to vary what loading itself depended on.
-        variant = 2 if turn == 2 and self._loading_varies else min(turn, 1)
+        variant = 2 if trial == 2 and self._loading_varies else min(trial, 1)
         imitates = variant > 0 and job.hooks
-        loading = data | {"turn": variant, "clock": _CLOCKS[variant], "imitates": imitates}
-        recipe = Recipe(self.interpreter, self.name == "native", variant + 1, loading)
-        call = loading | {"turn": turn, "clock": _CLOCKS[2 if turn == 2 else variant]}
+        loading = data | {"trial": variant, "clock": _CLOCKS[variant], "imitates": imitates}
+        spec = WorkerSpec(self.interpreter, self.name == "native", variant + 1, loading)
+        call = loading | {"trial": trial, "clock": _CLOCKS[2 if trial == 2 else variant]}
         result = None
         while result is None:  # At most twice: a new worker is never stale.
-            with pool.borrowed(recipe) as worker:
+            with pool.borrowed(spec) as worker:
                 result = worker.call(call, job.limits, cancel)
                 self._loading_varies |= worker.loading_varies
         return result
@@ -82,10 +82,10 @@ class NativeEngine:
         return data | {"has_packages": not self.interpreter.is_ours, "preloads": preloads}
 
 
-def _needs_second_turn(job: Job) -> bool:
+def _needs_second_trial(job: Job) -> bool:
     """Whether code may run that the guest does not inspect. Of the rest it reports `may_vary`."""
     program = job.program
     texts = (program.entry.whole or program.entry.text, program.call or "")
-    has_given_values = program.assume or (job.claims and job.prepared)
+    has_given_values = program.assume or (job.claims and job.tracks_unknowns)
     has_other_code = program.others or program.settings.setup or "import" in "".join(texts)
     return job.guess is None and bool(has_other_code or has_given_values or not job.traced)

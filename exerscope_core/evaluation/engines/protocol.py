@@ -1,4 +1,4 @@
-"""The seam between evaluation and its engines: a job goes in, and a result comes out."""
+"""The interface between evaluation and its engines: a job goes in, and a result comes out."""
 
 import threading
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ class Job:
     claims: tuple[Claim, ...] = ()
     whole: bool = True
     """Whether the modules are loaded whole, or only the statements that the call needs."""
-    prepared: bool = False
+    tracks_unknowns: bool = False
     """Whether the code is compiled so that it can go on with unknown values, which is slower."""
     hooks: bool = True
     """False leaves the code as it is, for a library that compiles or inspects it."""
@@ -32,7 +32,7 @@ class Job:
     """What the clock and random numbers are. Usually they are the outside world when the program
     asks for them, and are varied when a library does."""
     guess: bool | None = None
-    """What each unknown condition gives, in a run that only looks ahead for more unknowns."""
+    """The truth value of every unknown condition, in a run that only looks for more unknowns."""
     any_order: bool = False
     """Whether the order of a set is varied even where it is the same in every real run."""
 
@@ -51,9 +51,9 @@ class Job:
         return data | {
             "assume": dict(program.assume),
             "env": None if env is None else dict(env),
-            "prepared": self.prepared,
-            "follows": self.prepared and bool(self.claims),
-            "claims": [vars(claim) for claim in self.claims] if self.prepared else [],
+            "tracks_unknowns": self.tracks_unknowns,
+            "follows": self.tracks_unknowns and bool(self.claims),
+            "claims": [vars(claim) for claim in self.claims] if self.tracks_unknowns else [],
             "hooks": self.hooks,
             "chance": self.chance,
             "guess": self.guess,
@@ -69,16 +69,16 @@ class Cause:
     what: str
     file: str | None
     line: int | None
-    turns: int
-    """How many it takes to try it."""
+    trials: int
+    """How many trials it takes to try its possible values."""
     in_loading: bool = False
 
 
 class Result(BaseModel, extra="allow"):
-    """What the guest reports of one turn. Its further keys are the fields of `Execution`."""
+    """What the guest reports of one trial. Its further keys are the fields of `Execution`."""
 
-    must_prepare: bool = False
-    """The program met the outside world, so the job has to be run again with `prepared`."""
+    needs_unknowns: bool = False
+    """The program met the outside world, so the job has to be run again with `tracks_unknowns`."""
     failed_to_load: bool = False
     error_class: str = ""
     """The qualified name of the exception that ended the call or the loading."""
@@ -91,7 +91,7 @@ class Result(BaseModel, extra="allow"):
     operands: list[tuple[tuple[str | None, int], int]] = []
     """For each file and line: a checksum of the values that the conditions there looked at."""
     seconds: float = 0
-    """The processor time that the turn took."""
+    """The processor time that the trial took."""
 
     @property
     def data(self) -> Data:
@@ -106,12 +106,12 @@ class Result(BaseModel, extra="allow"):
 class Engine(Protocol):
     name: EngineName
 
-    def turns(self, job: Job, cancel: threading.Event | None) -> Iterator[list[Result]]:
-        """Gives the turns that the job needs in any case, and then one more whenever asked."""
+    def trials(self, job: Job, cancel: threading.Event | None) -> Iterator[list[Result]]:
+        """Gives the trials that the job needs in any case, and then one more whenever asked."""
 
 
 def stopped(status: str, message: str, *, loading: bool = False) -> Result:
-    """The result of a turn in which the guest could report nothing."""
+    """The result of a trial in which the guest could report nothing."""
     return Result(failed_to_load=loading, **stopped_result(status, message))
 
 

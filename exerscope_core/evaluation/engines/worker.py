@@ -31,7 +31,7 @@ _OF_THE_PROGRAM = frozenset({"setup", "stdin"})
 
 
 @dataclass(frozen=True)
-class Recipe:
+class WorkerSpec:
     """What a worker is started with, and what it loads."""
 
     interpreter: Interpreter
@@ -41,7 +41,7 @@ class Recipe:
 
     @cached_property
     def key(self) -> object:
-        """Equal for recipes that can differ in the call, and in the files beside the entry."""
+        """One worker can serve all specs with the same key. The call is no part of it."""
         job, entry = self.job, None
         left_out = _OF_THE_CALL
         if job["preloads"]:
@@ -53,30 +53,30 @@ class Recipe:
 
     @cached_property
     def files(self) -> dict[tuple[str, ...], Data]:
-        """Those that are compiled for tracing as the worker loads."""
+        """The files that are compiled for tracing as the worker loads."""
         return {_identity(file): file for file in self.job["files"] if self.job["preloads"]}
 
 
 class Worker:
-    def __init__(self, recipe: Recipe) -> None:
-        self.recipe = recipe
+    def __init__(self, spec: WorkerSpec) -> None:
+        self.spec = spec
         self.is_reusable = True
         self.loading_varies = False
         """Whether loading read the clock, drew random numbers or went through a set."""
         self.memory_mb = 0.0
-        """As it waits between calls."""
+        """The memory that it holds between calls."""
         self._python: str | None = None
         self._stamps: dict[str, object] | None = None
         self._began = time.time_ns()
-        interpreter, job = recipe.interpreter, recipe.job
+        interpreter, job = spec.interpreter, spec.job
         self._bytecode = _bytecode_path(interpreter)
         readable = [*interpreter.readable, *map(str, _GUEST)]
         self._process = ConfinedProcess(
             [interpreter.path, "-S", str(_START), str(self._bytecode)],
             readable=[*readable, str(self._bytecode), *filter(None, [job["root"]])],
             cwd=job["root"] and Path(job["root"]),
-            env={**dict(interpreter.environment), "PYTHONHASHSEED": str(recipe.hash_seed)},
-            confine=recipe.confined,
+            env={**dict(interpreter.environment), "PYTHONHASHSEED": str(spec.hash_seed)},
+            confine=spec.confined,
         )
         self._places = {
             "scratch": str(self._process.scratch),
@@ -131,7 +131,7 @@ class Worker:
             return self._understand(report, loading=False)
         self.is_reusable = bool(report.get("reusable"))
         self.loading_varies = bool(report.get("varies"))
-        watched = [*report.get("watched", ()), *(f["path"] for f in self.recipe.files.values())]
+        watched = [*report.get("watched", ()), *(f["path"] for f in self.spec.files.values())]
         self._stamps = {path: stamp(path) for path in watched if os.path.isabs(path)}
         # A file that was saved while it loaded may have been read before that.
         if any(isinstance(s, tuple) and s[0] > self._began for s in self._stamps.values()):
@@ -152,7 +152,7 @@ class Worker:
         if stopped.kind == "cancelled":
             return protocol.cancelled()
         if self._python is None:
-            hangs = f"{self.recipe.interpreter.path} did not start: it gives no answer."
+            hangs = f"{self.spec.interpreter.path} did not start: it gives no answer."
             is_hanging = stopped.kind in ("time", "waiting")
             return protocol.stopped("undecided", hangs if is_hanging else stopped.message)
         if loading and stopped.kind == "time":
@@ -172,7 +172,7 @@ def _identity(file: Data) -> tuple[str, ...]:
 def _bytecode_path(interpreter: Interpreter) -> Path:
     import hashlib
 
-    # By all that decides which code it runs, so that one project cannot write another's.
+    # The name covers all that decides which code runs, so no project can write another's file.
     identity = repr((interpreter.path, os.path.realpath(interpreter.path), interpreter.readable))
     name = hashlib.sha256(os.fsencode(identity)).hexdigest()[:24]
     return sandbox_folder() / f"native-{_guest_stamp():08x}-{name}.bin"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from exerscope_core.evaluation.engines.worker import Recipe, Worker
+from exerscope_core.evaluation.engines.worker import Worker, WorkerSpec
 
 MOST_IDLE = 8
 MOST_IDLE_MB = 1536
@@ -24,8 +24,8 @@ class WorkerPool:
         return len(self._idle)
 
     @contextmanager
-    def borrowed(self, recipe: Recipe) -> Iterator[Worker]:
-        worker = self._take(recipe)
+    def borrowed(self, spec: WorkerSpec) -> Iterator[Worker]:
+        worker = self._take(spec)
         try:
             yield worker
         except BaseException:
@@ -46,22 +46,22 @@ class WorkerPool:
         for worker in list(self._idle):
             self._end(worker)
 
-    def _take(self, recipe: Recipe) -> Worker:
+    def _take(self, spec: WorkerSpec) -> Worker:
         with self._lock:
-            found = next((w for w in reversed(self._idle) if w.recipe.key == recipe.key), None)
+            found = next((w for w in reversed(self._idle) if w.spec.key == spec.key), None)
             if found:
                 self._idle.pop(found).cancel()
         if found is None:
-            return Worker(recipe)
+            return Worker(spec)
         is_current = found.is_current()
-        if is_current and recipe.files.keys() <= found.recipe.files.keys():
+        if is_current and spec.files.keys() <= found.spec.files.keys():
             return found
         found.close()
         if is_current:  # The new one traces the files of both, and so serves both calls.
-            paths = {file["path"] for file in recipe.files.values()}
-            kept = [file for file in found.recipe.files.values() if file["path"] not in paths]
-            recipe = replace(recipe, job=recipe.job | {"files": [*recipe.job["files"], *kept]})
-        return Worker(recipe)
+            paths = {file["path"] for file in spec.files.values()}
+            kept = [file for file in found.spec.files.values() if file["path"] not in paths]
+            spec = replace(spec, job=spec.job | {"files": [*spec.job["files"], *kept]})
+        return Worker(spec)
 
     def _end(self, worker: Worker) -> None:
         with self._lock:

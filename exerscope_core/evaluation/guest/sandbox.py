@@ -1,4 +1,4 @@
-"""The world that the tracer finds in an engine. It ties the guest's parts together."""
+"""Joins the guest's parts to the tracer, and turns the tracer's result into the guest's."""
 
 import ast
 import builtins
@@ -9,18 +9,18 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any, NoReturn
 
-from ...tracer.engine_hooks import Event, World
+from ...tracer.engine_hooks import EngineHooks, Event
 from ...tracer.job import Job, Result, traceback_entries
 from ...tracer.modules import SETUP_PATH, Modules, Source, compiling
 from ...tracer.observer import Observer
 from ...tracer.recorder import Recorder
 from .instrument.every_program import HOOKS, Rewriter
-from .instrument.for_unknowns import Preparer
+from .instrument.for_unknowns import UnknownsRewriter
 from .instrument.hooks import Hooks
 from .instrument.purity import Purity, mark_outside_calls
 from .outside.calls import OutsideCalls
-from .state import Need, Stop, state
-from .unknowns.assumption_log import ledger
+from .state import Abort, Need, state
+from .unknowns.assumption_log import log
 from .unknowns.exceptions import is_the_programs_own, message_of
 from .unknowns.given import GivenValues
 from .unknowns.trace_claims import claims
@@ -31,7 +31,7 @@ from .variation.current_trial import variation
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+>")
 
 
-class GuestWorld(World):
+class Sandbox(EngineHooks):
     """Each engine has a subclass. `job` is what `engines.protocol.Job.as_data` writes."""
 
     watches_operands = False
@@ -40,25 +40,25 @@ class GuestWorld(World):
         self.job = job
         self.given = GivenValues(job["assume"])
         self._calls = OutsideCalls(self.given)
-        self._calls.judge = self.judge
+        self._calls.check_exception = self.check_exception
         self.hooks = Hooks(self._calls, self.given)
         self.may_vary = not job["hooks"]
         self._on_loaded = on_loaded
         self._returns: str | None = None
         self._stdin: object = None
-        state.is_prepared = job["prepared"]
+        state.tracks_unknowns = job["tracks_unknowns"]
         state.on_unknown = self.given.resolve
         state.on_supposing = self._suppose_operation
 
     @property
     def halted(self) -> bool:  # type: ignore[override]
-        return state.stop is not None
+        return state.abort is not None
 
     def attach(self, modules: Modules) -> None:
         state.modules = modules
         self._stdin = sys.stdin
         vars(builtins)[HOOKS] = self.hooks
-        if not state.is_prepared:
+        if not state.tracks_unknowns:
             return
         for key in self.job["assume"]:  # The code may use a name that it never imports.
             if (root := re.match(r"(\w+)[.(]", key)) and not hasattr(builtins, root[1]):
@@ -70,44 +70,44 @@ class GuestWorld(World):
                 mark_outside_calls(trees[-1], modules.names | modules.packages)
         claims.purity = Purity(trees)
 
-    def adapt(self, tree: ast.Module | ast.Expression, source: Source) -> None:
-        if state.is_prepared and state.modules:
+    def transform(self, tree: ast.Module | ast.Expression, source: Source) -> None:
+        if state.tracks_unknowns and state.modules:
             mark_outside_calls(tree, state.modules.names | state.modules.packages)
         if self.job["hooks"]:
             watches = self.watches_operands and source.path != SETUP_PATH
             rewriter = Rewriter(source.text, source.file, watches_operands=watches)
             rewriter.visit(tree)
             self.may_vary |= rewriter.may_vary
-        if state.is_prepared:
+        if state.tracks_unknowns:
             sites, keys, follows = self._calls.sites, self.given.keys, self.job["follows"]
-            preparer = Preparer(source.text, sites, keys, claims.purity, follows=follows)
-            preparer.prepare(tree, is_imported=not source.is_script)
-            self.given.guarded_lines[source.path] = preparer.guarded_lines
-            self.given.exception_names |= preparer.exception_names
+            unknowns = UnknownsRewriter(source.text, sites, keys, claims.purity, follows=follows)
+            unknowns.rewrite(tree, is_imported=not source.is_script)
+            self.given.guarded_lines[source.path] = unknowns.guarded_lines
+            self.given.exception_names |= unknowns.exception_names
 
     def begin_call(self, observer: Observer) -> None:
-        if state.stop:
-            raise state.stop
+        if state.abort:
+            raise state.abort
         self._on_loaded()
         state.has_started, state.guess = True, self.job["guess"]
-        state.foreseen.clear()
-        claims.take(self.job["claims"] if state.is_prepared else [])
+        state.needs_ahead.clear()
+        claims.take(self.job["claims"] if state.tracks_unknowns else [])
         claims.recorder = observer if isinstance(observer, Recorder) else None
         if self.job["call"] is not None and not self.job["stdin"] and sys.stdin is self._stdin:
             vars(sys).update(stdin=_NoInput(), __stdin__=_NoInput())
 
-    def begun(self, event: Event) -> None:
+    def before_statement(self, event: Event) -> None:
         if claims:
-            claims.begun(event)
+            claims.before_statement(event)
 
-    def settle(self, frame: FrameType, event: Event) -> None:
+    def after_statement(self, frame: FrameType, event: Event) -> None:
         if claims:
-            claims.settle(frame, event)
+            claims.after_statement(frame, event)
 
     def show(self, value: object) -> str:
-        if state.is_prepared and holds_unknown(value):
+        if state.tracks_unknowns and holds_unknown(value):
             self._returns = sketch(value)
-            state.foreseen += needs_in(value)
+            state.needs_ahead += needs_in(value)
         sets.in_result.append(True)
         text = repr(value)
         if _ADDRESS.search(text) and _has_address_in_text(value):
@@ -115,16 +115,16 @@ class GuestWorld(World):
         return text
 
     def describe(self, error: BaseException) -> str:
-        if state.stop:
+        if state.abort:
             return ""
         try:
-            self.judge(error)
-        except Stop:
+            self.check_exception(error)
+        except Abort:
             return ""
         try:
             text = super().describe(error)
-        except Stop:  # The exception is certain, and only its text is not.
-            state.stop, state.must_prepare = None, False
+        except Abort:  # The exception is certain, and only its text is not.
+            state.abort, state.needs_unknowns = None, False
             text = ", ".join(map(sketch, error.args))
         line, compared = self.hooks.last_assertion
         if type(error) is AssertionError and traceback_entries(error)[-1].tb_lineno == line:
@@ -132,47 +132,47 @@ class GuestWorld(World):
             return f"{text} ({operands})" if text else operands
         return text
 
-    def judge(self, error: BaseException) -> None:
-        """Stops if an exception may be evaluation's own doing, before it becomes a result."""
+    def check_exception(self, error: BaseException) -> None:
+        """Aborts if evaluation itself may have caused the exception, so that it is no result."""
         if not isinstance(error, TypeError | AttributeError) or is_the_programs_own(error):
             return
-        if state.is_prepared and Unknown.__name__ in message_of(error):
+        if state.tracks_unknowns and Unknown.__name__ in message_of(error):
             state.need("A value from the outside world is needed here.")
         if state.has_stand_ins:
             state.need("A value that the trace gives for the outside world does not fit its use.")
 
     def _suppose_operation(self, origin: Origin) -> None:
-        ledger.suppose(f"{origin.shown} succeeds", "operation", origin)
+        log.suppose(f"{origin.shown} succeeds", "operation", origin)
 
-    def conclude(self, result: Result) -> Result:
+    def final_result(self, result: Result) -> Result:
         """Withdraws a result that rests on something unknown, and says what the rest rests on."""
-        if state.must_prepare:
-            return {"status": "undecided", "must_prepare": True}
-        doubts = [one for one in ledger.open_doubts() if not one.is_claimed]
-        stop, doubt = state.stop, doubts[0] if doubts else None
-        need = stop.need if stop else doubt.need if doubt else None
+        if state.needs_unknowns:
+            return {"status": "undecided", "needs_unknowns": True}
+        failures = [one for one in log.possible_failures() if not one.is_claimed]
+        abort, failure = state.abort, failures[0] if failures else None
+        need = abort.need if abort else failure.need if failure else None
         if need is None and _ADDRESS.search(result["stdout"]):
             need = Need("The program prints an object's address, which differs between runs.")
         if need:
             if need.line is None and result.get("raised_at"):
                 need = need._replace(**result["raised_at"])
-            unknowns = dict.fromkeys((need, *state.foreseen, *(one.need for one in doubts)))
-            result |= {"status": stop.status if stop else "undecided", "reason": need._asdict()}
+            unknowns = dict.fromkeys((need, *state.needs_ahead, *(one.need for one in failures)))
+            result |= {"status": abort.status if abort else "undecided", "reason": need._asdict()}
             result |= dict.fromkeys(("output", "raises", "message", "raised_at"))
             result.pop("error_class", None)
             result |= {"mutated": {}, "unknowns": [one._asdict() for one in unknowns]}
-            result["returns"] = None if doubt else self._returns
-        if doubt:
-            result["events"] = result.get("events", [])[: doubt.events]
+            result["returns"] = None if failure else self._returns
+        if failure:
+            result["events"] = result.get("events", [])[: failure.events]
             for event in result["events"][-1:]:
                 for field in ("set", "branch", "returned"):
                     event.pop(field, None)
         return result | {
             "failed_to_load": not state.has_started,
-            "assumptions": ledger.assumptions(),
-            "conditions": ledger.conditions(),
-            "effects": ledger.effects,
-            "missing_modules": list(dict.fromkeys(ledger.missing_modules)),
+            "assumptions": log.assumptions(),
+            "conditions": log.conditions(),
+            "effects": log.effects,
+            "missing_modules": list(dict.fromkeys(log.missing_modules)),
             "causes": list(variation.causes.values()),
         }
 

@@ -1,4 +1,4 @@
-"""What all parts of the guest share: where the program is, and how to stop it.
+"""What all parts of the guest share: where the program is, and how to abort it.
 
 A process or an instance evaluates one call, so there is one state.
 """
@@ -18,7 +18,7 @@ _MAX_GUESSES = 50
 
 
 class Need(NamedTuple):
-    """What evaluation cannot know. The fields are those of `execution.Reason`."""
+    """Something that evaluation needs and cannot know, with the fields of `execution.Reason`."""
 
     message: str
     file: str | None = None
@@ -26,8 +26,8 @@ class Need(NamedTuple):
     expression: str | None = None
 
 
-class Stop(BaseException):
-    """Unwinds the program, as far as a place that can go on with an unknown value."""
+class Abort(BaseException):
+    """Unwinds the program to a call that can give an unknown value or, if `final`, to its end."""
 
     def __init__(self, need: Need, *, final: bool, status: str = "undecided") -> None:
         self.need = need
@@ -35,8 +35,8 @@ class Stop(BaseException):
         self.status = status
 
 
-class Asker(NamedTuple):
-    """Who stands between the program's innermost frame and a function that reaches the world."""
+class Initiator(NamedTuple):
+    """Who wants the outside world: the packages on the stack above the program's last frame."""
 
     packages: frozenset[str]
     """Empty if the program calls the function itself."""
@@ -45,7 +45,7 @@ class Asker(NamedTuple):
     is_set_up: bool
 
     def is_program(self, *through: str) -> bool:
-        """Whether the program asks, with at most these packages passing the question on."""
+        """Whether the program made the call itself, or through none but these packages."""
         return not (self.is_importing or self.is_set_up) and self.packages.issubset(through)
 
 
@@ -53,23 +53,23 @@ class State:
     def __init__(self) -> None:
         self.modules: Modules | None = None
         """`None` until there is a program."""
-        self.stop: Stop | None = None
-        self.is_prepared = False
+        self.abort: Abort | None = None
+        self.tracks_unknowns = False
         """Whether the program was compiled with the hooks that unknown values need."""
-        self.must_prepare = False
+        self.needs_unknowns = False
         self.has_started = False
         """True once loading is over and the call has begun."""
         self.has_stand_ins = False
         """Whether a model's value has taken the place of an outside object."""
         self.guess: bool | None = None
-        """In a run that only looks ahead for more unknowns: what an unknown condition gives."""
-        self.foreseen: list[Need] = []
+        """The truth value of every unknown condition, in a run that only looks for more."""
+        self.needs_ahead: list[Need] = []
         self.call_proxy: CodeType | None = None
         """The code of our function that calls a library on the program's behalf."""
         self.on_unknown: Callable[..., Any] = lambda unknown, **_: unknown
         """Sees each new unknown value, and may put a given one in its place."""
         self.on_supposing: Callable[..., None] = lambda *_: None
-        """Sees each operation on an unknown value that is taken to succeed."""
+        """Called for each operation on an unknown value, which is supposed to succeed."""
 
     @property
     def is_loading(self) -> bool:
@@ -86,13 +86,13 @@ class State:
         return self.modules.paths.get(code.co_filename) if self.modules else None
 
     def is_caller(self) -> bool:
-        """Whether the program itself called the function that asks."""
+        """Whether the function that calls this method was itself called by the program."""
         frame = _getframe(1).f_back
         if frame and frame.f_code is self.call_proxy:
             frame = frame.f_back
         return frame is not None and self.is_program(frame.f_code)
 
-    def asker(self) -> Asker:
+    def initiator(self) -> Initiator:
         packages, is_importing, is_set_up = set(), False, False
         for frame in stack():
             if self.is_program(code := frame.f_code):
@@ -101,10 +101,10 @@ class State:
             if (package := module_of(frame).partition(".")[0]) != OUR_PACKAGE:
                 packages.add(package)
                 is_importing |= code.co_name == "<module>" and package != "__main__"
-        return Asker(frozenset(packages), is_importing, is_set_up)
+        return Initiator(frozenset(packages), is_importing, is_set_up)
 
     def is_called_back(self) -> bool:
-        """Whether the running code serves the set-up or an installed package, as a default does."""
+        """Whether the set-up or a package called the running code, as an ORM calls a default."""
         for frame in stack():
             if not self.is_program(code := frame.f_code):
                 if is_installed(module_of(frame)):
@@ -114,7 +114,7 @@ class State:
         return False
 
     def frames(self) -> Iterator[FrameType]:
-        """Those of the program, the innermost first."""
+        """The program's running frames, the innermost first."""
         for frame in stack():
             if self.is_program(frame.f_code):
                 yield frame
@@ -127,34 +127,35 @@ class State:
         return None, None
 
     def touch_outside(self) -> None:
-        """Most programs never get here. One that does is run again, with hooks."""
-        if self.stop:
-            raise self.stop
-        if not self.is_prepared:
-            self.must_prepare = True
+        """Ends a run that cannot track unknown values, so that the host starts one that can."""
+        if self.abort:
+            raise self.abort
+        if not self.tracks_unknowns:
+            self.needs_unknowns = True
             self.halt("The program needs the outside world.")
 
     def need(self, what: Need | str) -> NoReturn:
+        """Aborts the library call that is running, whose result then becomes unknown."""
         self.touch_outside()
-        self.stop = Stop(self._placed(what), final=False)
-        raise self.stop
+        self.abort = Abort(self._placed(what), final=False)
+        raise self.abort
 
     def halt(self, what: Need | str, status: str = "undecided") -> NoReturn:
-        """Stops for good. Whatever the program does with the exception, it has no result."""
-        if not (self.stop and self.stop.final):
-            self.stop = Stop(self._placed(what), final=True, status=status)
-        raise self.stop
+        """Aborts for good. Even if the program catches the exception, it has no result."""
+        if not (self.abort and self.abort.final):
+            self.abort = Abort(self._placed(what), final=True, status=status)
+        raise self.abort
 
-    def resume(self, stop: Stop) -> None:
-        if stop.final or stop is not self.stop:
-            raise stop
-        self.stop = None
+    def resume(self, abort: Abort) -> None:
+        if abort.final or abort is not self.abort:
+            raise abort
+        self.abort = None
 
-    def guessed(self, needs: tuple[Need, ...]) -> bool:
-        """Stops, unless this run only looks ahead."""
-        if self.guess is None or self.is_loading or len(self.foreseen) > _MAX_GUESSES:
+    def guess_or_abort(self, needs: tuple[Need, ...]) -> bool:
+        """The truth of an unknown condition: a guess when looking ahead, and otherwise an abort."""
+        if self.guess is None or self.is_loading or len(self.needs_ahead) > _MAX_GUESSES:
             self.need(needs[0])
-        self.foreseen += needs
+        self.needs_ahead += needs
         return self.guess
 
     def _placed(self, what: Need | str) -> Need:

@@ -1,23 +1,23 @@
-"""Finds the processes that a keeper looks after, on Linux."""
+"""Finds the processes of a supervisor's child, on Linux."""
 
 import os
 
 MOST_PROCESSES = 64
 
 
-def members(keeper: int, among: list[int] | None = None) -> list[int]:
-    """All in the keeper's session but itself. A confined process cannot leave the session."""
+def members(supervisor: int, among: list[int] | None = None) -> list[int]:
+    """All in the supervisor's session but itself. A confined process cannot leave the session."""
     pids = all_processes() if among is None else among
-    return [pid for pid in pids if pid != keeper and _session_of(pid) == keeper]
+    return [pid for pid in pids if pid != supervisor and _session_of(pid) == supervisor]
 
 
-def descendants(keeper: int, among: list[int]) -> list[int]:
+def descendants(supervisor: int, among: list[int]) -> list[int]:
     """The members, and those with a newer id that have left the session."""
-    found = {keeper, *members(keeper, among)}
+    found = {supervisor, *members(supervisor, among)}
     for pid in sorted(among):
-        if pid > keeper and pid not in found and _parent_of(pid) in found:
+        if pid > supervisor and pid not in found and _parent_of(pid) in found:
             found.add(pid)
-    return sorted(found - {keeper})
+    return sorted(found - {supervisor})
 
 
 def children(parent: int) -> list[int]:

@@ -48,7 +48,7 @@ def make_ruleset(readable: list[str], writable: list[str], version: int) -> list
 
 
 def confine_thread(ruleset: int, program: bytes, seccomp_number: int) -> int:
-    """Gives the descriptor on which the filter's questions arrive."""
+    """Gives the descriptor on which seccomp's notifications arrive."""
     _call(_libc.prctl, _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     _drop_capabilities()
     _call(_libc.syscall, _RESTRICT_SELF, ruleset, 0)

@@ -1,7 +1,7 @@
-"""The keeper's life: start the child, wait, end its group, report, and clear up.
+"""The supervisor process: it starts the child, waits, ends its group, reports and clears up.
 
-ReMind sends one order over the line, a socket. A further byte asks to end the group. The keeper
-answers with one report once no process is left, and removes the scratch folder when the line
+ReMind sends a launch spec over a socket. A further byte asks to end the group. The supervisor
+answers with one report once no process is left, and removes the scratch folder when the socket
 closes, which also happens when ReMind is killed.
 """
 
@@ -19,7 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-    Order = dict[str, Any]
+    Spec = dict[str, Any]
 
 _IS_LINUX = sys.platform == "linux"
 _MOST_FILE_BYTES = 2**30
@@ -28,23 +28,23 @@ _MOST_OPEN_FILES = 4096
 
 def main(descriptor: int) -> "NoReturn":
     os.set_inheritable(descriptor, False)
-    line = _socket.socket(fileno=descriptor)
-    size = int.from_bytes(line.recv(4, _socket.MSG_WAITALL), "big")
-    order = marshal.loads(line.recv(size, _socket.MSG_WAITALL))
+    control = _socket.socket(fileno=descriptor)
+    size = int.from_bytes(control.recv(4, _socket.MSG_WAITALL), "big")
+    spec = marshal.loads(control.recv(size, _socket.MSG_WAITALL))
     try:
-        line.sendall(_keep(order, descriptor).encode(errors="replace"))
-        line.shutdown(_socket.SHUT_WR)
-        while line.recv(64):
+        control.sendall(_supervise(spec, descriptor).encode(errors="replace"))
+        control.shutdown(_socket.SHUT_WR)
+        while control.recv(64):
             pass
     finally:
-        if os.path.lexists(order["scratch"]):
+        if os.path.lexists(spec["scratch"]):
             from .scratch import remove
 
-            remove(order["scratch"])
+            remove(spec["scratch"])
         os._exit(0)
 
 
-def _keep(order: "Order", line: int) -> str:
+def _supervise(spec: "Spec", control: int) -> str:
     """The report: `exit STATUS`, `error TEXT`, `processes` or `stopped`."""
     leader = 0
     try:
@@ -57,10 +57,10 @@ def _keep(order: "Order", line: int) -> str:
         if _IS_LINUX:
             kernel.adopt_orphans()
         ours, theirs = _socket.socketpair()
-        boundary = order["boundary"]
+        boundary = spec["boundary"]
         rules = kernel.make_ruleset(*boundary["files"]) if boundary else []
         if (leader := os.fork()) == 0:
-            _become_child(order, rules, theirs)
+            _become_child(spec, rules, theirs)
         theirs.close()
         nowhere = os.open(os.devnull, os.O_RDWR)
         for stream in range(3):
@@ -70,7 +70,7 @@ def _keep(order: "Order", line: int) -> str:
             if not news[1]:
                 return f"error {news[0].decode()}"
             listener = int.from_bytes(news[1][0][2][:4], sys.byteorder)
-        return _wait(order, leader, line, woken, listener)
+        return _wait(spec, leader, control, woken, listener)
     except seccomp_notify.TooManyProcesses:
         return "processes"
     except OSError as error:
@@ -80,40 +80,40 @@ def _keep(order: "Order", line: int) -> str:
             _end_group(leader)
 
 
-def _become_child(order: "Order", rules: list[int], keeper: _socket.socket) -> "NoReturn":
+def _become_child(spec: "Spec", rules: list[int], supervisor: _socket.socket) -> "NoReturn":
     try:
         os.setpgid(0, 0)
-        os.chdir(order["cwd"])
+        os.chdir(spec["cwd"])
         for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
             _signal.signal(number, _signal.SIG_DFL)
         if _IS_LINUX:
             kernel.signal_on_parent_death(_signal.SIGKILL)
-        if order["boundary"]:
+        if spec["boundary"]:
             _set_backstops()
-            listener = kernel.confine_thread(rules[0], *order["boundary"]["filter"])
+            listener = kernel.confine_thread(rules[0], *spec["boundary"]["filter"])
             passed = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, listener.to_bytes(4, sys.byteorder))
-            keeper.sendmsg([b"."], [passed])
-        os.execve(order["argv"][0], order["argv"], order["env"])
+            supervisor.sendmsg([b"."], [passed])
+        os.execve(spec["argv"][0], spec["argv"], spec["env"])
     except (OSError, ValueError) as error:
-        keeper.send(str(getattr(error, "strerror", error)).encode(errors="replace"))
+        supervisor.send(str(getattr(error, "strerror", error)).encode(errors="replace"))
     finally:
         os._exit(127)
 
 
-def _wait(order: "Order", leader: int, line: int, woken: int, listener: int | None) -> str:
+def _wait(spec: "Spec", leader: int, control: int, woken: int, listener: int | None) -> str:
     events = select.poll()
-    for descriptor in (line, woken, listener):
+    for descriptor in (control, woken, listener):
         if descriptor is not None:
             events.register(descriptor, select.POLLIN)
     if listener is not None:
-        judge = seccomp_notify.Referee(
-            listener, order["boundary"]["asked"], leader, order["scratch"]
+        handler = seccomp_notify.SeccompHandler(
+            listener, spec["boundary"]["asked"], leader, spec["scratch"]
         )
     while True:
         for descriptor, event in events.poll():
             if descriptor == listener:
-                judge.answer() if event & select.POLLIN else events.unregister(descriptor)
-            elif descriptor == line or _signal.SIGTERM in os.read(woken, 4096):
+                handler.answer() if event & select.POLLIN else events.unregister(descriptor)
+            elif descriptor == control or _signal.SIGTERM in os.read(woken, 4096):
                 return "stopped"
             else:
                 while (ended := os.waitpid(-1, os.WNOHANG))[0]:

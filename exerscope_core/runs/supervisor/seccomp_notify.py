@@ -19,7 +19,7 @@ ON_PROCESS = (
 ON_FILE = ("chmod", "fchmod", "fchmodat", "utimensat", "truncate")
 
 _RECEIVE, _SEND = 0xC0502100, 0xC0182101
-_QUESTION = struct.Struct("QIIiIQ6q")
+_NOTIFICATION = struct.Struct("QIIiIQ6q")
 _GO_AHEAD = 1
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
 _UTIME_NOW, _UTIME_OMIT = 2**30 - 1, 2**30 - 2
@@ -30,7 +30,7 @@ class TooManyProcesses(Exception):
     pass
 
 
-class Referee:
+class SeccompHandler:
     def __init__(self, listener: int, names: dict[int, str], leader: int, scratch: str) -> None:
         self._listener = listener
         self._names = names
@@ -41,10 +41,10 @@ class Referee:
 
     def answer(self) -> None:
         try:
-            question = kernel.ioctl(self._listener, _RECEIVE, bytes(_QUESTION.size))
+            notification = kernel.ioctl(self._listener, _RECEIVE, bytes(_NOTIFICATION.size))
         except OSError:  # The process that asked was interrupted, or has ended.
             return
-        ticket, pid, _, number, _, _, *arguments = _QUESTION.unpack(question)
+        ticket, pid, _, number, _, _, *arguments = _NOTIFICATION.unpack(notification)
         error, flags = 0, 0
         try:
             flags = self._decide(self._names[number], pid, arguments)

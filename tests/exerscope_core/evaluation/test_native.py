@@ -110,33 +110,55 @@ def test_it_is_evaluated(run, body, expected):
 
 
 @pytest.mark.parametrize(
-    "body",
+    ("body", "cause"),
     [
-        "return lib.now()",
-        "now = lib.now()\nif now.day == 17 and now.month == 5:\n    return 1\nreturn 0",
-        "now = lib.now(); return {(12, 25): 'holiday'}.get((now.month, now.day))",
-        "return lib.is_before(2020)",
-        "return lib.is_before(2099)",
-        "return lib.is_fresh(lib.now().timestamp())",
-        "return [lib.toss() for _ in 'abc']",
-        "return lib.is_online()",
-        "open('out.txt', 'w').write('a'); return os.path.exists('out.txt')",
-        "import pwd; return pwd.getpwuid(0).pw_name",
-        "import pathlib; return pathlib.Path.home().name",
-        "import tempfile; return os.path.exists(tempfile.gettempdir() + '/lock')",
-        "return open('../elsewhere.txt').read()",
-        "import sqlite3; c = sqlite3.connect(':memory:')\n"
-        "return c.execute(\"select current_date > '2020'\").fetchone()",
-        "import ssl; return ssl.create_default_context().cert_store_stats()",
-        "import threading; xs = []\n"
-        "ts = [threading.Thread(target=lambda n=n: xs.append(n)) for n in (1, 2)]\n"
-        "for t in ts: t.start()\nfor t in ts: t.join()\nreturn xs",
-        "import time; lib.add(at=time.time(), by=os.getenv('WHO')); return lib.count()",
+        ("return lib.now()", "`lib.now()`"),
+        (
+            "now = lib.now()\nif now.day == 17 and now.month == 5:\n    return 1\nreturn 0",
+            "`lib.now().day`",
+        ),
+        (
+            "now = lib.now(); return {(12, 25): 'holiday'}.get((now.month, now.day))",
+            "`lib.now().month`",
+        ),
+        ("return lib.is_before(2020)", "`lib.is_before(2020)`"),
+        ("return lib.is_before(2099)", "`lib.is_before(2099)`"),
+        ("return lib.is_fresh(lib.now().timestamp())", "`lib.now().timestamp()`"),
+        ("return [lib.toss() for _ in 'abc']", "`lib.toss()`"),
+        ("return lib.is_online()", "`lib.is_online()`"),
+        (
+            "open('out.txt', 'w').write('a'); return os.path.exists('out.txt')",
+            "`os.path.exists('out.txt')`",
+        ),
+        ("import pwd; return pwd.getpwuid(0).pw_name", "`pwd.getpwuid(0)"),
+        ("import pathlib; return pathlib.Path.home().name", "`pathlib.Path.home()"),
+        ("import tempfile; return os.path.exists(tempfile.gettempdir() + '/lock')", "/lock')`"),
+        ("return open('../elsewhere.txt').read()", "`open('../elsewhere.txt')"),
+        (
+            "import sqlite3; c = sqlite3.connect(':memory:')\n"
+            "return c.execute(\"select current_date > '2020'\").fetchone()",
+            "`c.execute(",
+        ),
+        (
+            "import ssl; return ssl.create_default_context().cert_store_stats()",
+            "cert_store_stats()`",
+        ),
+        (
+            "import threading; xs = []\n"
+            "ts = [threading.Thread(target=lambda n=n: xs.append(n)) for n in (1, 2)]\n"
+            "for t in ts: t.start()\nfor t in ts: t.join()\nreturn xs",
+            "the timing of threads",
+        ),
+        (
+            "import time; lib.add(at=time.time(), by=os.getenv('WHO')); return lib.count()",
+            "`time.time()`",
+        ),
     ],
 )
-def test_it_depends_on_the_world(run, body):
+def test_it_depends_on_the_world(run, body, cause):
     execution = run(body)
     assert execution.status == "undecided", ending(execution)
+    assert cause in execution.reason.message
 
 
 @pytest.mark.parametrize(
@@ -159,6 +181,21 @@ def test_a_clock_that_native_code_reads_is_varied(expression, cause):
     execution = evaluated(f"return bool({expression})", above=above, settings=settings)
     assert execution.output == (None if cause else "True"), ending(execution)
     assert (execution.reason and execution.reason.expression) == cause
+
+
+@pytest.mark.parametrize(
+    ("body", "workers"),
+    [
+        ("return sum(n * n for n in range(3))", 1),
+        ("return 'a set'", 1),
+        ("return len({'a', 'b'})", 2),
+        ("return len({'a': 1}.keys() | ['b'])", 2),
+        ("return str.__hash__('a') != 0", 2),
+    ],
+)
+def test_a_second_worker_is_started_only_for_code_that_may_vary(python, started, body, workers):
+    assert evaluated(body, settings=EngineSettings("native", python)).decided
+    assert len(started) == workers
 
 
 def test_a_librarys_clock_takes_a_given_value(run):
@@ -201,8 +238,8 @@ def started(monkeypatch):
     workers = []
 
     class Counted(worker_pool.Worker):
-        def __init__(self, recipe):
-            super().__init__(recipe)
+        def __init__(self, spec):
+            super().__init__(spec)
             workers.append(self)
 
     monkeypatch.setattr(worker_pool, "Worker", Counted)
@@ -253,7 +290,8 @@ def test_a_script_in_the_home_folder_cannot_read_the_rest_of_it(run, tmp_path, m
     (tmp_path / "private.txt").write_text("canary")
     (tmp_path / "other.py").write_text("N = 1")
     assert run("return other.N", "import other").output == "1"
-    assert run(f"return open({str(tmp_path / 'private.txt')!r}).read()").status == "undecided"
+    found = ending(run(f"return open({str(tmp_path / 'private.txt')!r}).read()"))
+    assert found.startswith("undecided: `open(")
 
 
 def test_a_missing_context_names_the_line_to_add(run):

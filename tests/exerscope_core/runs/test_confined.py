@@ -137,10 +137,10 @@ def test_the_kernels_other_doors_are_shut(start):
     assert ask(start(), code) == dict.fromkeys(numbers, "ENOSYS")
 
 
-def test_a_child_can_neither_leave_its_group_nor_signal_its_keeper(start):
+def test_a_child_can_neither_leave_its_group_nor_signal_its_supervisor(start):
     code = """if True:
         import os
-        keeper = os.getppid()
+        parent = os.getppid()
         def is_refused(act):
             if (pid := os.fork()) == 0:
                 try:
@@ -149,7 +149,7 @@ def test_a_child_can_neither_leave_its_group_nor_signal_its_keeper(start):
                     os._exit(1)
                 os._exit(0)
             return os.waitpid(pid, 0)[1] != 0
-        result = [is_refused(act) for act in (os.setsid, os.setpgrp, lambda: os.kill(keeper, 0))]
+        result = [is_refused(act) for act in (os.setsid, os.setpgrp, lambda: os.kill(parent, 0))]
     """
     assert ask(start(), code) == [True] * 3
 
@@ -261,7 +261,7 @@ def test_work_and_sleep_are_told_apart(start, code, kind):
     ],
 )
 def test_the_parts_for_windows_and_macos(start, monkeypatch, code, sentence):
-    monkeypatch.setattr(confined, "KeptChild", confined.DirectChild)
+    monkeypatch.setattr(confined, "SupervisedChild", confined.DirectChild)
     monkeypatch.setattr(usage, "sys", SimpleNamespace(platform="darwin"))
     process = start(confine=False)
     with pytest.raises(Stopped) as caught:

@@ -203,3 +203,4 @@ def test_dynamic_properties(fork):
     assert (recursive.recursion_depth, recursive.recursive_calls) == (3, 8)
     assert recursive.execution.output == "3"
     assert not broken.execution.decided
+    assert "SyntaxError" in broken.execution.reason.message

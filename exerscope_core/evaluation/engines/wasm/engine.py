@@ -13,10 +13,10 @@ from exerscope_core.program import EngineName
 class WasmEngine:
     name: EngineName = "wasm"
 
-    def turns(self, job: Job, cancel: threading.Event | None) -> Iterator[list[Result]]:
+    def trials(self, job: Job, cancel: threading.Event | None) -> Iterator[list[Result]]:
         data: Data = job.as_data(None) | {"windows": sys.platform == "win32"}
         files_read = [file["name"] for file in data["files"]]
-        for turn in count():
+        for trial in count():
             with borrowed_runtime() as runtime:
-                result = runtime.run(data | {"turn": turn}, job.limits, cancel)
+                result = runtime.run(data | {"trial": trial}, job.limits, cancel)
             yield [result.model_copy(update={"files_read": files_read})]

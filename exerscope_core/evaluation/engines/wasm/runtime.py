@@ -21,7 +21,7 @@ from exerscope_core.traces.execution import Limits
 
 _POLL_SECONDS = 0.02
 _INTERPRETER_MB = 64
-"""For the interpreter and its library, which do not count against the program's memory."""
+"""The memory of the interpreter and its library, which does not count against the program's."""
 
 _idle: list["Runtime"] = []
 
@@ -115,7 +115,7 @@ def _close_idle() -> None:
 
 
 def _processor_clock() -> Callable[[], float]:
-    """Of this thread, where another thread can read that. Elsewhere, of the whole process."""
+    """This thread's processor time on Linux, where the watchdog can read it. Else the process's."""
     if sys.platform == "linux":
         return partial(time.clock_gettime, time.pthread_getcpuclockid(threading.get_ident()))
     return time.process_time

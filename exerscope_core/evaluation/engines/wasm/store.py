@@ -61,7 +61,7 @@ def _load(engine: Engine, path: Path) -> Component | None:
 def _is_sound(path: Path) -> bool:
     """wasmtime trusts the machine code that it loads, so a changed file must never reach it.
 
-    The checksum is worked out only if the size or the time differs from that in the seal.
+    The `.seal` file has its stamp and checksum. The checksum is tested only if the stamp differs.
     """
     sealed, checksum = _seal_path(path).read_text().rsplit(maxsplit=1)
     return sealed == str(stamp(path)) or checksum == str(zlib.crc32(path.read_bytes()))

@@ -22,13 +22,13 @@ _NARROWING = {
     **dict.fromkeys(("weekday", "isoweekday", "isocalendar", "strftime"), "passed"),
     **dict.fromkeys(("startswith", "endswith"), "compared"),
 }
-"""These, like a look-up by key, make one of a few values out of many, as a condition does."""
+"""These reduce many values to a few, as a condition does, so their operands are watched too."""
 _SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _SIGNS |= {ast.Is: "is", ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in"}
 
 
 def hook(name: str, at: ast.AST, *arguments: Any) -> ast.Call:
-    """A call to a method of the world's hooks. An argument that is no node is a constant."""
+    """A call to a method of `Hooks`. An argument that is no node is a constant."""
     nodes = [
         a if isinstance(a, ast.AST) else ast.copy_location(ast.Constant(a), at) for a in arguments
     ]

@@ -7,7 +7,7 @@ import ast
 import re
 from typing import Any, NamedTuple
 
-from ..outside.import_failures import stakes_of
+from ..outside.import_failures import possible_changes
 from ..unknowns.assume_keys import Keys
 from .every_program import Transformer, hook, hook_member, hook_name
 from .purity import Purity
@@ -20,7 +20,7 @@ _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp)
 
 
 class Site(NamedTuple):
-    """A call, as the source has it."""
+    """The source text of one call in the program."""
 
     text: str
     callee: str
@@ -28,10 +28,10 @@ class Site(NamedTuple):
     """The last part of `callee`."""
     arguments: tuple[str, ...]
     use: str
-    """`value`, `dropped` or `raised`."""
+    """What becomes of its result: it is used as a `value`, `dropped` or `raised`."""
 
 
-class Preparer(Transformer):
+class UnknownsRewriter(Transformer):
     def __init__(
         self, text: str, sites: list[Site], keys: Keys, purity: Purity, *, follows: bool
     ) -> None:
@@ -47,7 +47,7 @@ class Preparer(Transformer):
         self._may_attempt = follows
         self._has_text_annotations = False
 
-    def prepare(self, tree: ast.Module | ast.Expression, *, is_imported: bool) -> None:
+    def rewrite(self, tree: ast.Module | ast.Expression, *, is_imported: bool) -> None:
         if isinstance(tree, ast.Expression):
             self._may_attempt = False
             self.generic_visit(tree)
@@ -64,13 +64,13 @@ class Preparer(Transformer):
         return " ".join(line.decode(errors="replace").strip() for line in lines)
 
     def _contained(self, statement: ast.stmt) -> ast.stmt:
-        """If a module's statement cannot be carried out, only what it would set is lost."""
+        """Wraps a top-level statement, so that an abort in it makes only its effects unknown."""
         is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
         if is_text or isinstance(statement, ast.Pass) or _is_future(statement, any_feature=True):
             return statement
-        lost = hook("lose", statement, *stakes_of(statement, self._purity))
+        lost = hook("abandon", statement, *possible_changes(statement, self._purity))
         body = [self.visit(statement), _statement(hook("loaded", statement))]
-        handler = ast.ExceptHandler(hook_member("Stop", statement), None, [_statement(lost)])
+        handler = ast.ExceptHandler(hook_member("Abort", statement), None, [_statement(lost)])
         ast.copy_location(handler, statement)
         return ast.copy_location(ast.Try(body, [handler], [], []), statement)
 
@@ -89,7 +89,7 @@ class Preparer(Transformer):
         return hook("given", node, key, changed) if key else changed
 
     def _key(self, node: ast.expr) -> str | None:
-        """A call is matched when it is made, by the values of its arguments too."""
+        """The `--assume` key for this expression. Calls are matched later, with their arguments."""
         if not self._keys.values or hook_name(node) or isinstance(node, ast.Call | ast.Constant):
             return None
         if isinstance(node, ast.Starred | ast.Slice | ast.FormattedValue | ast.Tuple):

@@ -10,12 +10,12 @@ from typing import Any
 
 from ....tracer.rendering import render
 from ..outside.call_effects import Known, known_of
-from ..outside.callbacks import keep, usable_decorator
+from ..outside.callbacks import store_callback, usable_decorator
 from ..outside.calls import OutsideCalls
-from ..outside.import_failures import Stakes, lose
-from ..state import Stop, state
+from ..outside.import_failures import PossibleChanges, abandon
+from ..state import Abort, state
 from ..unknowns import exceptions
-from ..unknowns.assumption_log import ledger
+from ..unknowns.assumption_log import log
 from ..unknowns.given import GivenValues
 from ..unknowns.trace_claims import claims
 from ..unknowns.value import (
@@ -56,7 +56,7 @@ class _UnknownBase:
 
 
 class Hooks:
-    Stop = Stop
+    Abort = Abort
     watched = staticmethod(sets.watched)
     catches = staticmethod(exceptions.catches)
     raisable = staticmethod(exceptions.raisable)
@@ -67,10 +67,10 @@ class Hooks:
         self.items, self.returned = claims.items, claims.returned
         self.operand = unwatched
         self.builtins: dict[int, object] = {}
-        """What the program gets in the place of a built-in, by the `id` of that."""
+        """Our replacement for each built-in, by the `id` of the real one."""
         self.on_reading_error: Callable[[BaseException], None] = lambda error: None
         self.last_assertion: tuple[int, list[str]] = (0, [])
-        """Its line, and the operands and signs of its last comparison."""
+        """The line of the last `assert`, and the operands and operators of its comparison."""
         self._calls = calls
         self._guarded_lines = given.guarded_lines
         if variation.imitates:
@@ -82,10 +82,10 @@ class Hooks:
 
     def caught(self, is_named: bool) -> None:
         """A handler is about to run."""
-        if state.stop:
-            raise state.stop
+        if state.abort:
+            raise state.abort
         if error := sys.exc_info()[1]:
-            self._calls.judge(error)
+            self._calls.check_exception(error)
             if is_named:
                 self.on_reading_error(error)
 
@@ -95,13 +95,13 @@ class Hooks:
         return value
 
     def source(self, code: object) -> object:
-        """For `eval` and `exec`, whose code meets Python's own sets and addresses."""
+        """Code for `eval` or `exec` is not rewritten, so its sets and hashes cannot be varied."""
         if is_unknown(code) or (type(code) is str and _VARIES.search(code)):
             state.need("Evaluation cannot follow this code, which is given as text.")
         return code
 
     def managed(self, manager: object, first: int, last: int) -> object:
-        """In the lines of a `with` block, the program may be ready for an exception."""
+        """Notes the lines of a `with` block whose manager may suppress an exception."""
         kind = type(manager)
         name = f"{kind.__module__}.{kind.__qualname__}"
         name = origin_of(manager).spellings[1] if is_unknown(manager) else name
@@ -130,7 +130,7 @@ class Hooks:
         for name, member in vars(kind).items():
             if type(member) in (FunctionType, staticmethod):
                 origin.known[name] = getattr(kind, name)
-                keep(origin, getattr(kind, name))
+                store_callback(origin, getattr(kind, name))
         return unknown
 
     def known(self, value: object) -> object:
@@ -143,7 +143,7 @@ class Hooks:
         return _AnyType if is_unknown(value) else value
 
     def operate(self, sign: str, left: object, right: object) -> Any:
-        """For operators that an unknown operand cannot answer by itself."""
+        """Applies `is`, `in` or `%`, which `Unknown` cannot overload to give an unknown result."""
         source = first_unknown((left, right), depth=2 if sign == "%" else 1)
         if source is None:
             return _OPERATORS[sign](left, right)
@@ -165,16 +165,16 @@ class Hooks:
         return state.on_unknown(derived(parts, text))
 
     def loaded(self) -> None:
-        """A module's statement has ended. If it could have gone another way, it is lost."""
-        if state.stop:
-            raise state.stop
-        if doubts := [doubt for doubt in ledger.open_doubts() if doubt.in_loading]:
-            state.need(doubts[0].need)
+        """A top-level statement has ended. It is aborted if it could have gone another way."""
+        if state.abort:
+            raise state.abort
+        if failures := [failure for failure in log.possible_failures() if failure.in_loading]:
+            state.need(failures[0].need)
 
-    def lose(self, *names: tuple[str, ...]) -> None:
+    def abandon(self, *names: tuple[str, ...]) -> None:
         """A module's statement was abandoned. What it could have changed is unknown."""
-        stop = sys.exc_info()[1]
-        assert isinstance(stop, Stop)
-        state.resume(stop)
-        ledger.drop_doubts_of_loading()
-        lose(Stakes(*names), _getframe(1).f_globals, stop.need)
+        abort = sys.exc_info()[1]
+        assert isinstance(abort, Abort)
+        state.resume(abort)
+        log.drop_failures_of_loading()
+        abandon(PossibleChanges(*names), _getframe(1).f_globals, abort.need)

@@ -1,4 +1,4 @@
-"""The audit hook, which sees Python reach for the world before the kernel would refuse it.
+"""The audit hook, which sees a use of the outside world before the kernel would refuse it.
 
 It is no boundary. It is there so that a refusal cannot pass for the program's own result.
 """
@@ -55,7 +55,7 @@ def install(files: Files) -> None:
             outside(event, arguments)
 
     def machine(event: str, _arguments: Any) -> None:
-        if state.asker().is_program("ctypes", "socket"):
+        if state.initiator().is_program("ctypes", "socket"):
             state.need(f"`{event}` needs the outside world.")
 
     handlers: dict[str, Callable[[str, Any], None]] = {

@@ -1,4 +1,4 @@
-"""The clock. To the program it is the outside world, and to a library it differs by turn."""
+"""The clock. The program gets an unknown value from it, and a library another date each trial."""
 
 import threading
 import time
@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from ..outside.guards import Watcher, guard, guard_method, outside_message
-from ..state import Stop, state
+from ..state import Abort, state
 from .extension_clock import redirect_extensions
 from .imports import AfterImport
 from .sqlite_clock import redirect_clock
@@ -55,23 +55,23 @@ class Clock:
             self._shift = _STARTS[name] * 10**9 - time_ns() if name in _STARTS else 0
 
     def _read(self) -> int:
-        asker = state.asker()
-        is_direct = asker.is_program(*_PASSING_ON)
-        if not asker.is_importing and "logging" not in asker.packages:
+        initiator = state.initiator()
+        is_direct = initiator.is_program(*_PASSING_ON)
+        if not initiator.is_importing and "logging" not in initiator.packages:
             self._on_read("clock", 2, is_direct=is_direct)
             self._reads += state.has_started
         return self._tick()
 
     def _read_natively(self) -> int:
         """No exception can pass through native code. The call that it serves is stopped later."""
-        if not state.asker().is_importing:
-            with suppress(Stop):
+        if not state.initiator().is_importing:
+            with suppress(Abort):
                 self._on_read("clock", 2, is_direct=False)
             self._reads += state.has_started
         return self._tick()
 
     def _tick(self) -> int:
-        """How long a call takes is not fixed either, so in the past each reading is weeks on."""
+        """In the trial that is in the past, weeks pass between readings, to vary durations too."""
         drift = min(self._reads, _MOST_DRIFTS) * _DRIFT if self._name == "past" else 0
         return time_ns() + self._shift + self._skipped + drift
 
@@ -83,7 +83,7 @@ class Clock:
 
     def _elapsed(self, unit: float) -> Watcher:
         def watcher(real: Any, *arguments: Any) -> Any:
-            if state.asker().is_program() and not state.is_called_back():
+            if state.initiator().is_program() and not state.is_called_back():
                 state.need(outside_message(real))
             return real(*arguments) + self._skipped * unit
 
@@ -106,7 +106,7 @@ class Clock:
             self._skipped += int(seconds * 1e9)
 
     def _skip_waiting(self, selectors: ModuleType) -> None:
-        """The same for `asyncio.sleep`."""
+        """Makes `asyncio.sleep` take no time either."""
 
         def select(real: Any, selector: Any, timeout: float | None = None) -> Any:
             if timeout is None or timeout <= 0 or threading.active_count() > 1:

@@ -1,4 +1,4 @@
-"""Random numbers. To the program they are the outside world, and to a library they vary."""
+"""Random numbers. The program gets an unknown value, and a library other numbers each trial."""
 
 import os
 import random
@@ -9,11 +9,11 @@ from types import ModuleType
 from typing import Any
 
 from ..outside.guards import guard, guard_random, outside_message
-from ..state import Stop, state
+from ..state import Abort, state
 from .imports import AfterImport
 
-_TURNS = 7
-"""A library's toss of a coin comes out the same in all turns once in 128 times."""
+_TRIALS = 7
+"""A library's toss of a coin comes out the same in all trials once in 128 times."""
 _PASSING_ON = ("random", "secrets", "uuid")
 
 
@@ -36,12 +36,12 @@ class Entropy:
 
     def end_call(self) -> None:
         if self._numpy_before and self._numpy and self._numpy_before != self._numpy_state():
-            with suppress(Stop):
-                self._on_draw("entropy", _TURNS, is_direct=False)
+            with suppress(Abort):
+                self._on_draw("entropy", _TRIALS, is_direct=False)
 
     def _draw_number(self, real: Any) -> None:
-        """The program's own choice among a few could agree in all turns, so it is never varied."""
-        is_direct = state.asker().is_program(*_PASSING_ON)
+        """The program's own choice among a few could agree in all trials, so it is never varied."""
+        is_direct = state.initiator().is_program(*_PASSING_ON)
         if is_direct and (state.has_started or not state.is_called_back()):
             state.need(outside_message(real))
         self._draw()
@@ -52,9 +52,9 @@ class Entropy:
         return drawn
 
     def _draw(self) -> None:
-        asker = state.asker()
-        if not asker.is_importing and "tempfile" not in asker.packages:
-            self._on_draw("entropy", _TURNS, is_direct=asker.is_program(*_PASSING_ON))
+        initiator = state.initiator()
+        if not initiator.is_importing and "tempfile" not in initiator.packages:
+            self._on_draw("entropy", _TRIALS, is_direct=initiator.is_program(*_PASSING_ON))
 
     def _watch_numpy(self, module: ModuleType) -> None:
         def seed(real: Any, seed: Any = None) -> None:

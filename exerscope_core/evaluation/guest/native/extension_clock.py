@@ -1,4 +1,4 @@
-"""Gives the turn's time to extension modules, such as numpy, that ask the C library for it.
+"""Gives the trial's time to extension modules, such as numpy, that ask the C library for it.
 
 Such a call passes neither a Python function nor the kernel, so nothing else can see it. On 64-bit
 Linux, the module's table of imported functions (its ELF offset table) is pointed at our own.

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 
 from ..outside.guards import guard
 from ..state import state
-from ..unknowns.assumption_log import ledger
+from ..unknowns.assumption_log import log
 
 _STATUS_FUNCTIONS = ("stat", "lstat", "access", "readlink", "statvfs")
 _FILE_PACKAGES = ("os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", "shutil")
@@ -25,8 +25,8 @@ _INSTALLED = ("site-packages", "dist-packages")
 
 def refuse(message: str) -> NoReturn:
     """A package that probes the world as it loads gets an error, and carries on as it would."""
-    asker = state.asker()
-    if asker.is_importing or asker.is_set_up:
+    initiator = state.initiator()
+    if initiator.is_importing or initiator.is_set_up:
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     state.need(message)
 
@@ -42,11 +42,11 @@ class Files:
         self._read: dict[str, None] = {}
         self._made: set[str] = set()
         self._unwritten: set[str] = set()
-        """What the program would have changed, so that the disk no longer shows it truly."""
+        """The paths of writes that were not made, where the disk differs from a real run's."""
         self._is_resolving = False
 
     def reset(self) -> None:
-        """Once `site` has run. A virtual environment within the workspace is not its code."""
+        """Finds the virtual environment once `site` has run. It is no part of the workspace."""
         prefixes = _folders({sys.prefix, sys.base_prefix})
         above_workspace = {p for p in prefixes for root in self._root if root.startswith(p)}
         self._environments = tuple(p for p in prefixes if p not in above_workspace)
@@ -121,7 +121,7 @@ class Files:
             # The real one has other programs' files in it.
             is_shared = dirname(real) + os.sep in self._temporary and real not in self._made
             if is_shared or (inner in self._temporary and not is_status):
-                return not state.asker().is_program(*_FILE_PACKAGES)
+                return not state.initiator().is_program(*_FILE_PACKAGES)
             return not self._may_have_changed(inner)
         if inner.startswith(self._scratch):
             return not self._is_programs(real)
@@ -130,26 +130,30 @@ class Files:
         if is_status:
             inside = (*self._root, *self._scratch, *self._readable)
             is_above = any(folder.startswith(inner) for folder in inside)
-            return is_above or not state.asker().is_program(*_FILE_PACKAGES)
-        return not (_exists(real) or state.asker().is_program(*sys.stdlib_module_names))
+            return is_above or not state.initiator().is_program(*_FILE_PACKAGES)
+        return not (_exists(real) or state.initiator().is_program(*sys.stdlib_module_names))
 
     def _may_have_changed(self, inner: str) -> bool:
         """Whether a call that was not made may have written there."""
-        if not (self._unwritten or ledger.effects):
+        if not (self._unwritten or log.effects):
             return False
-        asker = state.asker()
-        if asker.is_importing or "importlib" in asker.packages or "linecache" in asker.packages:
+        initiator = state.initiator()
+        if (
+            initiator.is_importing
+            or "importlib" in initiator.packages
+            or "linecache" in initiator.packages
+        ):
             return False
         if any(inner.startswith(one) or one.startswith(inner) for one in self._unwritten):
-            return asker.is_program(*sys.stdlib_module_names) or inner in self._unwritten
-        return bool(ledger.effects) and asker.is_program(*sys.stdlib_module_names)
+            return initiator.is_program(*sys.stdlib_module_names) or inner in self._unwritten
+        return bool(log.effects) and initiator.is_program(*sys.stdlib_module_names)
 
     def _is_programs(self, real: str) -> bool:
         """Whether the program means a folder of the user's, for which we have only a stand-in."""
         is_work = (real + os.sep).startswith(self._work)
         if (real + os.sep) in (*self._scratch, *self._work) and not is_work:
             return False
-        return is_work or state.asker().is_program(*sys.stdlib_module_names)
+        return is_work or state.initiator().is_program(*sys.stdlib_module_names)
 
     def _real(self, path: Any, folder: int | None = None) -> str | None:
         """`None` for a file that is already open, and for what is no path."""

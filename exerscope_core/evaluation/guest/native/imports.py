@@ -25,10 +25,14 @@ class NativeImporter(Importer):
             sys.meta_path.append(self)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        """Asked last, so no other finder has the module."""
+        """This finder comes last, so no other one has the module."""
         is_tried = self._trying and f"{self._trying[-1]}.".startswith(f"{name}.")
         is_asked = state.modules and _may_be_installed(name) and "." not in name
-        if is_asked and not is_tried and state.asker().is_program("importlib", "_frozen_importlib"):
+        if (
+            is_asked
+            and not is_tried
+            and state.initiator().is_program("importlib", "_frozen_importlib")
+        ):
             state.need(f"Whether `{name}` can be imported is not known.")
 
     def load(self, name: str, namespace: Any, wanted: Any) -> Any:

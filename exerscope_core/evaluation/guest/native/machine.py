@@ -38,15 +38,15 @@ def widen_stack() -> None:
 
 
 def _fact(real: Any, /, *arguments: Any, **keywords: Any) -> Any:
-    """A library may ask, as `logging` does for the process's number."""
-    if state.asker().is_program(*_PASSING_ON):
+    """Unknown to the program. A library gets the answer, as `logging` needs the process id."""
+    if state.initiator().is_program(*_PASSING_ON):
         state.need(outside_message(real))
     return real(*arguments, **keywords)
 
 
 def _account(real: Any, /, *arguments: Any, **keywords: Any) -> Any:
     """The list of users cannot be read here, which would pass for there being no such user."""
-    if state.has_started and not state.asker().is_importing:
+    if state.has_started and not state.initiator().is_importing:
         state.need(outside_message(real))
     return real(*arguments, **keywords)
 
@@ -54,7 +54,7 @@ def _account(real: Any, /, *arguments: Any, **keywords: Any) -> Any:
 def _home(real: Any, path: Any) -> Any:
     expanded = real(path)
     is_stand_in = expanded != os.fspath(path) and os.environ.get("HOME") == _HOME
-    is_asked = state.has_started and state.asker().is_program("pathlib", "posixpath", "ntpath")
+    is_asked = state.has_started and state.initiator().is_program("pathlib", "posixpath", "ntpath")
     if is_stand_in and is_asked:
         state.need("Where the home folder is depends on the machine.")
     return expanded

@@ -1,4 +1,4 @@
-"""The world in the project's own interpreter: all of it is real, so it has to be watched."""
+"""The sandbox in the project's own interpreter, where the system is real and is watched."""
 
 import atexit
 import builtins
@@ -15,7 +15,7 @@ from ....tracer.job import Job, Result
 from ....tracer.modules import Modules, Source
 from ....tracer.observer import Observer
 from ..outside.environment import watch_environment
-from ..sandbox import GuestWorld
+from ..sandbox import Sandbox
 from ..state import state
 from ..unknowns.exceptions import is_the_programs_own, message_of
 from ..variation.current_trial import variation
@@ -34,7 +34,7 @@ _REFUSED = re.compile(
 )
 
 
-class NativeWorld(GuestWorld):
+class NativeSandbox(Sandbox):
     watches_operands = True
 
     def __init__(self, job: Job, on_loaded: Callable[[], None]) -> None:
@@ -57,16 +57,16 @@ class NativeWorld(GuestWorld):
         self.take(job)
 
     def take(self, job: Job) -> None:
-        """Turn 0 is an ordinary run. The others have our sets, and each varies something."""
+        """Trial 0 is an ordinary run. The others have our sets, and each varies something."""
         self.job, self._began = job, process_time()
-        variation.turn = max(job["turn"] - 1, 0)
+        variation.trial = max(job["trial"] - 1, 0)
         variation.keeps_fixed_order = not job.get("any_order")
         self._clock.set(job["clock"])
-        self._threads.turn = job["turn"]
+        self._threads.trial = job["trial"]
 
     @contextmanager
     def unwatched(self) -> Iterator[None]:
-        """For the worker's own dealings with the system."""
+        """Turns the guards and the audit hook off, for the worker's own system calls."""
         modules, state.modules = state.modules, None
         try:
             yield
@@ -79,7 +79,7 @@ class NativeWorld(GuestWorld):
         self._importer.watch()
         super().attach(modules)
         self._files.reset()
-        if state.is_prepared:
+        if state.tracks_unknowns:
             vars(builtins)["__import__"] = self._importer
 
     def workspace_source(self, module: str, path: str) -> Source | None:
@@ -87,26 +87,26 @@ class NativeWorld(GuestWorld):
             return None
         self._files.note_read(path)
         text = self.job["buffers"].get(name, "")
-        if state.is_prepared and name not in self.job["buffers"]:
+        if state.tracks_unknowns and name not in self.job["buffers"]:
             with open(path, "rb") as file:
                 text = decode_source(file.read())
         return Source(name, module, text or ("\n" if name in self.job["buffers"] else ""), path)
 
     def begin_call(self, observer: Observer) -> None:
         self._entropy.begin_call()
-        if self.job["turn"] == 0:  # How much of the stack a real caller leaves is not known.
+        if self.job["trial"] == 0:  # How much of the stack a real caller leaves is not known.
             machine.widen_stack()
         if self.job["has_packages"] or self._has_varied_in_loading:
             self._operands.watch()
         for cause in variation.causes.values():
-            cause |= {"turns": min(cause["turns"], 2), "in_loading": self.job["preloads"]}
+            cause |= {"trials": min(cause["trials"], 2), "in_loading": self.job["preloads"]}
         super().begin_call(observer)
 
     def end_script(self) -> None:
         vars(threading)["_shutdown"]()
         atexit._run_exitfuncs()
 
-    def _varies(self, kind: str, turns: int, *, is_direct: bool) -> None:
+    def _varies(self, kind: str, trials: int, *, is_direct: bool) -> None:
         """The clock was read, or random numbers were drawn: by the program, or by a library."""
         mode = self.job["chance"]
         is_strict = mode == "outside" and state.has_started
@@ -114,18 +114,18 @@ class NativeWorld(GuestWorld):
             self._has_met_chance = True
             state.need(f"This depends on {'the clock' if kind == 'clock' else 'chance'}.")
         if state.has_started:
-            variation.note(kind, turns)
+            variation.note(kind, trials)
             self._operands.watch()
         else:
             self._has_varied_in_loading = True
 
-    def judge(self, error: BaseException) -> None:
-        super().judge(error)
+    def check_exception(self, error: BaseException) -> None:
+        super().check_exception(error)
         if is_the_programs_own(error):
             return
-        if isinstance(error, RecursionError) and state.is_prepared:
+        if isinstance(error, RecursionError) and state.tracks_unknowns:
             state.halt("The program went past the recursion limit.", "limit")
-        if _REFUSED.search(message_of(error)) and not (state.asker().is_set_up or state.stop):
+        if _REFUSED.search(message_of(error)) and not (state.initiator().is_set_up or state.abort):
             state.need("The program needs something outside, which is refused here.")
 
     def report_loading(self) -> Result:
@@ -135,16 +135,16 @@ class NativeWorld(GuestWorld):
         varies = self._has_varied_in_loading or "order" in variation.causes
         return {"watched": watched, "varies": varies}
 
-    def conclude(self, result: Result) -> Result:
+    def final_result(self, result: Result) -> Result:
         self._entropy.end_call()
         is_missing = result.get("error_class") == "builtins.ModuleNotFoundError"
         is_relative = "relative import" in (result.get("message") or "")
         if (is_missing or is_relative) and not state.has_started:
-            state.must_prepare |= not state.is_prepared
+            state.needs_unknowns |= not state.tracks_unknowns
         for cause in variation.causes.values():
-            cause["turns"] += 1
+            cause["trials"] += 1
         with self.unwatched():
-            return super().conclude(result) | {
+            return super().final_result(result) | {
                 "operands": self._operands.report(),
                 "gave_chance_to_package": self._has_met_chance and self._calls.has_passed_unknown,
                 "may_vary": self.may_vary,

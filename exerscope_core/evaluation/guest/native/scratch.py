@@ -10,7 +10,7 @@ _DESCRIPTORS = range(3, 64)
 
 
 class Scratch:
-    """It takes over the standard streams, for code that uses them by their numbers."""
+    """Points descriptors 0 to 2 at files, for code that uses them without `sys.stdout`."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder

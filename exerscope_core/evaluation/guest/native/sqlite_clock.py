@@ -1,4 +1,4 @@
-"""SQLite reads the clock in native code. Its date functions get the turn's time instead."""
+"""SQLite reads the clock in native code. Its date functions get the trial's time instead."""
 
 from collections.abc import Callable
 from functools import partial

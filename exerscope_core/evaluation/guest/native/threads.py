@@ -1,4 +1,4 @@
-"""Varies the timing of threads: late and reversed in one turn, at once in another."""
+"""Varies the timing of threads: late and reversed in one trial, at once in another."""
 
 import sys
 import threading
@@ -19,7 +19,7 @@ _MOST_DELAYED = 6
 
 class Threads:
     def __init__(self) -> None:
-        self.turn = 0
+        self.trial = 0
         self._entries, self._started = count(), count()
         guard_method(threading.Thread, "start", self._start)
 
@@ -29,12 +29,12 @@ class Threads:
             return
         variation.note("threads", 2)
         claims.note_opaque()  # The steps of a thread are not recorded.
-        if self.turn:
+        if self.trial:
             sys.setswitchinterval(1e-6)
-        if self.turn % 2:
+        if self.trial % 2:
             threading.settrace(self._delay)
         real(thread)
-        if self.turn == 2 and next(self._started) < _MOST_DELAYED:
+        if self.trial == 2 and next(self._started) < _MOST_DELAYED:
             thread.join(_HEAD_START)
 
     def _delay(self, frame: FrameType, _event: str, _argument: object) -> None:

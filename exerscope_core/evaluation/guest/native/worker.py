@@ -29,7 +29,7 @@ from ....tracer.job import (
 )
 from ....tracer.streams import MAX_OUTPUT_BYTES
 from ..instrument.every_program import Rewriter
-from .sandbox import NativeWorld
+from .sandbox import NativeSandbox
 from .scratch import Scratch
 
 
@@ -63,12 +63,12 @@ class _Worker:
     def __init__(self, job: Job, replies: IO[bytes]) -> None:
         self._replies = replies
         self._scratch = Scratch(job["scratch"])
-        self._world = NativeWorld(job, lambda: _send(replies, {"loaded": True}))
+        self._sandbox = NativeSandbox(job, lambda: _send(replies, {"loaded": True}))
         self._run: Run | None = None
         self._failure: Result | None = None
 
     def serve(self, requests: IO[bytes]) -> None:
-        job = self._world.job
+        job = self._sandbox.job
         if job["has_packages"]:
             site.main()
         else:
@@ -79,15 +79,17 @@ class _Worker:
         else:
             warm_up("trace")
             Rewriter(WARM_UP_CODE, None, watches_operands=True).visit(ast.parse(WARM_UP_CODE))
-        with self._world.unwatched():
+        with self._sandbox.unwatched():
             self._scratch.remember()
         # A copy would have none of the threads that loading started.
         is_reusable = bool(self._failure) or (CAN_FORK and threading.active_count() == 1)
-        if not job["prepared"]:  # Replacing an object under all of its names needs the collector.
+        if not job[
+            "tracks_unknowns"
+        ]:  # Replacing an object under all of its names needs the collector.
             gc.freeze()
-        _send(self._replies, {"reusable": is_reusable, **self._world.report_loading()})
+        _send(self._replies, {"reusable": is_reusable, **self._sandbox.report_loading()})
         for line in requests:
-            with self._world.unwatched():
+            with self._sandbox.unwatched():
                 is_restored = self._scratch.restore()
             if self._failure:
                 _send(self._replies, self._failure)
@@ -100,17 +102,19 @@ class _Worker:
                 return
 
     def _load(self, job: Job) -> None:
-        self._run = Run(job, self._world)
+        self._run = Run(job, self._sandbox)
         self._installed = self._run.installed()
         self._installed.__enter__()  # For the rest of this process's life.
         if job["stdin"] or job["call"] is None:
             self._scratch.give_input(job["stdin"])
         failure = self._run.load()
-        if failure or self._world.halted:
-            self._failure = self._world.conclude(failure or {"status": "crashed", "stdout": ""})
+        if failure or self._sandbox.halted:
+            self._failure = self._sandbox.final_result(
+                failure or {"status": "crashed", "stdout": ""}
+            )
 
     def _call_in_copy(self, job: Job) -> None:
-        with self._world.unwatched():
+        with self._sandbox.unwatched():
             generator: Any = vars(random)["_inst"]
             seeded = generator.getstate() if vars(generator).get("_is_seeded") else None
             pid = os.fork()
@@ -124,7 +128,7 @@ class _Worker:
 
     def _call(self, job: Job) -> None:
         pid = getpid()
-        self._world.take(job)
+        self._sandbox.take(job)
         if self._run is None:
             self._load(job)
         assert self._run
@@ -134,9 +138,9 @@ class _Worker:
 
     def _result(self, run: Run, job: Job) -> Result:
         result = run.call(job, self._scratch.drop_output)
-        with self._world.unwatched(), suppress(OSError):
+        with self._sandbox.unwatched(), suppress(OSError):
             written = self._scratch.output(MAX_OUTPUT_BYTES + 1)
             result["stdout"] = written.decode(errors="replace") + result["stdout"]
             if len(written) > MAX_OUTPUT_BYTES:
                 result |= too_much_output() | {"output": None}
-        return self._world.conclude(result)
+        return self._sandbox.final_result(result)

@@ -135,14 +135,14 @@ def known_of(name: str) -> Known:
 
 
 def is_callable_object(function: object) -> bool:
-    """As opposed to a function, a method or a class. It may have a state of its own."""
+    """Whether it is an instance with `__call__`, which unlike a function may have state."""
     kind = type(function)
     is_function = kind.__module__ in ("builtins", "functools") or issubclass(kind, Guard)
     return not (is_function or issubclass(kind, type)) and hasattr(kind, "__weakref__")
 
 
 def qualified_name(function: Any) -> str:
-    """Of a function that exists here, by where it was defined and not by how it was reached."""
+    """The name of a real function, by where it was defined and not by how it was reached."""
     if is_callable_object(function):
         kind = type(function)
         return f"{kind.__module__}.{kind.__qualname__}.__call__"

@@ -1,4 +1,4 @@
-"""The program's functions in the hands of outside code: as arguments, or under a decorator."""
+"""Accounts for outside code that gets the program's functions, as arguments or to decorate."""
 
 from functools import partial, wraps
 from opcode import opmap
@@ -6,7 +6,7 @@ from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 from ..state import Need, state
-from ..unknowns.assumption_log import ledger
+from ..unknowns.assumption_log import log
 from ..unknowns.replacing import can_change
 from ..unknowns.trace_claims import claims
 from ..unknowns.value import Origin, is_unknown, origin_of
@@ -16,17 +16,17 @@ _calling_back: set[str] = set()
 """Outside modules and classes that hold a function which changes the program's globals."""
 
 
-def hand_out(to: Origin, function: Any) -> None:
+def pass_callback(to: Origin, function: Any) -> None:
     """Outside code gets one of the program's functions, and may call it now or later."""
     code = code_of(function)
     if code and not state.is_loading:
         if claims.enters(code) or not claims.purity.function(code.co_name):
             state.halt(to.need)
     else:
-        keep(to, function)
+        store_callback(to, function)
 
 
-def keep(holder: Origin, function: Any) -> None:
+def store_callback(holder: Origin, function: Any) -> None:
     if type(function) is FunctionType:
         code, names = function.__code__, function.__globals__
         rebinds = opmap["STORE_GLOBAL"] in code.co_code[::2]
@@ -35,7 +35,7 @@ def keep(holder: Origin, function: Any) -> None:
             _calling_back.add(_root(holder))
 
 
-def allow_for_calling(call: Origin) -> None:
+def check_stored_callbacks(call: Origin) -> None:
     if _root(call) in _calling_back and not state.is_loading:
         message = f"`{call.shown}` may call the program's own code, in ways that are not known."
         state.need(Need(message, *state.place(), call.shown))
@@ -52,23 +52,23 @@ def usable_decorator(text: str, decorator: Any) -> Any:
 
 
 def _undecorated(decorator: Origin, need: Need, function: Any) -> Any:
-    keep(decorator, function)
+    store_callback(decorator, function)
     if type(function) is not FunctionType:
         state.need(need)
 
     @wraps(function)
     def call(*args: Any, **keywords: Any) -> Any:
         if not claims.enters(code_of(function) or function.__code__):
-            state.guessed((need,))
+            state.guess_or_abort((need,))
         place = (need.file, need.line)
-        ledger.assume(need.expression or "", "lambda f: f", "model", decorator, place)
+        log.assume(need.expression or "", "lambda f: f", "model", decorator, place)
         return function(*args, **keywords)
 
     return call
 
 
 def code_of(function: Any) -> CodeType | None:
-    """Of the program's function behind any wrappers."""
+    """The code of the program's function behind any wrappers, or `None` for anything else."""
     for _ in range(10):
         kind = type(function)
         if kind is FunctionType and state.is_program(function.__code__):

@@ -10,27 +10,27 @@ from typing import Any
 from ....tracer.job import traceback_entries
 from ..instrument.for_unknowns import Site
 from ..instrument.purity import READING_THE_STACK
-from ..state import OUR_PACKAGE, Need, Stop, is_installed, module_of, state
-from ..unknowns.assumption_log import ledger
+from ..state import OUR_PACKAGE, Abort, Need, is_installed, module_of, state
+from ..unknowns.assumption_log import log
 from ..unknowns.exceptions import class_name, foreign_class
 from ..unknowns.given import GivenValues
-from ..unknowns.replacing import can_change, forget, forget_written, replace
+from ..unknowns.replacing import can_change, make_unknown, make_written_unknown, replace
 from ..unknowns.trace_claims import NOTHING, claims, codes_in
 from ..unknowns.value import (
     Origin,
     Unknown,
     first_unknown,
-    follow,
     holds_unknown,
     is_program_object,
     is_unknown,
     needed,
     needs_in,
     origin_of,
+    part_of,
     text_of,
 )
 from .call_effects import Known, is_callable_object, known_of, qualified_name
-from .callbacks import allow_for_calling, code_of, hand_out
+from .callbacks import check_stored_callbacks, code_of, pass_callback
 
 
 class PendingCall:
@@ -60,9 +60,9 @@ class PendingCall:
 class OutsideCalls:
     def __init__(self, given: GivenValues) -> None:
         self.sites: list[Site] = []
-        self.judge: Callable[[BaseException], None] = lambda error: None
-        """Stops if an exception is the engine's doing, and not the program's."""
-        self.unsettled: dict[str, Need] = {}
+        self.check_exception: Callable[[BaseException], None] = lambda error: None
+        """Aborts if the engine caused an exception, and not the program."""
+        self.tainted_packages: dict[str, Need] = {}
         """Installed packages whose state, such as a database, a computation may have changed."""
         self.has_passed_unknown = False
         """Whether an unknown value went to an installed package."""
@@ -72,8 +72,8 @@ class OutsideCalls:
     def callee(self, number: int, function: Any) -> Any:
         """What to call in place of `function`."""
         site = self.sites[number]
-        if state.stop:
-            raise state.stop
+        if state.abort:
+            raise state.abort
         if is_unknown(function):
             return partial(self._call_unknown, site, function)
         if not callable(function):
@@ -101,7 +101,7 @@ class OutsideCalls:
             return NOTHING
         is_outside = Known.REACHES_OUTSIDE in call.known and Known.NEVER_FAILS not in call.known
         if is_outside or site.use == "dropped":
-            ledger.note_effect(call.spellings[0])
+            log.note_effect(call.spellings[0])
         unknown = Unknown(Origin(call.spellings, needed(call.spellings[0])))
         value = self._given.users(key, unknown, is_dropped=site.use == "dropped")
         return io.StringIO(value) if site.name == "open" and type(value) is str else value
@@ -110,9 +110,11 @@ class OutsideCalls:
         if (value := self._users_value(site, function, args, keywords)) is not NOTHING:
             return value
         arguments = (*args, *keywords.values())
-        stop, mark = None, ledger.mark()
-        if self.unsettled and (need := self.unsettled.get(_package(qualified_name(function)))):
-            stop = Stop(need, final=False)
+        abort, mark = None, log.mark()
+        if self.tainted_packages and (
+            need := self.tainted_packages.get(_package(qualified_name(function)))
+        ):
+            abort = Abort(need, final=False)
         elif not any(map(is_unknown, arguments)) or _stores(function):
             try:
                 try:
@@ -120,24 +122,24 @@ class OutsideCalls:
                 except Exception as error:
                     if codes_in(error):
                         raise
-                    if state.stop is None and not _may_be_ours(error, arguments):
-                        self.judge(error)
+                    if state.abort is None and not _may_be_ours(error, arguments):
+                        self.check_exception(error)
                         raise
                 else:
-                    if state.stop is None:
+                    if state.abort is None:
                         return value
-                if state.stop:  # The library caught it, and went on as if that had failed.
-                    raise state.stop
-            except Stop as caught:
+                if state.abort:  # The library caught it, and went on as if that had failed.
+                    raise state.abort
+            except Abort as caught:
                 if codes_in(caught):
                     raise
-                state.resume(stop := caught)
-                ledger.drop_variables(mark)
-        return self._not_finished(PendingCall(site, function, args, keywords), stop)
+                state.resume(abort := caught)
+                log.drop_variables(mark)
+        return self._not_finished(PendingCall(site, function, args, keywords), abort)
 
-    def _not_finished(self, call: PendingCall, stop: Stop | None) -> Any:
-        """A real function took an unknown value, or was stopped on its way to the world."""
-        need, source = stop and stop.need, first_unknown(call.arguments)
+    def _not_finished(self, call: PendingCall, abort: Abort | None) -> Any:
+        """The result of a real function that got an unknown value, or that needed the outside."""
+        need, source = abort and abort.need, first_unknown(call.arguments)
         is_computation = bool(need.expression) if need else source is not None
         origin = Origin(call.spellings, needed(call.spellings[0]))
         if is_computation:
@@ -146,45 +148,45 @@ class OutsideCalls:
             if source is not None:
                 origin.parent = origin_of(source)
                 origin.first_call = origin.parent.first_call
-        self._forget_what_it_changes(call, origin, stop)
+        self._make_changed_unknown(call, origin, abort)
         if is_computation and is_installed(call.name):
             self.has_passed_unknown = True
             is_method = getattr(call.function, "__self__", None) is not None
             if call.site.use == "dropped" or is_method:
-                self.unsettled.setdefault(_package(call.name), origin.need)
+                self.tainted_packages.setdefault(_package(call.name), origin.need)
         is_outside = not is_computation or Known.REACHES_OUTSIDE in call.known
         is_outside |= is_installed(call.name) and call.site.use == "dropped"
         return self._not_made(call, Unknown(origin), is_outside=is_outside)
 
-    def _forget_what_it_changes(self, call: PendingCall, origin: Origin, stop: Stop | None) -> None:
+    def _make_changed_unknown(self, call: PendingCall, origin: Origin, abort: Abort | None) -> None:
         receiver = getattr(call.function, "__self__", None)
         if hasattr(receiver, "getrandbits") and not isinstance(receiver, type):
             vars(receiver).pop("_is_seeded", None)
         if origin.is_derived:
             only_streams = bool(call.known & (Known.ONLY_READS | Known.REACHES_OUTSIDE))
-            holders = [receiver, *_objects_at_work(stop)]
+            holders = [receiver, *_objects_at_work(abort)]
             if Known.ONLY_READS not in call.known or call.site.use == "dropped":
                 holders += call.arguments
-            forget_written(holders, origin.need, only_streams=only_streams)
+            make_written_unknown(holders, origin.need, only_streams=only_streams)
         else:  # A `ZipFile` that needs the clock would have written to its `BytesIO`.
-            forget_written([receiver], origin.need, only_streams=True)
+            make_written_unknown([receiver], origin.need, only_streams=True)
         if Known.ONLY_READS in call.known:
             return
         if origin.is_derived and is_callable_object(call.function):
             replace(call.function, Unknown(Origin(origin.spellings, origin.need, is_derived=True)))
         if can_change(receiver) and not isinstance(receiver, ModuleType):
-            forget(receiver, origin.need, call.site.callee.rpartition(".")[0], depth=0)
+            make_unknown(receiver, origin.need, call.site.callee.rpartition(".")[0], depth=0)
         is_stored = issubclass(type(receiver), list | dict | set)
         changes = origin.is_derived and not is_stored and Known.REACHES_OUTSIDE not in call.known
         if changes or Known.CHANGES_ARGUMENTS in call.known:
             for argument, name in call.named_arguments():
-                forget(argument, _changed(name, origin), name)
+                make_unknown(argument, _changed(name, origin), name)
 
     def _call_unknown(self, site: Site, function: Unknown, /, *args: Any, **keywords: Any) -> Any:
         if site.use == "raised" and class_name(function)[:1].isupper():
             return foreign_class(class_name(function))()
         call, before = PendingCall(site, function, args, keywords), origin_of(function)
-        result = follow(function, call.listed, site.text.removeprefix(site.callee))
+        result = part_of(function, call.listed, site.text.removeprefix(site.callee))
         origin = origin_of(result)
         if before.is_name and site.callee.replace(".", "_").isidentifier():
             origin.spellings = (site.callee + call.listed, origin.spellings[1], site.text)
@@ -203,34 +205,34 @@ class OutsideCalls:
         if not origin.never_fails:
             origin.first_call = origin.first_call or origin
             if is_outside:
-                ledger.note_effect(origin.shown)
+                log.note_effect(origin.shown)
         if not self._given.keys.find([*texts, *origin.spellings]):
-            self._allow_for(call, origin)
+            self._account_for_effects(call, origin)
         if not origin.never_fails:
-            ledger.suppose(_condition(call, origin), "call", origin)
+            log.suppose(_condition(call, origin), "call", origin)
         may_raise, is_dropped = Known.STORES not in call.known, site.use == "dropped"
         return self._given.resolve(result, *texts, may_raise=may_raise, is_dropped=is_dropped)
 
-    def _allow_for(self, call: PendingCall, origin: Origin) -> None:
-        """Allows for what the call is sure to do to the program, beside giving it a value."""
+    def _account_for_effects(self, call: PendingCall, origin: Origin) -> None:
+        """Accounts for what a call that was not made would print, call back or use up."""
         target = call.keywords.get("file", sys.stdout)
         if Known.PRINTS in call.known and target is sys.stdout and not state.is_loading:
-            state.guessed(origin.needs)
+            state.guess_or_abort(origin.needs)
         if call.site.use == "dropped":
-            allow_for_calling(origin)
+            check_stored_callbacks(origin)
         for argument, name in call.named_arguments():
             if argument is print:
                 state.halt(origin.need)
             elif code_of(argument):
-                hand_out(origin, argument)
+                pass_callback(origin, argument)
             elif type(argument) is BuiltinMethodType and can_change(argument.__self__):
                 if Known.ONLY_READS not in known_of(qualified_name(argument)):
                     owner = name.rpartition(".")[0]
-                    forget(argument.__self__, _changed(name, origin), owner, depth=0)
+                    make_unknown(argument.__self__, _changed(name, origin), owner, depth=0)
             elif argument is sys.stdout and state.is_loading:
                 continue
             elif _is_used_up(argument) or (can_change(argument) and self._has_new_value(name)):
-                forget(argument, _changed(name, origin), name)
+                make_unknown(argument, _changed(name, origin), name)
 
     def _has_new_value(self, name: str) -> bool:
         """Whether the user or the trace says what the argument is after the call."""
@@ -275,9 +277,9 @@ def _stores(function: Any) -> bool:
     return is_error or Known.STORES in known_of(qualified_name(function))
 
 
-def _objects_at_work(stop: Stop | None) -> Iterator[object]:
-    """Those whose methods a stop has cut short, such as the handler of a log record."""
-    for entry in traceback_entries(stop) if stop else ():
+def _objects_at_work(abort: Abort | None) -> Iterator[object]:
+    """The objects whose methods an abort has cut short, such as a log record's handler."""
+    for entry in traceback_entries(abort) if abort else ():
         if not module_of(entry.tb_frame).startswith(OUR_PACKAGE):
             yield entry.tb_frame.f_locals.get("self")
 

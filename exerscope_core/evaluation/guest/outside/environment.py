@@ -7,7 +7,7 @@ from sys import _getframe
 from typing import Any
 
 from ..state import is_installed, module_of, stack, state
-from ..unknowns.assumption_log import ledger
+from ..unknowns.assumption_log import log
 from ..unknowns.value import named, origin_of
 
 _ENVIRON: Any = type(os.environ)
@@ -15,20 +15,20 @@ _PASSING_ON = ("os", "collections", "_collections_abc", "posixpath", "pathlib", 
 
 
 def watch_environment(given: Mapping[str, str] | None, known: set[str]) -> None:
-    """`known` has the names for which this process's environment is as the user's."""
+    """`known` has the variables that are set or unset here just as in the user's environment."""
     if given is not None:
         os.environ.update(given)
         return
 
     def unset(name: str) -> None:
-        asker = state.asker()
-        if asker.is_importing or asker.is_set_up or state.modules is None:
+        initiator = state.initiator()
+        if initiator.is_importing or initiator.is_set_up or state.modules is None:
             return
-        if state.has_started and asker.is_program(*_PASSING_ON):
+        if state.has_started and initiator.is_program(*_PASSING_ON):
             state.need(f"Whether {name} is set is not known.")
-        if name.startswith("PYTHON") and not asker.is_program(*_PASSING_ON):
+        if name.startswith("PYTHON") and not initiator.is_program(*_PASSING_ON):
             return  # It is a setting of the interpreter, and not of the project.
-        ledger.suppose(f"{name} is unset", "setting" if _is_packages_own(name) else "environment")
+        log.suppose(f"{name} is unset", "setting" if _is_packages_own(name) else "environment")
 
     class _WatchedEnviron(_ENVIRON):  # type: ignore[misc]
         def __getitem__(self, name: str) -> Any:
@@ -40,7 +40,7 @@ def watch_environment(given: Mapping[str, str] | None, known: set[str]) -> None:
                 if state.is_program(_getframe(1).f_code):
                     origin = origin_of(value := named(f"os.environ[{name!r}]"))
                     origin.first_call = origin
-                    ledger.suppose(f"{origin.shown} succeeds", "call", origin)
+                    log.suppose(f"{origin.shown} succeeds", "call", origin)
                     return state.on_unknown(value, may_raise=True)
                 unset(name)
                 raise

@@ -1,4 +1,4 @@
-"""Puts a function of ours in the place of one through which Python reaches the world."""
+"""Patches the functions through which Python reaches the outside world, to intercept calls."""
 
 import gc
 import sys
@@ -30,7 +30,7 @@ class Guard:
         return repr(self._real)
 
     def __reduce__(self) -> str:
-        """A copy is the guard itself."""
+        """Makes `copy` give back the guard itself, as it does a function."""
         return str(self._real.__name__)
 
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from ..instrument.purity import CHANGING, Purity, called_name, called_names, changed_roots
 from ..state import Need, state
-from ..unknowns.assumption_log import ledger
-from ..unknowns.replacing import data_of, forget, forget_attributes, is_programs_class
+from ..unknowns.assumption_log import log
+from ..unknowns.replacing import data_of, is_programs_class, make_attributes_unknown, make_unknown
 from ..unknowns.value import named, origin_of
 
 EVERY = "*"
@@ -16,7 +16,7 @@ _REACH_GLOBALS = frozenset({"globals", "locals", "vars", "exec"})
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
-class Stakes(NamedTuple):
+class PossibleChanges(NamedTuple):
     bound: tuple[str, ...]
     """In the statement's own module. `EVERY` stands for all of its variables."""
     changed: tuple[str, ...] = ()
@@ -27,10 +27,10 @@ class Stakes(NamedTuple):
     """Of any class. `EVERY` stands for all data of the classes in `changed`."""
 
 
-def stakes_of(statement: ast.stmt, purity: Purity) -> Stakes:
+def possible_changes(statement: ast.stmt, purity: Purity) -> PossibleChanges:
     bound = set(_bound_names(statement))
     if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        return Stakes(tuple(bound))
+        return PossibleChanges(tuple(bound))
     callees = purity.reached(statement)
     parts = [part for node in (statement, *callees) for part in ast.walk(node)]
     changed = {*changed_roots(statement), *_handed_over(statement)}
@@ -40,38 +40,40 @@ def stakes_of(statement: ast.stmt, purity: Purity) -> Stakes:
         bound.add(EVERY)
     rebound = {name for part in parts if isinstance(part, ast.Global) for name in part.names}
     attributes = {name for part in parts for name in _changed_attributes(part)}
-    return Stakes(*map(tuple, (bound, changed, rebound, attributes)))
+    return PossibleChanges(*map(tuple, (bound, changed, rebound, attributes)))
 
 
-def lose(stakes: Stakes, namespace: dict[str, Any], need: Need) -> None:
+def abandon(changes: PossibleChanges, namespace: dict[str, Any], need: Need) -> None:
     """Makes it all unknown. `namespace` is that of the statement's module."""
     assert state.modules
     modules = [vars(sys.modules[name]) for name in state.modules.names if name in sys.modules]
     for variables in modules:
         for name, value in list(variables.items()):
             if is_programs_class(value):
-                at_stake = _attributes_at_stake(value, stakes, is_named=name in stakes.changed)
-                forget_attributes(value, at_stake, need)
-            elif name in stakes.changed:
-                forget(value, need, name)
-        for name in variables.keys() & stakes.rebound:
+                changeable = _changeable_attributes(
+                    value, changes, is_named=name in changes.changed
+                )
+                make_attributes_unknown(value, changeable, need)
+            elif name in changes.changed:
+                make_unknown(value, need, name)
+        for name in variables.keys() & changes.rebound:
             variables[name] = named(name)
-    bound = set(stakes.bound) - {EVERY}
-    if EVERY in stakes.bound:
+    bound = set(changes.bound) - {EVERY}
+    if EVERY in changes.bound:
         bound |= data_of(sys.modules[namespace["__name__"]])
     file, line = state.place()
     where = f"line {line}" + (f" of {file}" if file else "") if line else "a part of the set-up"
-    ledger.suppose(f"{where}, which could not be loaded, changes nothing else", "loading")
+    log.suppose(f"{where}, which could not be loaded, changes nothing else", "loading")
     for name in bound:
         namespace[name] = unknown = named(name)
         origin = origin_of(unknown)
         origin.need = origin.need._replace(message=f"`{name}` is not known. {need.message}")
 
 
-def _attributes_at_stake(kind: type, stakes: Stakes, *, is_named: bool) -> set[str]:
-    if is_named and EVERY in stakes.attributes:
+def _changeable_attributes(kind: type, changes: PossibleChanges, *, is_named: bool) -> set[str]:
+    if is_named and EVERY in changes.attributes:
         return data_of(kind)
-    return data_of(kind).intersection(stakes.attributes)
+    return data_of(kind).intersection(changes.attributes)
 
 
 def _bound_names(node: ast.AST) -> Iterator[str]:

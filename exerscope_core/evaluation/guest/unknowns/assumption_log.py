@@ -1,4 +1,4 @@
-"""What a result rests on: given values, conditions, calls that were not made, and open doubts."""
+"""Records what a result rests on: given values, conditions, and calls that were not made."""
 
 from typing import Any, NamedTuple
 
@@ -9,22 +9,22 @@ _MAX_LISTED = 200
 _VARIABLES = ("environment", "setting")
 
 
-class Doubt(NamedTuple):
-    """Evaluation went on as if a call had succeeded, where the program expects that it may not."""
+class PossibleFailure(NamedTuple):
+    """A call that was not made, inside a `try`. It leaves the result undecided until given."""
 
     first_call: Origin
     need: Need
     events: int
-    """How many there were by then."""
+    """How many events had been recorded before it. Only those can be relied on."""
     is_claimed: bool
     """A trace went on in the same way, which makes it the model's assumption."""
     in_loading: bool = False
 
 
-class Ledger:
+class AssumptionLog:
     def __init__(self) -> None:
         self.effects: list[dict[str, Any]] = []
-        self.doubts: dict[tuple[Origin, bool], Doubt] = {}
+        self.failures: dict[tuple[Origin, bool], PossibleFailure] = {}
         self.missing_modules: list[str] = []
         self._assumptions: dict[tuple[Any, ...], None] = {}
         self._conditions: dict[tuple[Any, ...], list[Origin | None]] = {}
@@ -38,7 +38,7 @@ class Ledger:
         place: tuple[str | None, int | None] | None = None,
     ) -> None:
         while about:  # A value for `connect().rows` implies that `connect()` returned.
-            about.is_vouched_for = True
+            about.is_given = True
             about = about.parent
         file, line = place or state.place()
         self._assumptions[file, line or 1, expression, value, source] = None
@@ -60,7 +60,7 @@ class Ledger:
         return len(self._conditions)
 
     def drop_variables(self, since: int) -> None:
-        """Those that a library read in a call which was then not made do not matter."""
+        """Drops the conditions on variables that a library read in a call that was then aborted."""
         for key in [key for key in list(self._conditions)[since:] if key[-1] in _VARIABLES]:
             del self._conditions[key]
 
@@ -69,19 +69,23 @@ class Ledger:
         if not state.is_loading and len(self.effects) < _MAX_LISTED:
             self.effects.append({"file": file, "line": line or 1, "call": call})
 
-    def doubt(self, doubt: Doubt) -> None:
-        self.doubts.setdefault((doubt.first_call, doubt.is_claimed), doubt)
+    def note_failure(self, failure: PossibleFailure) -> None:
+        self.failures.setdefault((failure.first_call, failure.is_claimed), failure)
 
-    def take_on_trust(self, origin: Origin, events: int) -> None:
+    def assume_returned(self, origin: Origin, events: int) -> None:
         """The trace says that a call returns, which evaluation could not follow to its end."""
         origin.first_call = origin
-        self.doubt(Doubt(origin, Need("", *state.place(), origin.shown), events, is_claimed=True))
+        self.note_failure(
+            PossibleFailure(origin, Need("", *state.place(), origin.shown), events, is_claimed=True)
+        )
 
-    def drop_doubts_of_loading(self) -> None:
-        self.doubts = {key: doubt for key, doubt in self.doubts.items() if not doubt.in_loading}
+    def drop_failures_of_loading(self) -> None:
+        self.failures = {
+            key: failure for key, failure in self.failures.items() if not failure.in_loading
+        }
 
     def assumptions(self) -> list[dict[str, Any]]:
-        claimed = [doubt.need for doubt in self.open_doubts() if doubt.is_claimed]
+        claimed = [failure.need for failure in self.possible_failures() if failure.is_claimed]
         succeeded = [(n.file, n.line or 1, n.expression, "...", "model") for n in claimed]
         fields = ("file", "line", "expression", "value", "source")
         return [dict(zip(fields, row, strict=True)) for row in (*self._assumptions, *succeeded)]
@@ -90,7 +94,7 @@ class Ledger:
         """The calls come first, since they are the likeliest to fail."""
         standing: dict[str, dict[str, Any]] = {}
         for (text, file, line, kind), origins in self._conditions.items():
-            if not all(origin and origin.is_vouched_for for origin in origins):
+            if not all(origin and origin.is_given for origin in origins):
                 standing.setdefault(text, {"text": text, "file": file, "line": line, "kind": kind})
         is_covered = any(one["kind"] in ("call", "loading") for one in standing.values())
         listed = [
@@ -100,8 +104,8 @@ class Ledger:
         ]
         return sorted(listed, key=lambda one: one["kind"] != "call")[:_MAX_LISTED]
 
-    def open_doubts(self) -> list[Doubt]:
-        return [doubt for doubt in self.doubts.values() if not doubt.first_call.is_vouched_for]
+    def possible_failures(self) -> list[PossibleFailure]:
+        return [failure for failure in self.failures.values() if not failure.first_call.is_given]
 
 
-ledger = Ledger()
+log = AssumptionLog()

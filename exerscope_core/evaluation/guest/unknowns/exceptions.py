@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from ....tracer.job import traceback_entries
-from ..state import Stop, state
+from ..state import Abort, state
 from .value import force, is_unknown, origin_of
 
 
@@ -30,7 +30,7 @@ def foreign_class(name: str) -> type[BaseException]:
 
 
 def exception_named(name: str) -> BaseException:
-    """Of a loaded class with this name if there is just one, as `Forbidden` in a Flask project."""
+    """An instance of the one loaded exception class with this name, or else of a stand-in."""
     kinds: list[type[BaseException]] = [Exception]
     for kind in kinds:
         kinds += type.__subclasses__(kind)
@@ -67,20 +67,20 @@ def raisable(value: Any) -> Any:
 
 
 def catches(wanted: Any) -> Any:
-    """The classes of an `except` clause. None of them catches evaluation's own stop."""
-    if state.stop:
-        raise state.stop
+    """The classes of an `except` clause. None of them may catch our `Abort`."""
+    if state.abort:
+        raise state.abort
     listed = wanted if type(wanted) is tuple else (wanted,)
     kinds = tuple(foreign_class(class_name(k)) if is_unknown(k) else k for k in listed)
     error = sys.exc_info()[1]
     is_open = issubclass(type(error), _Foreign) and vars(error).get("__given__") != "model"
-    if is_open and not isinstance(error, (*kinds, Stop)):
+    if is_open and not isinstance(error, (*kinds, Abort)):
         state.need(f"Which handlers catch a {type(error).__name__} is not known.")
     return kinds
 
 
 def claimed_exception(text: str, namespace: dict[str, Any]) -> BaseException:
-    """For a name in a trace. Its text differs by turn, so no result rests on it."""
+    """The exception that a trace says was raised. Its message is a placeholder."""
     name = text.partition("(")[0].partition(":")[0].strip().rpartition(".")[2]
     places = [namespace, vars(builtins)]
     for value in namespace.values():

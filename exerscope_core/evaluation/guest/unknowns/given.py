@@ -6,7 +6,7 @@ from typing import Any
 
 from ..state import Need, state
 from .assume_keys import Keys
-from .assumption_log import Doubt, ledger
+from .assumption_log import PossibleFailure, log
 from .exceptions import class_name, exception_named
 from .literals import NoValue, users_value
 from .replacing import replace
@@ -22,7 +22,7 @@ class GivenValues:
         self.guarded_lines: dict[str, set[int]] = {}
         """By path: where the program is ready to catch an exception."""
         self.exception_names: set[str] = set()
-        """Those that the program raises or catches."""
+        """The names of the exception classes that the program catches."""
         self.members: dict[int, object] = {}
         """Given attributes of unknown objects, by their `id`."""
 
@@ -44,11 +44,11 @@ class GivenValues:
             self.members[id(known[member[1]])] = known[member[1]]
             return known[member[1]]
         if may_raise:
-            self._allow_for_failure(origin)
+            self._note_possible_failure(origin)
         return unknown
 
     def given(self, key: str, value: Any) -> Any:
-        """For an expression that the user fixed. A variable is fixed only if it is unknown."""
+        """The user's value for an expression. A variable takes it only if it is unknown."""
         if not is_unknown(value):
             return value if key.isidentifier() else self.users(key, None)
         new = self.users(key, value)
@@ -59,7 +59,7 @@ class GivenValues:
     def users(self, key: str, unknown: Unknown | None, *, is_dropped: bool = False) -> Any:
         text = self.keys.values[key]
         origin = origin_of(unknown) if unknown is not None else None
-        ledger.assume(key, text, "user", origin)
+        log.assume(key, text, "user", origin)
         frames = [frame.f_globals for frame in state.frames()]
         try:
             value = users_value(text, {k: v for names in frames[::-1] for k, v in names.items()})
@@ -82,21 +82,21 @@ class GivenValues:
     def missing_module(self, module: Unknown) -> None:
         origin = origin_of(module)
         name = origin.shown
-        ledger.missing_modules.append(name.partition(".")[0])
+        log.missing_modules.append(name.partition(".")[0])
         if key := self.keys.find([name]):
             self.users(key, module)
             return
-        ledger.suppose(f"importing {name} changes nothing", "loading")
+        log.suppose(f"importing {name} changes nothing", "loading")
         claims.answer(module, (), None, may_raise=True)
         message = f"Whether `{name}` can be imported is not known."
         origin = Origin(origin.spellings, Need(message, *state.place(), name))
         origin.first_call = origin
-        self._allow_for_failure(origin)
+        self._note_possible_failure(origin)
 
     def is_guarded(self, frame: FrameType) -> bool:
         return frame.f_lineno in self.guarded_lines.get(frame.f_code.co_filename, ())
 
-    def _allow_for_failure(self, origin: Origin) -> None:
+    def _note_possible_failure(self, origin: Origin) -> None:
         """Where the program would handle a failure, it matters whether there is one."""
         first_call = None if origin.never_fails else origin.first_call
         is_guarded, listed = False, None
@@ -106,7 +106,7 @@ class GivenValues:
                 break
             if listed is None and (listed := claims.of_frame(frame)) and listed[1]["raised"]:
                 state.need(origin.need)  # The trace has the exception come out of a callee.
-        if first_call is None or not is_guarded or (first_call.is_vouched_for and not listed):
+        if first_call is None or not is_guarded or (first_call.is_given and not listed):
             return
         message = f"Whether `{origin.shown}` succeeds depends on the outside world."
         need = Need(message, *state.place(), origin.shown)
@@ -114,4 +114,4 @@ class GivenValues:
         recorder = claims.recorder
         events = len(recorder.events) if recorder else 0
         is_claimed = claims.current() is not None
-        ledger.doubt(Doubt(first_call, need, events, is_claimed, state.is_loading))
+        log.note_failure(PossibleFailure(first_call, need, events, is_claimed, state.is_loading))

@@ -36,19 +36,19 @@ def can_change(value: object) -> bool:
     return str(kind.__module__).partition(".")[0] not in _UNCHANGING
 
 
-def forget(value: object, need: Need, name: str, depth: int = _MAX_DEPTH) -> None:
+def make_unknown(value: object, need: Need, name: str, depth: int = _MAX_DEPTH) -> None:
     """From now on the program has an unknown value wherever it had this one."""
     if value is sys.stdout or value is sys.stdin:
         state.halt(need)
     if is_programs_module(value):
-        forget_attributes(value, data_of(value), need)
+        make_attributes_unknown(value, data_of(value), need)
         return
     if depth:
         for part in parts_of(value, _MAX_PARTS):
-            forget(part, need, name, depth - 1)
+            make_unknown(part, need, name, depth - 1)
     if type(value) is GeneratorType and value.gi_frame and depth:
         for part in list(value.gi_frame.f_locals.values()):
-            forget(part, need, name, depth - 1)
+            make_unknown(part, need, name, depth - 1)
     if not can_change(value):
         return
     origin = Origin((name, name, name), need, is_derived=True, replaces=True)
@@ -59,8 +59,8 @@ def forget(value: object, need: Need, name: str, depth: int = _MAX_DEPTH) -> Non
         replace(value, Unknown(origin))
 
 
-def forget_written(holders: Iterable[object], need: Need, *, only_streams: bool) -> None:
-    """Forgets what a library's objects write to, as a `csv.writer` does to its `StringIO`."""
+def make_written_unknown(holders: Iterable[object], need: Need, *, only_streams: bool) -> None:
+    """Makes unknown what a library's objects write to, such as a `csv.writer`'s `StringIO`."""
     variables = {
         id(value): name
         for frame in state.frames()
@@ -77,7 +77,7 @@ def forget_written(holders: Iterable[object], need: Need, *, only_streams: bool)
         is_output = value is sys.stdout and not state.is_loading
         is_stream = is_output or type(value) in (io.StringIO, io.BytesIO)
         if is_stream or (key in variables and type(value) in _CONTAINERS and not only_streams):
-            forget(value, need, variables.get(key, "the stream"), depth=0)
+            make_unknown(value, need, variables.get(key, "the stream"), depth=0)
 
 
 def _may_hold(value: object) -> bool:
@@ -113,12 +113,12 @@ def _is_code(kind: type) -> bool:
     return kind is Unknown or issubclass(kind, ModuleType) or bool(_OF_CODE.intersection(dir(kind)))
 
 
-def forget_attributes(owner: object, names: Iterable[str], need: Need) -> None:
-    """Of a module or a class."""
+def make_attributes_unknown(owner: object, names: Iterable[str], need: Need) -> None:
+    """Makes these attributes of a module or a class unknown."""
     for name in names:
         old = vars(owner).get(name)
         setattr(owner, name, Unknown(Origin((name, name, name), need, is_derived=True)))
-        forget(old, need, name)
+        make_unknown(old, need, name)
 
 
 def replace(old: object, new: object) -> None:

@@ -1,4 +1,4 @@
-"""Goes on from what a trace claims, where evaluation cannot know. Each use is an assumption."""
+"""Takes values from a model's trace where evaluation cannot know. Each use is an assumption."""
 
 import re
 from collections import Counter
@@ -11,21 +11,21 @@ from ....tracer.job import traceback_entries
 from ....tracer.objects import attributes
 from ....tracer.recorder import FrameTracer, Recorder
 from ..instrument.purity import Purity
-from ..state import Stop, state
+from ..state import Abort, state
 from .assume_keys import plain
-from .assumption_log import ledger
+from .assumption_log import log
 from .exceptions import claimed_exception
 from .literals import NoValue, claimed_value
 from .replacing import replace, set_local
 from .value import (
     Origin,
     Unknown,
-    follow,
     force,
     holds_unknown,
     is_program_object,
     is_unknown,
     origin_of,
+    part_of,
     shaped,
 )
 
@@ -55,7 +55,7 @@ class TraceClaims:
     def __bool__(self) -> bool:
         return bool(self._stated)
 
-    def begun(self, event: Event) -> None:
+    def before_statement(self, event: Event) -> None:
         place = _place(event)
         if claim := self._stated.get((*place, self._visits[place])):
             self._of_event[id(event)] = claim
@@ -115,14 +115,14 @@ class TraceClaims:
             self._assume(origin_of(at), f"{type(error).__name__}()", event)
             raise error
 
-    def settle(self, frame: FrameType, event: Event) -> None:
+    def after_statement(self, frame: FrameType, event: Event) -> None:
         """Gives the variables that are still unknown after a statement the trace's values."""
         for name, text in self._of_event.get(id(event), {}).get("values", {}).items():
             owner_name, _, last = name.rpartition(".")
             owner = _look_up(frame, owner_name) if owner_name else NOTHING
             if is_unknown(owner):
                 if last.isidentifier():
-                    member = follow(owner, f".{last}")
+                    member = part_of(owner, f".{last}")
                     origin_of(owner).known[last] = self._adopted(member, text, frame, event)
                 continue
             value = _look_up(frame, name)
@@ -185,7 +185,7 @@ class TraceClaims:
 
     def _assume(self, origin: Origin, value: str, event: Event, shown: str | None = None) -> None:
         event["assumed"] = state.has_stand_ins = True
-        ledger.assume(shown or origin.shown, value, "model", origin, _place(event))
+        log.assume(shown or origin.shown, value, "model", origin, _place(event))
 
     def returned(self, value: Any) -> Any:
         if (found := self.current()) and found[2]["returned"] and holds_unknown(value):
@@ -207,13 +207,13 @@ class TraceClaims:
         return self._claimed_items(value, shape) if is_unknown(value) else value
 
     def _claimed_items(self, unknown: Unknown, shape: tuple[Any, ...]) -> Iterator[Any]:
-        """As many as the trace has iterations."""
+        """Yields one unknown item for each iteration that the trace has."""
         count, origin = 0, origin_of(unknown)
         while (found := self.current()) and found[2]["branch"]:
             if not count and not found[2]["values"]:
                 self._assume(origin, "True", found[1], f"bool({origin.shown})")
             found[1]["assumed"] = True
-            yield shaped(follow(unknown, f"[{count}]"), shape)
+            yield shaped(part_of(unknown, f"[{count}]"), shape)
             count += 1
         if not found or found[2]["branch"] is None:
             force(unknown)
@@ -227,12 +227,12 @@ class TraceClaims:
         events, depth = len(recorder.events), recorder.depth
         try:
             return computed(compute)
-        except Stop as stop:
-            entered = [code for code in codes_in(stop) if code.co_name[0] != "<"]
+        except Abort as abort:
+            entered = [code for code in codes_in(abort) if code.co_name[0] != "<"]
             if any(self.enters(c) or not self.purity.function(c.co_name) for c in entered):
                 raise
-            state.resume(stop)
-            need = stop.need
+            state.resume(abort)
+            need = abort.need
         for dropped in recorder.events[events:]:
             self._visits[_place(dropped)] -= 1
             self._of_event.pop(id(dropped), None)
@@ -240,9 +240,9 @@ class TraceClaims:
         recorder.depth = depth
         unknown = Unknown(Origin((text, text, text), need, is_derived=True))
         state.on_supposing(origin_of(unknown))
-        if entered:  # That the callee returns, and does not raise, is the trace's word.
+        if entered:  # That the callee returns, and does not raise, rests on the trace.
             self._raise_if_claimed(*found, unknown)
-            ledger.take_on_trust(origin_of(unknown), events)
+            log.assume_returned(origin_of(unknown), events)
         return state.on_unknown(unknown)
 
 

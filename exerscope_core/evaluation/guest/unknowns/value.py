@@ -26,14 +26,14 @@ class Origin:
     """Where an unknown value comes from."""
 
     spellings: tuple[str, str, str]
-    """With the arguments' values; the same from the module's full name; as the source has it."""
+    """Its expression: with the arguments' values, the same fully qualified, and as written."""
     need: Need
     """What to say if the program looks at the value."""
     first_call: "Origin | None" = None
     """The first step on the way that can fail: `connect()` in `connect().query().rows`."""
     is_derived: bool = False
     """It was computed from an unknown value, so a value is better given for that one."""
-    is_vouched_for: bool = False
+    is_given: bool = False
     """True if the user or the model gave this value or one that came of it, so it did not raise."""
     never_fails: bool = False
     is_plain: bool = False
@@ -45,9 +45,9 @@ class Origin:
     known: dict[str, Any] = field(default_factory=dict)
     """Attributes that were given."""
     parent: "Origin | None" = None
-    """That of the value from which this one was taken or computed."""
+    """The origin of the value from which this one was taken or computed."""
     other_needs: tuple[Need, ...] = ()
-    """Those of further unknown values that went into it."""
+    """The needs of further unknown values that went into it."""
 
     @property
     def needs(self) -> tuple[Need, ...]:
@@ -75,11 +75,11 @@ class Unknown:
     def __getattr__(self, name: str) -> Any:
         if name[:2] == "__" == name[-2:] and name not in _PLAIN_DUNDERS:
             raise AttributeError(name)
-        member = follow(self, f".{name}")
+        member = part_of(self, f".{name}")
         return state.on_unknown(member, member=(self, name))
 
     def __getitem__(self, key: object) -> Any:
-        item = follow(self, f"[{_subscript(key)}]")
+        item = part_of(self, f"[{_subscript(key)}]")
         origin = origin_of(item)
         origin.first_call = origin.first_call or origin
         state.on_supposing(origin)
@@ -99,10 +99,10 @@ class Unknown:
         return self
 
     def __exit__(self, kind: type | None, *_details: object) -> None:
-        if kind and not state.stop:
+        if kind and not state.abort:
             if Known.SWALLOWS in known_of(origin_of(self).spellings[1]):
                 force(self)
-            state.on_supposing(origin_of(follow(self, ".__exit__(...)")))
+            state.on_supposing(origin_of(part_of(self, ".__exit__(...)")))
 
     async def __aenter__(self) -> "Unknown":
         return self
@@ -115,10 +115,10 @@ class Unknown:
         return self
 
     def __bool__(self) -> bool:
-        return origin_of(self).is_object or state.guessed(origin_of(self).needs)
+        return origin_of(self).is_object or state.guess_or_abort(origin_of(self).needs)
 
     def __iter__(self) -> Iterator["Unknown"]:
-        return iter([follow(self, "[0]")] if state.guessed(origin_of(self).needs) else [])
+        return iter([part_of(self, "[0]")] if state.guess_or_abort(origin_of(self).needs) else [])
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -138,12 +138,12 @@ def origin_of(unknown: object) -> Origin:
 
 
 def force(unknown: object, *_arguments: object, **_keywords: object) -> NoReturn:
-    state.foreseen += origin_of(unknown).needs
+    state.needs_ahead += origin_of(unknown).needs
     state.need(origin_of(unknown).need)
 
 
 def named(shown: str, qualified: str | None = None) -> Unknown:
-    """Something that belongs to the outside world, such as a module."""
+    """An unknown value for a name of the outside world, such as a missing module."""
     return Unknown(Origin((shown, qualified or shown, shown), needed(shown)))
 
 
@@ -152,8 +152,8 @@ def needed(expression: str) -> Need:
     return Need(message, *state.place(), expression)
 
 
-def follow(parent: object, suffix: str, written: str | None = None) -> Unknown:
-    """An attribute, an item or a call's result."""
+def part_of(parent: object, suffix: str, written: str | None = None) -> Unknown:
+    """The unknown attribute, item or call result that `suffix` takes from an unknown value."""
     before = origin_of(parent)
     shown, qualified, source = before.spellings
     spellings = (_bounded(shown + suffix), qualified + suffix, source + (written or suffix))
@@ -177,7 +177,7 @@ def derived(operands: tuple[Any, ...], shown: str) -> Unknown:
 
 
 def needs_in(value: object, depth: int = 4) -> tuple[Need, ...]:
-    """Those of all unknown values within it."""
+    """The needs of all unknown values within a value."""
     if is_unknown(value):
         return origin_of(value).needs
     parts = parts_of(value) if depth and type(value) not in ATOMS else ()
@@ -211,7 +211,7 @@ def shaped(unknown: object, shape: tuple[Any, ...]) -> object:
     """Unknown parts, for a target such as `a, (b, c)`."""
     if not shape:
         return unknown
-    return tuple(shaped(follow(unknown, f"[{n}]"), part) for n, part in enumerate(shape))
+    return tuple(shaped(part_of(unknown, f"[{n}]"), part) for n, part in enumerate(shape))
 
 
 def holds_unknown(value: object) -> bool:

@@ -1,1 +1,1 @@
-"""What may differ between real runs, and so is varied between the turns of an evaluation."""
+"""What may differ between real runs, and so is varied between the trials of an evaluation."""

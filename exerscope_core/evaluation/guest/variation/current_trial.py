@@ -1,7 +1,7 @@
 """What is fixed within one run and may differ in the next: set order, addresses, clocks, threads.
 
-The program gets one possible behaviour, chosen by `turn`. Each use is noted, and the host then
-runs further turns. What they all agree on does not depend on the choice.
+The program gets one possible behaviour, chosen by `trial`. Each use is noted, and the host then
+runs further trials. What they all agree on does not depend on the choice.
 """
 
 from random import Random
@@ -9,7 +9,7 @@ from typing import Any
 
 from ..state import state
 
-_ADDRESS_TURNS = 8
+_ADDRESS_TRIALS = 8
 _WHAT = {
     "order": "the order of a set, which differs between runs",
     "address": "an object's address or hash",
@@ -21,7 +21,7 @@ _WHAT = {
 
 class Variation:
     def __init__(self) -> None:
-        self.turn = 0
+        self.trial = 0
         self.imitates = True
         """False where the program has Python's own sets and addresses."""
         self.keeps_fixed_order = False
@@ -29,11 +29,11 @@ class Variation:
         self.causes: dict[str, dict[str, Any]] = {}
         self._addresses: dict[int, int] = {}
 
-    def note(self, kind: str, turns: int) -> None:
+    def note(self, kind: str, trials: int) -> None:
         if kind not in self.causes:
             file, line = state.place()
             self.causes[kind] = {"kind": kind, "what": _WHAT[kind], "file": file, "line": line}
-        self.causes[kind]["turns"] = max(turns, self.causes[kind].get("turns", 0))
+        self.causes[kind]["trials"] = max(trials, self.causes[kind].get("trials", 0))
 
     def address(self, value: object, /) -> int:
         return self._scrambled(id(value))
@@ -46,13 +46,13 @@ class Variation:
         return self._scrambled(real) - 3 * 2**45
 
     def _scrambled(self, number: int) -> int:
-        self.note("address", _ADDRESS_TURNS)
+        self.note("address", _ADDRESS_TRIALS)
         if number not in self._addresses:
             self._addresses[number] = self.chance(len(self._addresses)).randrange(2**46, 2**47)
         return self._addresses[number]
 
     def chance(self, number: int) -> Random:
-        return Random(number * 1000 + self.turn)
+        return Random(number * 1000 + self.trial)
 
 
 def has_fixed_hash(value: Any) -> bool:

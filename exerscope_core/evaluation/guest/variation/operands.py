@@ -1,7 +1,7 @@
 """Sums up what each condition looked at, so that the host can see whether that varies.
 
 `now.day == 29 and now.month == 2` is false on nearly every date that could be tried. That its
-operands differ between turns shows that the result is not settled.
+operands differ between trials shows that a real run could go the other way.
 """
 
 from collections.abc import Callable
@@ -27,14 +27,14 @@ _KINDS = {
 
 class Operands:
     def __init__(self, hooks: Any, scratch: str) -> None:
-        """`scratch` is left out of texts: it differs between turns, and stands for any folder."""
+        """`scratch` is left out of texts: it differs between trials, and stands for any folder."""
         self._hooks = hooks
         self._scratch = scratch
         self._sums: dict[tuple[str | None, int], int] = {}
         self._left = 0
 
     def watch(self) -> None:
-        """For a while, since watching slows a long loop down."""
+        """Sums the next operands only, since that slows a long loop down."""
         self._left = _WATCHED_AT_A_TIME
         self._hooks.operand = self._note
 

@@ -39,7 +39,7 @@ def _members(value: Any) -> list[Any]:
 
 
 def _ordered(value: Any) -> list[Any]:
-    """Sorted, reversed, rotated and then shuffled, as the turns go by."""
+    """The members in this trial's order: sorted, reversed, rotated or shuffled."""
     if _has_real_order(value):
         return list(_as_stored(value))
     members = _members(value)
@@ -47,14 +47,14 @@ def _ordered(value: Any) -> list[Any]:
     if size < 2:
         return members
     rotations = min(size, _MAX_ROTATIONS)
-    turns = 2 * rotations + _SHUFFLES
-    variation.note("order", turns)
-    if variation.turn >= 2 * rotations:
+    trials = 2 * rotations + _SHUFFLES
+    variation.note("order", trials)
+    if variation.trial >= 2 * rotations:
         variation.chance(_numbers.setdefault(id(value), len(_numbers))).shuffle(members)
         return members
-    cut = variation.turn // 2 * size // rotations
+    cut = variation.trial // 2 * size // rotations
     members = members[cut:] + members[:cut]
-    return members[::-1] if variation.turn % 2 else members
+    return members[::-1] if variation.trial % 2 else members
 
 
 def _iterate(self: Any) -> Iterator[Any]:

@@ -18,7 +18,7 @@ _MISSING_PARTS = re.compile(r"unsupported hash type|unable to open database|argu
 _PUT_IN_BUILTINS = frozenset({"display", "get_ipython", "_", "ngettext"})
 
 limits = {"memory_mb": 0}
-"""The job's, for the message."""
+"""The job's memory limit, which the message names."""
 _monitoring: Any = vars(sys).get("monitoring")
 
 
@@ -36,7 +36,7 @@ def _started(code: CodeType, _offset: int) -> object:
 
 
 def _raised(code: CodeType, _offset: int, error: BaseException) -> None:
-    if state.modules is None or state.stop or not isinstance(error, Exception):
+    if state.modules is None or state.abort or not isinstance(error, Exception):
         return
     is_program = state.is_program(code)
     if isinstance(error, RecursionError | MemoryError):
@@ -47,7 +47,7 @@ def _raised(code: CodeType, _offset: int, error: BaseException) -> None:
         if error.errno and not is_importing and not is_the_programs_own(error):
             state.need("The program needs the operating system, which WebAssembly lacks.")
     elif is_program and not is_the_programs_own(error):
-        _judge(error)
+        _check_exception(error)
 
 
 def _limit(error: Exception) -> None:
@@ -59,7 +59,7 @@ def _limit(error: Exception) -> None:
     state.halt(f"The program went past the recursion limit of {limit:,} calls.", "limit")
 
 
-def _judge(error: Exception) -> None:
+def _check_exception(error: Exception) -> None:
     text = message_of(error)
     if isinstance(error, OverflowError) and not _OVERFLOWS_EVERYWHERE.search(text):
         state.need("A number is too large for WebAssembly, which has 32 bits.")

@@ -72,7 +72,7 @@ def _absent(module: ModuleType, name: str) -> Any:
 
 
 def _frame(depth: int = 0) -> FrameType:
-    """The frames around the program's are our own."""
+    """The program's `sys._getframe`, which hides our own frames."""
     frames = [frame for frame in state.frames() if not _is_added(frame)]
     if depth >= len(frames):
         state.need("What calls the function is not known.")

@@ -1,4 +1,4 @@
-"""The world in WebAssembly: no files, no packages, and another Python than the project's."""
+"""The sandbox in WebAssembly: no files, no packages, and another Python than the project's."""
 
 import ast
 import builtins
@@ -13,9 +13,9 @@ from ....tracer.modules import Modules, Source
 from ..outside.environment import watch_environment
 from ..outside.guards import Guard, outside_message
 from ..outside.imports import OF_PYTHON_2, Importer
-from ..sandbox import GuestWorld
+from ..sandbox import Sandbox
 from ..state import state
-from ..unknowns.assumption_log import ledger
+from ..unknowns.assumption_log import log
 from ..unknowns.given import GivenValues
 from ..unknowns.value import named
 from ..variation.current_trial import variation
@@ -26,10 +26,10 @@ _BY_SYSTEM = frozenset({"os", "pathlib"})
 _VERSION = ".".join(map(str, sys.version_info[:3]))
 
 
-class WasmWorld(GuestWorld):
+class WasmSandbox(Sandbox):
     def __init__(self, job: Job, on_loaded: Callable[[], None]) -> None:
         super().__init__(job, on_loaded)
-        variation.turn = job["turn"]
+        variation.trial = job["trial"]
         self.hooks.builtins |= {id(sum): portability.checked_sum, id(chr): portability.checked_chr}
         self.hooks.builtins[id(hash)] = Guard(hash, _hash)
         self.hooks.on_reading_error = portability.read_error
@@ -41,11 +41,11 @@ class WasmWorld(GuestWorld):
         vars(builtins)["__import__"] = _WasmImporter(self.given, windows=self.job["windows"])
         portability.check_text(self.job["stdin"])
 
-    def adapt(self, tree: ast.Module | ast.Expression, source: Source) -> None:
+    def transform(self, tree: ast.Module | ast.Expression, source: Source) -> None:
         portability.read(tree, source)
-        super().adapt(tree, source)
+        super().transform(tree, source)
 
-    def furnish(self, module: ModuleType, source: Source) -> None:
+    def init_module(self, module: ModuleType, source: Source) -> None:
         if "__file__" in source.text:
             vars(module)["__file__"] = named("__file__")
 
@@ -56,12 +56,12 @@ class WasmWorld(GuestWorld):
         portability.show(value)
         return super().show(value)
 
-    def conclude(self, result: Result) -> Result:
+    def final_result(self, result: Result) -> Result:
         if portability.departures:
             what, file, line = portability.departures[0]
             text = f"your Python treats {what} as WebAssembly's Python {_VERSION} does"
-            ledger.suppose(text, "python", place=(file, line))
-        return super().conclude(result) | {"python": _VERSION}
+            log.suppose(text, "python", place=(file, line))
+        return super().final_result(result) | {"python": _VERSION}
 
 
 def _hash(real: Any, value: object) -> Any:

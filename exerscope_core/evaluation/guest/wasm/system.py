@@ -1,4 +1,4 @@
-"""Closes the doors through which the standard library reaches the outside world.
+"""Guards the functions through which the standard library reaches the outside world.
 
 WebAssembly has a clock, random bytes and an empty file system, so it would answer. A guard stops
 the library's function instead, and the program's call to it gets an unknown result.
@@ -37,7 +37,7 @@ _TIME_COMPUTES: dict[str, Callable[..., object]] = {
 }
 
 
-def _closed(computes: Callable[..., object] | None = None) -> Watcher:
+def _outside(computes: Callable[..., object] | None = None) -> Watcher:
     """`computes` says for which arguments the function does not reach the world."""
 
     def watcher(real: Any, /, *arguments: Any, **keywords: Any) -> Any:
@@ -48,22 +48,22 @@ def _closed(computes: Callable[..., object] | None = None) -> Watcher:
     return watcher
 
 
-def close_before_loading() -> None:
-    """Modules bind these as they are imported."""
+def guard_before_loading() -> None:
+    """Guards the functions that other modules bind as they are imported."""
     for name, value in list(vars(os).items()):
         is_system = type(value) is type(len) and name[0] != "_" and name not in _COMPUTING_IN_OS
         if is_system or name in _SYSTEM_IN_OS:
-            guard(os, name, _closed())
+            guard(os, name, _outside())
     for name, value in list(vars(time).items()):
         if callable(value) and name[0] != "_" and name not in _COMPUTING_IN_TIME:
-            guard(time, name, _closed(_TIME_COMPUTES.get(name)))
+            guard(time, name, _outside(_TIME_COMPUTES.get(name)))
     guard(time, "sleep", lambda real, seconds: real(min(seconds, 0)))
-    vars(io)["open"] = vars(builtins)["open"] = Guard(_open_stream, _closed(_is_stream))
-    guard_stream = _closed(_is_stream)
+    vars(io)["open"] = vars(builtins)["open"] = Guard(_open_stream, _outside(_is_stream))
+    guard_stream = _outside(_is_stream)
     vars(os).update(read=Guard(_read, guard_stream), write=Guard(_write, guard_stream))
 
 
-def close_after_loading() -> None:
+def guard_after_loading() -> None:
     import _thread
     import pathlib
     import socket
@@ -71,18 +71,18 @@ def close_after_loading() -> None:
     import struct
     import threading
 
-    guard(sqlite3, "connect", _closed(lambda database=None, *_, **__: database == ":memory:"))
+    guard(sqlite3, "connect", _outside(lambda database=None, *_, **__: database == ":memory:"))
     for name in ("pack", "unpack", "calcsize", "pack_into", "unpack_from", "iter_unpack"):
-        guard(struct, name, _closed(_has_fixed_sizes))
+        guard(struct, name, _outside(_has_fixed_sizes))
     for name in ("create_connection", "getaddrinfo", "gethostname", "getfqdn", "socketpair"):
         if hasattr(socket, name):
-            guard(socket, name, _closed())
-    guard_method(socket.socket, "__init__", _closed())
+            guard(socket, name, _outside())
+    guard_method(socket.socket, "__init__", _outside())
     for name in ("glob", "rglob", "walk", "iterdir"):
-        guard_method(pathlib.Path, name, _closed())
+        guard_method(pathlib.Path, name, _outside())
     vars(_thread)["start_new_thread"] = _refuse_thread
     put_in_class(threading.Thread, "start", _refuse_thread)
-    _close_dates()
+    _guard_dates()
     guard_random(lambda real: state.need(outside_message(real)))
     _open_clock_to_logging()
 
@@ -117,22 +117,22 @@ def _refuse_thread(*_arguments: object, **_keywords: object) -> NoReturn:
     state.halt("The program starts a thread, and WebAssembly has none.")
 
 
-def _close_dates() -> None:
+def _guard_dates() -> None:
     from datetime import date, datetime
 
-    guard_method(date, "today", _closed())
-    guard_method(date, "fromtimestamp", _closed())
-    guard_method(datetime, "now", _closed())
-    guard_method(datetime, "utcnow", _closed())
-    has_zone = _closed(lambda _kind, timestamp, tz=None: tz is not None)
+    guard_method(date, "today", _outside())
+    guard_method(date, "fromtimestamp", _outside())
+    guard_method(datetime, "now", _outside())
+    guard_method(datetime, "utcnow", _outside())
+    has_zone = _outside(lambda _kind, timestamp, tz=None: tz is not None)
     guard_method(datetime, "fromtimestamp", has_zone)
-    guard_method(datetime, "timestamp", _closed(lambda moment: moment.tzinfo is not None))
-    has_zones = _closed(lambda moment, tz=None: None not in (moment.tzinfo, tz))
+    guard_method(datetime, "timestamp", _outside(lambda moment: moment.tzinfo is not None))
+    has_zones = _outside(lambda moment, tz=None: None not in (moment.tzinfo, tz))
     guard_method(datetime, "astimezone", has_zones)
 
 
 def _open_clock_to_logging() -> None:
-    """A record has the time and the process in it. They differ by turn, so none can be a result."""
+    """A record has the time and the process in it. They differ by trial, so neither is a result."""
     import logging
     from types import SimpleNamespace
 
@@ -140,9 +140,9 @@ def _open_clock_to_logging() -> None:
 
     def now() -> int:
         variation.note("clock", 2)
-        return (1_700_000_000_123 + variation.turn * 98_765_432_198) * 10**6
+        return (1_700_000_000_123 + variation.trial * 98_765_432_198) * 10**6
 
     clock = SimpleNamespace(time_ns=now, strftime=time.strftime, gmtime=time.gmtime)
-    system = SimpleNamespace(**vars(os) | {"getpid": lambda: 1000 + variation.turn})
+    system = SimpleNamespace(**vars(os) | {"getpid": lambda: 1000 + variation.trial})
     vars(logging).update(time=clock, os=system, _startTime=0)
     put_in_class(logging.Formatter, "converter", time.gmtime)
