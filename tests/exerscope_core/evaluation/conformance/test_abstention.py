@@ -6,73 +6,125 @@ from exerscope_core.program import Program
 from exerscope_core.traces.values import same_value
 from tests.support.evaluating import ending, function_of
 
+
+class Because(str):
+    """Stands for an undecided result whose reason has this text."""
+
+
+ORDER = "The result depends on the order of a set"
+UNSEEN = "something that differs between runs"
+
 UNDECIDED = [
-    "return ''.join(c for c in set('abc'))",
-    "return str({'a', 'b'})",
-    "print({'a', 'b'})",
-    "return max({'ab', 'cd', 'e'}, key=len)",
-    "return list(frozenset('ab') | {'c'})",
-    "return list(dict.fromkeys({'a', 'b'}))",
-    "return list({'a', 'b'}) == ['a', 'b']",
-    "import time; return time.time()",
-    "import datetime; return datetime.datetime.now().year > 2000",
-    "import datetime; return datetime.date.today()",
-    "import random; return random.random()",
-    "import random; return random.Random().randint(1, 1000)",
-    "import random; xs = [1, 2, 3]; ys = xs; random.shuffle(xs); return ys",
-    "import uuid; return str(uuid.uuid4())",
-    "import secrets; return secrets.token_hex(4)",
-    "return id(f)",
-    "return hash('a') % 2",
-    "return str(object())",
-    "print(object())",
-    "import os; return os.environ.get('HOME')",
-    "import os; return os.path.exists('data.txt')",
-    "import os.path; return os.path.abspath('a')",
-    "import os; return os.path.expanduser('~')",
-    "import os; return os.cpu_count()",
-    "from pathlib import Path; return Path('a').is_file()",
-    "from pathlib import Path; return list(Path('.').glob('*'))",
-    "import glob; return glob.glob('*')",
-    "import configparser; c = configparser.ConfigParser(); c.read('a.ini'); return c.sections()",
-    "import urllib.request; return urllib.request.urlopen('http://127.0.0.1:9').status",
-    "import threading; xs = []; threading.Thread(target=xs.append, args=[1]).start(); return xs",
-    "return input()",
-    "return vars(lib.parse())",
-    "import io, zipfile; b = io.BytesIO(); zipfile.ZipFile(b, 'w').writestr('a', 'b')\n"
-    "return b.getvalue()",
-    "return open('data.txt').read()",
-    "import os; return os.listdir(os.path.expanduser('~'))",
-    "import os; return os.path.exists(os.path.expanduser('~/.profile'))",
-    "import socket; return socket.gethostname()",
-    "import tempfile; return tempfile.mkdtemp()",
-    "import random; return random.choice([1] * 999 + [2])",
-    "import os\ntry:\n    int(os.getenv('A', '1'))\nexcept ValueError:\n    return 0\nreturn 1",
-    "import csv, io, time; b = io.StringIO(); csv.writer(b).writerow([time.time()])\n"
-    "return b.getvalue()",
-    "import io, logging, time; b = io.StringIO(); log = logging.Logger('a')\n"
-    "log.addHandler(logging.StreamHandler(b)); log.error('%s', time.time()); return b.getvalue()",
-    "import logging, sys; logging.basicConfig(stream=sys.stdout, format='%(asctime)s')\n"
-    "logging.error('a')",
-    "return numpy.zeros(2)",
-    "return isinstance(numpy.pi, float)",
-    "return ','.join([numpy.name])",
-    "import json; return json.dumps({'a': numpy.pi})",
-    "return f'{numpy.pi}'",
-    "print(numpy.pi)",
-    "return {'a': 1}[numpy.key]",
-    "xs = []; lib.call(lambda: xs.append(1)); return xs",
-    "click.echo('a'); return 1",
-    "return eval('list({3, 1, 10})')",
-    "xs = []; lib.on(xs.append); lib.emit(3); return xs",
-    "xs = []\ndef g(out):\n    yield out.append(1)\nlib.drain(g(xs)); return xs",
-    "try:\n    open('data.txt')\nexcept OSError:\n    return 0\nreturn 1",
-    "try:\n    import time; return int(time.time())\nexcept:\n    return 0",
-    "import time\ntry:\n    assert time.time()\nfinally:\n    return 0",
-    "import os\nwhile True:\n    try:\n        assert os.getpid()\n    except BaseException: pass",
-    "import os\ntry:\n    os.environ['A']\nexcept KeyError:\n    return 0\nreturn 1",
-    "import os\nmatch os.getenv('A'):\n    case None:\n        return 0\nreturn 1",
+    ("return ''.join(c for c in set('abc'))", ORDER),
+    ("return str({'a', 'b'})", ORDER),
+    ("print({'a', 'b'})", ORDER),
+    ("return max({'ab', 'cd', 'e'}, key=len)", ORDER),
+    ("return list(frozenset('ab') | {'c'})", ORDER),
+    ("return list(dict.fromkeys({'a', 'b'}))", ORDER),
+    ("return list({'a', 'b'}) == ['a', 'b']", ORDER),
+    ("import time; return time.time()", "time.time()"),
+    ("import datetime; return datetime.datetime.now().year > 2000", "datetime.datetime.now().year"),
+    ("import datetime; return datetime.date.today()", "datetime.date.today()"),
+    ("import random; return random.random()", "random.random()"),
+    ("import random; return random.Random().randint(1, 1000)", "random.Random().randint(1, 1000)"),
+    ("import random; xs = [1, 2, 3]; ys = xs; random.shuffle(xs); return ys", "may change `xs`"),
+    ("import uuid; return str(uuid.uuid4())", "uuid.uuid4()"),
+    ("import secrets; return secrets.token_hex(4)", "secrets.token_hex(4)"),
+    ("return id(f)", "address or hash"),
+    ("return hash('a') % 2", "hash"),
+    ("return str(object())", "has an object's address"),
+    ("print(object())", "prints an object's address"),
+    ("import os; return os.environ.get('HOME')", (UNSEEN, "os.environ.get('HOME')")),
+    ("import os; return os.path.exists('data.txt')", "os.path.exists('data.txt')"),
+    ("import os.path; return os.path.abspath('a')", (UNSEEN, "os.path.abspath('a')")),
+    ("import os; return os.path.expanduser('~')", "os.path.expanduser('~')"),
+    ("import os; return os.cpu_count()", "os.cpu_count()"),
+    ("from pathlib import Path; return Path('a').is_file()", "Path('a').is_file()"),
+    ("from pathlib import Path; return list(Path('.').glob('*'))", ("list(...)", ".glob('*')")),
+    ("import glob; return glob.glob('*')", "glob.glob('*')"),
+    (
+        "import configparser; c = configparser.ConfigParser(); c.read('a.ini'); "
+        "return c.sections()",
+        "c.read('a.ini')",
+    ),
+    (
+        "import urllib.request; return urllib.request.urlopen('http://127.0.0.1:9').status",
+        "urlopen(",
+    ),
+    (
+        "import threading; xs = []; threading.Thread(target=xs.append, args=[1]).start(); "
+        "return xs",
+        "thread",
+    ),
+    ("return input()", "input()"),
+    ("return vars(lib.parse())", "lib.parse().__dict__"),
+    (
+        "import io, zipfile; b = io.BytesIO(); zipfile.ZipFile(b, 'w').writestr('a', 'b')\n"
+        "return b.getvalue()",
+        "writestr(",
+    ),
+    ("return open('data.txt').read()", "open('data.txt').read()"),
+    ("import os; return os.listdir(os.path.expanduser('~'))", "os.path.expanduser('~')"),
+    (
+        "import os; return os.path.exists(os.path.expanduser('~/.profile'))",
+        "os.path.expanduser('~/.profile')",
+    ),
+    ("import socket; return socket.gethostname()", "socket.gethostname()"),
+    ("import tempfile; return tempfile.mkdtemp()", (UNSEEN, "tempfile.mkdtemp()")),
+    ("import random; return random.choice([1] * 999 + [2])", "random.choice(...)"),
+    (
+        "import os\ntry:\n    int(os.getenv('A', '1'))\nexcept ValueError:\n    return 0\nreturn 1",
+        "os.getenv('A', '1')",
+    ),
+    (
+        "import csv, io, time; b = io.StringIO(); csv.writer(b).writerow([time.time()])\n"
+        "return b.getvalue()",
+        "time.time()",
+    ),
+    (
+        "import io, logging, time; b = io.StringIO(); log = logging.Logger('a')\n"
+        "log.addHandler(logging.StreamHandler(b)); log.error('%s', time.time()); "
+        "return b.getvalue()",
+        "time.time()",
+    ),
+    (
+        "import logging, sys; logging.basicConfig(stream=sys.stdout, format='%(asctime)s')\n"
+        "logging.error('a')",
+        (UNSEEN, "the date or the time"),
+    ),
+    ("return numpy.zeros(2)", "numpy.zeros(2)"),
+    ("return isinstance(numpy.pi, float)", "numpy.pi"),
+    ("return ','.join([numpy.name])", "numpy.name"),
+    ("import json; return json.dumps({'a': numpy.pi})", "numpy.pi"),
+    ("return f'{numpy.pi}'", "numpy.pi"),
+    ("print(numpy.pi)", "numpy.pi"),
+    ("return {'a': 1}[numpy.key]", "numpy.key"),
+    ("xs = []; lib.call(lambda: xs.append(1)); return xs", "lib.call(...)"),
+    ("click.echo('a'); return 1", "click.echo('a')"),
+    ("return eval('list({3, 1, 10})')", "given as text"),
+    ("xs = []; lib.on(xs.append); lib.emit(3); return xs", "may change `xs.append`"),
+    (
+        "xs = []\ndef g(out):\n    yield out.append(1)\nlib.drain(g(xs)); return xs",
+        "may change `g(xs)`",
+    ),
+    ("try:\n    open('data.txt')\nexcept OSError:\n    return 0\nreturn 1", "open('data.txt')"),
+    ("try:\n    import time; return int(time.time())\nexcept:\n    return 0", "time.time()"),
+    ("import time\ntry:\n    assert time.time()\nfinally:\n    return 0", "time.time()"),
+    (
+        "import os\nwhile True:\n    try:\n        assert os.getpid()\n"
+        "    except BaseException: pass",
+        "os.getpid()",
+    ),
+    (
+        "import os\ntry:\n    os.environ['A']\nexcept KeyError:\n    return 0\nreturn 1",
+        "os.environ['A']",
+    ),
+    (
+        "import os\nmatch os.getenv('A'):\n    case None:\n        return 0\nreturn 1",
+        "os.getenv('A')",
+    ),
 ]
+"""Each with a part of its reason, or with one for the native engines and one for WebAssembly."""
 
 BY_PYTHON = [
     "return list({3, 1, 2, 10})",
@@ -189,10 +241,11 @@ DECIDED = [
 ]
 
 
-@pytest.mark.parametrize("body", UNDECIDED)
-def test_it_abstains(evaluated, body):
+@pytest.mark.parametrize(("body", "cause"), UNDECIDED)
+def test_it_abstains(evaluated, body, cause):
     execution = evaluated(body, above="import click, lib, numpy")
     assert execution.status == "undecided", ending(execution)
+    assert (cause if isinstance(cause, str) else cause[evaluated.is_wasm]) in ending(execution)
     assert execution.reason.message.endswith(".")
     assert (execution.output, execution.raises) == (None, None)
 
@@ -238,33 +291,36 @@ def test_events_end_where_the_order_of_a_set_begins_to_show(evaluated):
     [
         ("import numpy\nLIMIT = 3", "3"),
         ("import os\nMODE = os.environ['MODE'].lower()\nLIMIT = 3", "3"),
-        ("import time\nLIMIT = int(time.time())", None),
-        ("import lib\nLIMIT = 3\nif lib.ON:\n    LIMIT = 4", None),
+        ("import time\nLIMIT = int(time.time())", Because("`time.time()`")),
+        ("import lib\nLIMIT = 3\nif lib.ON:\n    LIMIT = 4", Because("`lib.ON`")),
         ("import lib\nLIMIT = 3\nif lib.ON:\n    OTHER = 4", "3"),
-        ("import os\nLIMIT = [3]\nif os.getpid():\n    LIMIT.append(4)", None),
+        ("import os\nLIMIT = [3]\nif os.getpid():\n    LIMIT.append(4)", Because("`os.getpid()`")),
         ("try:\n    import lib\nexcept ImportError:\n    lib = None\nLIMIT = 3", "3"),
         ("from lib import Base\nclass Model(Base): pass\nLIMIT = 3", "3"),
-        ("from lib import *", None),
+        ("from lib import *", Because("`LIMIT`")),
         (
             "import lib\nclass A(lib.B):\n    @staticmethod\n    def n(): return 3\nLIMIT = A.n()",
             "3",
         ),
-        ("import lib\nclass A(lib.B):\n    n = 3\nLIMIT = A().n", None),
+        ("import lib\nclass A(lib.B):\n    n = 3\nLIMIT = A().n", Because("`A` has a base class")),
         (SET_UP.format("OTHER.append(1)"), "[3]"),
-        (SET_UP.format("LIMIT.append(1)"), None),
-        (SET_UP.format("global LIMIT; LIMIT = 4"), None),
-        (MAYBE.format("LIMIT = 3", "del LIMIT"), None),
-        (MAYBE.format("LIMIT = 3", "globals()['LIMIT'] = 4"), None),
-        (MAYBE.format("LIMIT = [3]", "heapq.heappush(LIMIT, 1)"), None),
-        (MAYBE.format("LIMIT = [3]", "lib.fill(LIMIT)"), None),
-        (MAYBE.format("LIMIT = [3]", "lib.save(LIMIT)"), None),
-        (MAYBE.format("LIMIT = ALIAS = [3]", "ALIAS += [1]"), None),
-        (MAYBE.format("LIMIT, OTHER = [3], []", "for x in OTHER, LIMIT: x.clear()"), None),
+        (SET_UP.format("LIMIT.append(1)"), Because("`os.getpid()`")),
+        (SET_UP.format("global LIMIT; LIMIT = 4"), Because("`LIMIT`")),
+        (MAYBE.format("LIMIT = 3", "del LIMIT"), Because("`os.getpid()`")),
+        (MAYBE.format("LIMIT = 3", "globals()['LIMIT'] = 4"), Because("`os.getpid()`")),
+        (MAYBE.format("LIMIT = [3]", "heapq.heappush(LIMIT, 1)"), Because("`os.getpid()`")),
+        (MAYBE.format("LIMIT = [3]", "lib.fill(LIMIT)"), Because("`os.getpid()`")),
+        (MAYBE.format("LIMIT = [3]", "lib.save(LIMIT)"), Because("`os.getpid()`")),
+        (MAYBE.format("LIMIT = ALIAS = [3]", "ALIAS += [1]"), Because("`os.getpid()`")),
+        (
+            MAYBE.format("LIMIT, OTHER = [3], []", "for x in OTHER, LIMIT: x.clear()"),
+            Because("`os.getpid()`"),
+        ),
         (MAYBE.format("import math", "next(math.pi)") + "\nLIMIT = math.floor(3.5)", "3"),
-        (OF_A_CLASS.format("Box.size += 1"), None),
-        (OF_A_CLASS.format("Box.items.append(1)"), None),
-        (OF_A_CLASS.format("Box.grow()"), None),
-        (OF_A_CLASS.format("setattr(Box, 'size', 4)"), None),
+        (OF_A_CLASS.format("Box.size += 1"), Because("`os.getpid()`")),
+        (OF_A_CLASS.format("Box.items.append(1)"), Because("`os.getpid()`")),
+        (OF_A_CLASS.format("Box.grow()"), Because("`os.getpid()`")),
+        (OF_A_CLASS.format("setattr(Box, 'size', 4)"), Because("`os.getpid()`")),
         (OF_A_CLASS.format("Box.label = 'b'"), "3"),
         ("from math import *\nfrom os import *\nLIMIT = floor(pi)", "3"),
         ("from . import sibling\nLIMIT = 3", "3"),
@@ -278,8 +334,11 @@ def test_events_end_where_the_order_of_a_set_begins_to_show(evaluated):
 )
 def test_a_modules_statement_matters_only_if_its_value_is_used(evaluated, above, expected):
     execution = evaluated("return LIMIT", above=above)
-    assert execution.status == ("returned" if expected else "undecided"), ending(execution)
-    assert execution.output == expected
+    if isinstance(expected, Because):
+        assert (execution.status, execution.output) == ("undecided", None), ending(execution)
+        assert expected in execution.reason.message
+    else:
+        assert (execution.status, execution.output) == ("returned", expected), ending(execution)
 
 
 @pytest.mark.parametrize(
@@ -292,7 +351,8 @@ def test_a_modules_statement_matters_only_if_its_value_is_used(evaluated, above,
 )
 def test_outside_code_may_call_a_function_that_it_was_given_earlier(evaluated, above, body):
     above = f"import lib, other\nSEEN = []\n{above}"
-    assert evaluated(f"{body}; return SEEN", above=above).status == "undecided"
+    found = ending(evaluated(f"{body}; return SEEN", above=above))
+    assert found.startswith(f"undecided: `{body}` may call the program's own code")
     assert evaluated("other.emit(3); return SEEN", above=above).output == "[]"
 
 

@@ -94,16 +94,18 @@ def test_a_given_value_is_used_and_listed(evaluated, body, assume, expected):
 
 
 @pytest.mark.parametrize(
-    ("body", "assume"),
+    ("body", "assume", "cause"),
     [
-        ("return fetch_rate('USD')", {"fetch_rate('EUR')": "1"}),
-        ("return fetch_rate('a b')", {"fetch_rate('ab')": "1"}),
-        ("return fetch_rate('a')", {"fetch_rate('a')": "no_such_name"}),
-        (GUARDED, {"requests.get(URL)": "requests.ConnectTimeout()"}),
+        ("return fetch_rate('USD')", {"fetch_rate('EUR')": "1"}, "`fetch_rate('USD')` depends"),
+        ("return fetch_rate('a b')", {"fetch_rate('ab')": "1"}, "`fetch_rate('a b')` depends"),
+        ("return fetch_rate('a')", {"fetch_rate('a')": "no_such_name"}, "cannot be worked out"),
+        (GUARDED, {"requests.get(URL)": "requests.ConnectTimeout()"}, "Which handlers catch"),
     ],
 )
-def test_a_value_that_does_not_settle_it_leaves_it_undecided(evaluated, body, assume):
-    assert evaluated(body, above=ABOVE, assume=assume).status == "undecided"
+def test_a_value_that_does_not_decide_it_leaves_it_undecided(evaluated, body, assume, cause):
+    execution = evaluated(body, above=ABOVE, assume=assume)
+    assert cause in ending(execution)
+    assert execution.status == "undecided"
 
 
 @pytest.mark.parametrize(

@@ -189,4 +189,4 @@ def test_a_module_that_may_have_been_changed_is_unknown_from_within_too(evaluate
     settings = SourceFile("settings.py", "settings", "SIZE = 1\ndef size(): return SIZE\n")
     code = "import lib, settings\nfrom settings import size\nif lib.ON: settings.SIZE = 2\n"
     program = replace(Program.from_code(code, "size()"), others=(settings,))
-    assert evaluated.evaluate(program).status == "undecided"
+    assert ending(evaluated.evaluate(program)).startswith("undecided: `lib.ON` depends")
