@@ -21,11 +21,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from exerscope_core.context import load_program
+from exerscope_core.errors import InputError
 from exerscope_core.evaluation import evaluator
 from exerscope_core.program import EngineSettings
 from exerscope_core.runs.single import run
 from exerscope_core.source import parse, read_source
-from exerscope_core.syntax.calls.examples import Example, examples_in
+from exerscope_core.syntax.calls.examples import Example, all_examples
 from exerscope_core.syntax.calls.parsing import parse_call
 from exerscope_core.syntax.names import PREDEFINED, bindings, free_names
 from exerscope_core.traces.execution import Limits
@@ -42,6 +43,14 @@ class Case:
     workspace: Path
     path: Path
     example: Example
+
+
+def examples_in(text, node):
+    """The examples of a docstring that are expressions with a call or a result."""
+    try:
+        return [one for one in all_examples(text, node) if one.is_expression and not one.is_set_up]
+    except InputError:
+        return []
 
 
 def files(package, project):

@@ -41,14 +41,26 @@ def complexity_auc(samples):
     return fmean(fit.auc(*np.array(rows, dtype=float).T) for rows in by_model.values())
 
 
+def auc_left_out(samples, names, dataset):
+    """The mean AUC per model on one data set, of a fit on the others."""
+    x, wrong = fit.matrices(samples, names)
+    held = np.array([sample.dataset == dataset for sample in samples])
+    scores = x[held] @ fit.fit_weights(x[~held], wrong[~held], names)[0]
+    return fmean(
+        fit.auc(scores[rows], truth[rows])
+        for truth in wrong[held].T
+        if (rows := ~np.isnan(truth)).any()
+    )
+
+
 def report(samples):
     folds = fit.folds_by_problem(samples)
     datasets = sorted({sample.dataset for sample in samples})
     scores, levels = [], []
     for name, features in SCORES.items():
         quality = fit.cross_validate(samples, features, folds)
-        figures = [quality.mean_auc, fmean(quality.brier_skill.values())]
-        figures += [fit.auc_left_out(samples, features, dataset) for dataset in datasets]
+        figures = [fmean(quality.auc.values()), fmean(quality.brier_skill.values())]
+        figures += [auc_left_out(samples, features, dataset) for dataset in datasets]
         scores.append([name, *(f"{figure:.3f}" for figure in figures)])
         if name.startswith("risk"):
             levels += [

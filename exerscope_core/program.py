@@ -47,11 +47,11 @@ class EngineSettings:
     """The interpreter that the user named."""
     editor_python: str | None = None
     trusted: bool = True
-    """If not, no interpreter is started for the workspace."""
+    """False if the workspace is untrusted, so that none of its interpreters may be started."""
     setup: tuple[str, ...] = ()
     """Code that runs before the entry file is imported. The call sees its names."""
     env: Mapping[str, str] | None = None
-    """Once given, even empty, all other variables are known to be unset."""
+    """Environment variables. If this is given, even empty, all others count as unset."""
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,15 @@ def parse(text: str, name: str = "The code") -> ast.Module:
         raise InputError(f"{name} is not Python source: {error}.") from None
 
 
+def is_python(text: str) -> bool:
+    """Whether the text parses."""
+    try:
+        parse(text)
+    except InputError:
+        return False
+    return True
+
+
 def check_compiles(text: str, name: str = "The code") -> None:
     """Raises `InputError` for what only the compiler objects to, such as a stray `break`."""
     try:

@@ -11,7 +11,7 @@ import {
   workspace,
 } from "vscode";
 
-import type { Location, Place } from "./protocol";
+import type { Location, Place, ResultReference } from "./protocol";
 
 /** Lenses and code actions pass a place. The palette passes nothing, and menus pass a `Uri`. */
 export function placeOf(argument: unknown): Place {
@@ -24,7 +24,7 @@ export function placeOf(argument: unknown): Place {
   return { uri: editor.document.uri.toString(), position: { line, character } };
 }
 
-export function resultOf(argument: unknown): { id: string } | Place {
+export function resultOf(argument: unknown): ResultReference {
   if (argument instanceof Object && "id" in argument) return { id: String(argument.id) };
   return placeOf(argument);
 }

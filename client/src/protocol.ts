@@ -1,14 +1,8 @@
 /** The JSON that the server speaks, as far as the extension reads it. See docs/protocol.md. */
 
-export interface Position {
-  line: number;
-  character: number;
-}
+import type { Location, Position } from "vscode-languageclient";
 
-export interface Location {
-  uri: string;
-  range: { start: Position; end: Position };
-}
+export type { Location };
 
 /** A place anywhere in a function. */
 export interface Place {
@@ -22,7 +16,6 @@ export type ResultReference = { id: string } | Place;
 export interface Prediction {
   id: string;
   title: string;
-  method: string;
   status:
     | "evaluated"
     | "conditional"

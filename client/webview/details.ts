@@ -1,6 +1,6 @@
 /** The lists around the graph: divergences, conditions, assumptions, effects and variants. */
 
-import type { Assumption, Divergence, Location, TraceView } from "../src/protocol";
+import type { Assumption, Divergence, Location, Step, TraceView } from "../src/protocol";
 import { button, type Child, html, prose, section } from "./elements";
 
 export interface Links {
@@ -9,8 +9,16 @@ export interface Links {
   assume(assumption: Pick<Assumption, "expression" | "value">): void;
 }
 
+type Placed = Pick<Step, "line" | "location">;
+
 function list(title: string, items: HTMLElement[]): Child {
   return items.length > 0 && section(title, html("ul", {}, ...items));
+}
+
+/** An item that starts with a link to its line, if it has one. */
+function placed(links: Links, { line, location }: Placed, ...children: Child[]): HTMLElement {
+  const link = line !== null && button(`Line ${line}`, () => links.reveal(location), "link");
+  return html("li", {}, link, " ", ...children);
 }
 
 export function divergences(view: TraceView, links: Links): Child {
@@ -36,36 +44,24 @@ export function divergences(view: TraceView, links: Links): Child {
 }
 
 export function conditions(view: TraceView, links: Links): Child {
-  const items = view.conditions.map(({ line, location, text }) => {
-    const link = line !== null && button(`Line ${line}`, () => links.reveal(location), "link");
-    return html("li", {}, link, " ", ...prose(text));
-  });
+  const items = view.conditions.map((each) => placed(links, each, ...prose(each.text)));
   return list("Conditions", items);
 }
 
 export function unknowns(view: TraceView, links: Links): Child {
-  const items = view.unknowns.map(({ line, location, expression }) =>
-    html(
-      "li",
-      {},
-      button(`Line ${line}`, () => links.reveal(location), "link"),
-      " ",
-      html("code", {}, expression),
-      " ",
-      button("Give a value", () => links.assume({ expression, value: "" }), "link"),
-    ),
-  );
+  const items = view.unknowns.map(({ expression, ...place }) => {
+    const give = button("Give a value", () => links.assume({ expression, value: "" }), "link");
+    return placed(links, place, html("code", {}, expression), " ", give);
+  });
   return list("Unknown values", items);
 }
 
 export function assumptions(view: TraceView, links: Links): Child {
   const items = view.assumptions.map((assumption) => {
-    const { line, location, expression, value, source } = assumption;
-    return html(
-      "li",
-      {},
-      button(`Line ${line}`, () => links.reveal(location), "link"),
-      " ",
+    const { expression, value, source } = assumption;
+    return placed(
+      links,
+      assumption,
       html("code", {}, `${expression} = ${value}`),
       html("span", { class: "quiet" }, source === "user" ? " your value " : " the model's value "),
       button("Change", () => links.assume(assumption), "link"),
@@ -75,10 +71,7 @@ export function assumptions(view: TraceView, links: Links): Child {
 }
 
 export function effects(view: TraceView, links: Links): Child {
-  const items = view.effects.map(({ line, location, call }) => {
-    const link = button(`Line ${line}`, () => links.reveal(location), "link");
-    return html("li", {}, link, " ", html("code", {}, call));
-  });
+  const items = view.effects.map((each) => placed(links, each, html("code", {}, each.call)));
   return list("Calls that were not made", items);
 }
 

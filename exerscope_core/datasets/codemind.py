@@ -140,7 +140,7 @@ def _call(text: str, code: str) -> str | None:
 
 
 def _with_printed_values(cases: list[Case]) -> list[Case]:
-    """Marks the sets that record `print(value)`: more strings are bare than quoted."""
+    """Marks a data set as recording `print(value)` if most of its strings have no quotes."""
     bare = Counter(case.dataset for case in cases if case.call and _is_bare_text(case.expected))
     quoted = {case.key for case in cases if case.call and _is_quoted(case.expected)}
     bare.subtract(dataset for dataset, _ in quoted)

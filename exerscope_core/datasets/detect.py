@@ -12,13 +12,14 @@ from exerscope_core.errors import InputError
 _ENDINGS = (".gz", ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt")
 _PACKED = (".tar", ".tar.gz", ".tgz", ".zip")
 _TABLES = (".xlsx", ".xls", ".ods", ".parquet")
+NOT_TEXT = _PACKED + _TABLES
 _ONE_FILE = "For JSON or CSV, name the file itself"
 
 
 def read_dataset(path: Path | str, name: str | None = None) -> Dataset:
     """The cases in a file or under a folder. `name` replaces the data set's own."""
     path = _readable(path)
-    dataset = read_case_folders(path) if path.is_dir() else read_cases(path, _stem(path))
+    dataset = read_case_folders(path) if path.is_dir() else read_cases(path, name_of(path))
     if not dataset.cases:
         layout = f"no folder in it has main.py or Main.java beside output.txt. {_ONE_FILE}"
         raise _nothing_in(path, "programs", dataset.bad_rows, layout)
@@ -35,8 +36,8 @@ def read_results(path: Path | str, model: str | None = None) -> Results:
         results = read_result_folders(path)
     else:
         # CRUXEval and LiveCodeBench name the folder after the run, and every run's file alike.
-        unnamed = _stem(path) == "generations" or path.name.startswith("Scenario.")
-        results = read_predictions(path, (unnamed and path.resolve().parent.name) or _stem(path))
+        unnamed = name_of(path) == "generations" or path.name.startswith("Scenario.")
+        results = read_predictions(path, (unnamed and path.resolve().parent.name) or name_of(path))
     if not any(row.predictions or row.variables for row in results.rows):
         layout = f"no folder in it has predict.txt. {_ONE_FILE}"
         raise _nothing_in(path, "predictions", results.bad_rows, layout)
@@ -61,8 +62,9 @@ def _readable(given: Path | str) -> Path:
     return path
 
 
-def _stem(path: Path) -> str:
-    name = path.name
+def name_of(path: Path) -> str:
+    """What a data set or a model is called by default: the name of its file, without endings."""
+    name = path.absolute().name
     for ending in _ENDINGS:
         if name.casefold().endswith(ending) and name.casefold() != ending:
             name = name[: -len(ending)]

@@ -61,7 +61,7 @@ def _in_dataset(cases: list[Case], name: str) -> list[Case]:
 
 
 def _renamed(by_id: dict[str, list[Case]], results: Sequence[Result]) -> dict[str, str]:
-    """Two names go together if each is unknown to the other side, and shares ids with no third."""
+    """Maps the results' name for a set to the set with the same ids, if there is just one."""
     ours = {case.dataset.casefold() for cases in by_id.values() for case in cases}
     theirs = {result.dataset.casefold() for result in results if result.dataset}
     homes: dict[str, set[str]] = defaultdict(set)

@@ -20,11 +20,17 @@ from exerscope_core.datasets.records import (
     Results,
     VariableValue,
 )
-from exerscope_core.datasets.rows import Row, RowError, field_name, read_rows
+from exerscope_core.datasets.rows import (
+    Row,
+    RowError,
+    parse_rows,
+    row_of,
+    value_text,
+)
 from exerscope_core.datasets.syntax import defined_names, expression
 from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.errors import InputError
-from exerscope_core.source import normalize, parse
+from exerscope_core.source import is_python, normalize, parse
 
 VERSION = 1
 
@@ -39,47 +45,39 @@ _SAMPLES = ("predictions", "pred_list")
 
 def read_cases(path: Path, name: str) -> Dataset:
     """A case may stand in many rows, as it does in a file that also holds results."""
-    dataset = Dataset()
+    bad_rows: list[BadRow] = []
     seen: dict[tuple[str, str], tuple[Case, int]] = {}
-    for row in read_rows(path):
-        if isinstance(row, BadRow):
-            dataset.bad_rows.append(row)
-            continue
-        try:
-            case = _case(row, name)
-            first, line = seen.setdefault(case.key, (case, row.line))
-            if first != case:
-                raise RowError(f"line {line} gives {case.id} another program, input or output")
-        except RowError as error:
-            dataset.bad_rows.append(BadRow(str(path), row.line, str(error)))
-    dataset.cases = [case for case, _ in seen.values()]
-    return dataset
+
+    def read(row: Row) -> Case:
+        case = _case(row, name)
+        first, line = seen.setdefault(case.key, (case, row.line))
+        if first != case:
+            raise RowError(f"line {line} gives {case.id} another program, input or output")
+        return case
+
+    return Dataset(list(dict.fromkeys(parse_rows(path, read, bad_rows))), bad_rows)
 
 
 def read_predictions(path: Path, model: str) -> Results:
     """Rows that differ only in `sample` become one result, with the samples in the file's order."""
     bad_rows: list[BadRow] = []
-    without_output: list[Result] = []
     groups: dict[tuple[str | None, ...], dict[str | None, Result]] = {}
-    for row in read_rows(path):
-        if isinstance(row, BadRow):
-            bad_rows.append(row)
-            continue
-        try:
-            result = _result(row, path, model)
-            if not result.predictions:
-                if result.variables or row.name("model"):
-                    without_output.append(result)
-            else:
-                key = result.model, result.framework, result.dataset, result.id
-                first = groups.setdefault(key, {}).setdefault(row.name("sample"), result)
-                if first is not result:
-                    raise RowError(
-                        f"line {first.line} already has a prediction for {result.id}; "
-                        "number further ones in a `sample` field"
-                    )
-        except RowError as error:
-            bad_rows.append(BadRow(str(path), row.line, str(error)))
+
+    def read(row: Row) -> Result | None:
+        """Adds a prediction to its group, or returns a result that has no prediction."""
+        result = _result(row, path, model)
+        if not result.predictions:
+            return result if result.variables or row.name("model") else None
+        key = result.model, result.framework, result.dataset, result.id
+        first = groups.setdefault(key, {}).setdefault(row.name("sample"), result)
+        if first is not result:
+            raise RowError(
+                f"line {first.line} already has a prediction for {result.id}; "
+                "number further ones in a `sample` field"
+            )
+        return None
+
+    without_output = [*filter(None, parse_rows(path, read, bad_rows))]
     answered = [_with_all_samples([*group.values()]) for group in groups.values()]
     return Results(answered + without_output, bad_rows)
 
@@ -132,7 +130,7 @@ def _case(row: Row, default_name: str) -> Case:
         _check_input(code, call)
     printed = _flag(row, "printed")
     expected = row.get("expected", "output")
-    if expected is None or (call and not printed and not _value_text(expected).strip()):
+    if expected is None or (call and not printed and not value_text(expected).strip()):
         raise RowError("there is no `expected` output")
     return Case(
         id=row.id(),
@@ -141,7 +139,7 @@ def _case(row: Row, default_name: str) -> Case:
         code=with_imports(code) if row.name("function_name") else code,
         call=call,
         stdin=normalize(stdin),
-        expected=_value_text(expected),
+        expected=value_text(expected),
         language=language,
         printed=printed,
     )
@@ -171,11 +169,7 @@ def _check_input(code: str, call: str | None) -> None:
 
 
 def _only_defines(code: str) -> bool:
-    try:
-        body = parse(code).body
-    except InputError:
-        return False
-    return all(isinstance(statement, _DEFINITIONS) for statement in body)
+    return is_python(code) and all(isinstance(each, _DEFINITIONS) for each in parse(code).body)
 
 
 def _flag(row: Row, name: str) -> bool:
@@ -183,11 +177,6 @@ def _flag(row: Row, name: str) -> bool:
     if flag is None:
         raise RowError(f"`{name}` must be true or false")
     return flag
-
-
-def _value_text(value: object) -> str:
-    """Text is taken as `repr` text already. Any other JSON value stands for itself."""
-    return normalize(value) if isinstance(value, str) else repr(value)
 
 
 def _result(row: Row, path: Path, default_model: str) -> Result:
@@ -205,7 +194,7 @@ def _result(row: Row, path: Path, default_model: str) -> Result:
         model=row.name("model") or default_model,
         dataset=row.name("dataset"),
         id=row.id(),
-        predictions=tuple("" if one is None else _value_text(one) for one in samples or ()),
+        predictions=tuple("" if one is None else value_text(one) for one in samples or ()),
         framework=row.name("framework") or path.as_posix(),
         variables=variables,
         verdict=_VERDICTS[verdict.casefold()] if verdict else None,
@@ -219,12 +208,11 @@ def _stated_output(row: Row) -> str | None:
     """In a row that gives no program, `output` may as well be the model's whole reply."""
     gives_case = row.get("code") and row.get("call", "input", "stdin") is not None
     stated = row.get("expected", "output") if gives_case else row.get("expected")
-    return None if stated in (None, "") else _value_text(stated)
+    return None if stated in (None, "") else value_text(stated)
 
 
 def _variable(item: object) -> VariableValue:
-    fields = {field_name(k): v for k, v in item.items()} if isinstance(item, dict) else {}
-    entry = Row(0, fields)
+    entry = row_of(item)
     line, name, expected = entry.name("line") or "", entry.name("name"), entry.get("expected")
     if not (line.isdecimal() and len(line) < 10 and name) or expected is None:
         raise RowError("each of `variables` needs `line`, `name` and `expected`")
@@ -232,12 +220,10 @@ def _variable(item: object) -> VariableValue:
     return VariableValue(
         int(line),
         name,
-        _value_text(expected),
-        "" if prediction is None else _value_text(prediction),
+        value_text(expected),
+        "" if prediction is None else value_text(prediction),
     )
 
 
 def _with_all_samples(rows: list[Result]) -> Result:
-    if len(rows) == 1:
-        return rows[0]
     return replace(rows[0], predictions=tuple(text for row in rows for text in row.predictions))

@@ -1,7 +1,6 @@
 """What every reader gives, whatever the format."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -74,27 +73,11 @@ class Dataset:
     cases: list[Case] = field(default_factory=list)
     bad_rows: list[BadRow] = field(default_factory=list)
 
-    @classmethod
-    def joined(cls, parts: Iterable["Dataset"]) -> "Dataset":
-        whole = cls()
-        for part in parts:
-            whole.cases += part.cases
-            whole.bad_rows += part.bad_rows
-        return whole
-
 
 @dataclass
 class Results:
     rows: list[Result] = field(default_factory=list)
     bad_rows: list[BadRow] = field(default_factory=list)
-
-    @classmethod
-    def joined(cls, parts: Iterable["Results"]) -> "Results":
-        whole = cls()
-        for part in parts:
-            whole.rows += part.rows
-            whole.bad_rows += part.bad_rows
-        return whole
 
 
 def bad_rows_of(dataset: Dataset, results: Results) -> list[BadRow]:

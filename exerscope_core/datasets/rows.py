@@ -3,10 +3,11 @@
 import csv
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from exerscope_core.datasets.textfiles import (
     MAX_TEXT,
@@ -17,16 +18,18 @@ from exerscope_core.datasets.textfiles import (
     read_text,
 )
 from exerscope_core.errors import InputError
+from exerscope_core.source import normalize
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 20
 _ID_FIELDS = ("id", "task_id")
 _SPREADSHEET_TRUTHS = {"TRUE": "True", "FALSE": "False"}
 _SEPARATORS = re.compile(r"[\s,:]*")
+_T = TypeVar("_T")
 
 
 class RowError(Exception):
-    """Why a row cannot be used. It costs that row alone."""
+    """Says why one row cannot be used. The other rows of the file are still read."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,30 @@ def read_rows(path: Path) -> Iterator[Row | BadRow]:
     return _document_rows(path)
 
 
-def field_name(title: str) -> str:
+def parse_rows(path: Path, parse: Callable[[Row], _T], bad_rows: list[BadRow]) -> Iterator[_T]:
+    """Yields `parse(row)` for each row. Adds to `bad_rows` those that are unreadable or refused."""
+    for row in read_rows(path):
+        if isinstance(row, BadRow):
+            bad_rows.append(row)
+            continue
+        try:
+            yield parse(row)
+        except RowError as error:
+            bad_rows.append(BadRow(str(path), row.line, str(error)))
+
+
+def row_of(value: object, line: int = 0) -> Row:
+    """A JSON object as a row. Any other value gives a row with no fields."""
+    fields = value if isinstance(value, dict) else {}
+    return Row(line, {_field_name(name): item for name, item in fields.items()})
+
+
+def value_text(value: object) -> str:
+    """Text is taken as `repr` text already. Any other JSON value stands for itself."""
+    return normalize(value) if isinstance(value, str) else repr(value)
+
+
+def _field_name(title: str) -> str:
     return re.sub(r"[\s-]+", "_", title.strip().casefold())
 
 
@@ -108,14 +134,14 @@ def _json_row(path: Path, line: int, value: object) -> Row | BadRow:
         return value
     if not isinstance(value, dict):
         return BadRow(str(path), line, "is not a JSON object")
-    return Row(line, {field_name(name): item for name, item in value.items()})
+    return row_of(value, line)
 
 
 def _samples_by_id(document: dict[str, object]) -> dict[str, object] | None:
     """CRUXEval's `generations.json`, also inside the file that its evaluator writes."""
     if isinstance(inner := document.get("raw_generations"), dict):
         return inner
-    is_row = any(field_name(name).rpartition("_")[2] == "id" for name in document)
+    is_row = any(_field_name(name).rpartition("_")[2] == "id" for name in document)
     return None if is_row else document
 
 
@@ -123,7 +149,7 @@ def _document_rows(path: Path) -> Iterator[Row | BadRow]:
     document = read_json(path)
     text = read_text(path)
     if isinstance(document, list):
-        for line, value in zip(_member_lines(text), document, strict=True):
+        for line, value in _members(text):
             yield _json_row(path, line, value)
     elif isinstance(document, dict) and (samples := _samples_by_id(document)) is not None:
         entries = _entries(text) if samples is document else ((1, *e) for e in samples.items())
@@ -145,10 +171,6 @@ def _members(text: str) -> Iterator[tuple[int, object]]:
         yield line, value
 
 
-def _member_lines(text: str) -> Iterator[int]:
-    return (line for line, _ in _members(text))
-
-
 def _entries(text: str) -> Iterator[tuple[int, object, object]]:
     """Each key's line, the key and its value. Unlike `json.loads`, this keeps a repeated key."""
     members = _members(text)
@@ -156,11 +178,11 @@ def _entries(text: str) -> Iterator[tuple[int, object, object]]:
 
 
 def _is_header(cells: list[str]) -> bool:
-    return len(cells) > 1 and any(field_name(cell) in _ID_FIELDS for cell in cells)
+    return len(cells) > 1 and any(_field_name(cell) in _ID_FIELDS for cell in cells)
 
 
 def _delimiter(head: list[str]) -> str | None:
-    """The one that splits the header, with the space that follows it there, if any.
+    """The delimiter that splits the header row, with the space that follows it there, if any.
 
     Code in the cells misleads `csv.Sniffer`, which counts characters.
     """
@@ -174,7 +196,7 @@ def _delimiter(head: list[str]) -> str | None:
 def _csv_rows(path: Path, delimiter: str) -> Iterator[Row | BadRow]:
     records = _csv_records(path, delimiter)
     titles = next((r[1] for r in records if not isinstance(r, BadRow) and _is_header(r[1])), [])
-    names = [*map(field_name, titles)]
+    names = [*map(_field_name, titles)]
     while names and not names[-1]:
         names.pop()
     if repeated := [name for name in names if name and names.count(name) > 1]:

@@ -3,8 +3,7 @@
 import ast
 import re
 
-from exerscope_core.errors import InputError
-from exerscope_core.source import parse
+from exerscope_core.source import is_python, parse
 
 _DEFINED = re.compile(r"^(?:async\s+def|def|class)\s+(\w+)|^(\w+)\s*=\s*lambda\b", re.MULTILINE)
 
@@ -15,8 +14,5 @@ def defined_names(code: str) -> set[str]:
 
 
 def expression(text: str) -> ast.expr | None:
-    try:
-        body = parse(text.strip()).body
-    except InputError:
-        return None
+    body = parse(text.strip()).body if is_python(text.strip()) else []
     return body[0].value if len(body) == 1 and isinstance(body[0], ast.Expr) else None

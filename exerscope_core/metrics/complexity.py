@@ -21,7 +21,7 @@ class Complexity:
 
 
 def complexity(node: ast.AST, lines: Sequence[str]) -> Complexity:
-    """Of a function, a whole class or a module."""
+    """Measures a function, a whole class or a module."""
     first, last = getattr(node, "lineno", 1), getattr(node, "end_lineno", len(lines))
     prose = {line for text in _docstrings(node) for line in _own_lines(text, lines)}
     count = sum(

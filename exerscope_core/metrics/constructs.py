@@ -2,9 +2,10 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from functools import cache
+from typing import Literal, TypeVar, get_args
 
 from exerscope_core.source import span_of
 from exerscope_core.syntax.spans import Span
@@ -39,6 +40,7 @@ _TAGGED: dict[type[ast.AST], Construct] = {
     ast.GeneratorExp: "comprehension",
 }
 _LEAVES = (ast.Name, ast.Constant)
+_Call = TypeVar("_Call")
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def constructs(node: ast.AST, lines: Sequence[str]) -> list[Tag]:
     nested when it lies anywhere in the body of another.
     """
     found: list[tuple[Construct, ast.AST]] = []
-    calls: list[tuple[_Function, ast.Call]] = []
+    calls: list[tuple[str, str, ast.Call]] = []
     pending: list[tuple[ast.AST, _Function | None, bool, bool]] = [(node, None, False, False)]
     while pending:
         current, function, in_if, in_loop = pending.pop()
@@ -65,7 +67,7 @@ def constructs(node: ast.AST, lines: Sequence[str]) -> list[Tag]:
             elif construct in ("for", "while") and in_loop:
                 found.append(("nested-loop", current))
         elif isinstance(current, ast.Call) and function:
-            calls.append((function, current))
+            calls.append((_name(function), _callee(function, current), current))
         elif isinstance(current, _Function):
             function, in_if, in_loop = current, False, False
         is_if = isinstance(current, ast.If)
@@ -80,7 +82,7 @@ def constructs(node: ast.AST, lines: Sequence[str]) -> list[Tag]:
             for child in ast.iter_child_nodes(current)
             if not isinstance(child, _LEAVES)
         )
-    found.extend(("recursion", call) for call in _recursive(calls))
+    found.extend(("recursion", call) for call in recursive_calls(calls))
     tags = [Tag(construct, span_of(place, lines)) for construct, place in found]
     return sorted(tags, key=lambda tag: tag.span) or [Tag("basic", _extent(node, lines))]
 
@@ -95,28 +97,22 @@ def _extent(node: ast.AST, lines: Sequence[str]) -> Span:
     return span_of(node, lines)
 
 
-def _recursive(calls: list[tuple[_Function, ast.Call]]) -> Iterator[ast.Call]:
-    """The calls that can lead back to the function that makes them."""
-    named = [(_name(caller), _callee(caller, call), call) for caller, call in calls]
-    callees: dict[str, set[str]] = defaultdict(set)
-    for caller, callee, _ in named:
+def recursive_calls(calls: Sequence[tuple[Hashable, Hashable, _Call]]) -> list[_Call]:
+    """Given (caller, callee, call) triples, the calls that can lead back to their caller."""
+    callees: dict[Hashable, set[Hashable]] = defaultdict(set)
+    for caller, callee, _ in calls:
         callees[caller].add(callee)
-    reach: dict[str, set[str]] = {}
-    for caller, callee, call in named:
-        if callee in callees:
-            if callee not in reach:
-                reach[callee] = _reachable(callee, callees)
-            if caller in reach[callee]:
-                yield call
 
+    @cache
+    def reachable(start: Hashable) -> set[Hashable]:
+        seen, pending = {start}, [start]
+        while pending:
+            new = callees[pending.pop()] - seen
+            seen |= new
+            pending.extend(new)
+        return seen
 
-def _reachable(start: str, callees: dict[str, set[str]]) -> set[str]:
-    seen, pending = {start}, [start]
-    while pending:
-        new = callees.get(pending.pop(), set()) - seen
-        seen |= new
-        pending.extend(new)
-    return seen
+    return [call for caller, callee, call in calls if caller in reachable(callee)]
 
 
 def _name(function: _Function) -> str:

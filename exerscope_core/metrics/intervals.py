@@ -1,4 +1,4 @@
-"""95% score intervals, for an accuracy and for the gain of one method over another.
+"""95% score intervals for an accuracy and for one method's gain over another, and a test of it.
 
 A bootstrap or a normal approximation gives 0 to 0 when every answer is wrong, or when two methods
 always agree. A score interval always has a width, which shrinks as the problems grow in number.
@@ -28,6 +28,13 @@ def paired_gain(wins: int, losses: int, total: int) -> tuple[float, float]:
     if not total:
         return -1.0, 1.0
     return -_greatest_gain(losses, wins, total), _greatest_gain(wins, losses, total)
+
+
+def mcnemar(wins: int, losses: int) -> float:
+    """The exact two-sided p-value, from the problems that just one of two methods solves."""
+    from scipy.special import bdtr
+
+    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
 
 
 def _greatest_gain(wins: int, losses: int, total: int) -> float:

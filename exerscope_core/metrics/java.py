@@ -1,6 +1,5 @@
 """Constructs and complexity of Java, through the optional tree-sitter parser."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from exerscope_core.errors import InputError
 from exerscope_core.metrics.complexity import Complexity
-from exerscope_core.metrics.constructs import Construct, Tag
+from exerscope_core.metrics.constructs import Construct, Tag, recursive_calls
 from exerscope_core.syntax.spans import Span
 
 if TYPE_CHECKING:
@@ -31,12 +30,10 @@ _FORKS = {*_LOOPS, "if_statement", "catch_clause"}
 _NESTING = {*_FORKS, "switch_expression", "ternary_expression"}
 _CONDITIONS = ("condition", "init", "update", "value")
 
-_Signature = tuple[bytes | None, int]
-
 
 @dataclass(frozen=True)
 class _Place:
-    """A node, and what it lies inside."""
+    """A node of the syntax tree, with the method and the constructs that enclose it."""
 
     node: "Node"
     method: "Node | None" = None
@@ -122,21 +119,17 @@ def _constructs(place: _Place) -> Iterator[Construct]:
 
 def _recursive_calls(places: list[_Place]) -> list[_Place]:
     """Calls that can lead back to their method. The number of arguments tells overloads apart."""
-    import networkx
-
-    calls: dict[tuple[_Signature, _Signature], list[_Place]] = defaultdict(list)
+    calls = []
     for place in places:
         if place.method and place.node.type == "method_invocation":
             receiver = place.node.child_by_field_name("object")
             if receiver is None or receiver.type == "this":
                 caller = _signature(place.method, "parameters")
-                calls[caller, _signature(place.node, "arguments")].append(place)
-    cycles = networkx.strongly_connected_components(networkx.DiGraph(list(calls)))
-    cycle_of = {method: number for number, cycle in enumerate(cycles) for method in cycle}
-    return [p for (a, b), made in calls.items() if cycle_of[a] == cycle_of[b] for p in made]
+                calls.append((caller, _signature(place.node, "arguments"), place))
+    return recursive_calls(calls)
 
 
-def _signature(node: "Node", list_field: str) -> _Signature:
+def _signature(node: "Node", list_field: str) -> tuple[bytes | None, int]:
     name, items = node.child_by_field_name("name"), node.child_by_field_name(list_field)
     count = sum(not item.is_extra for item in items.named_children) if items else 0
     return name.text if name else None, count

@@ -24,19 +24,19 @@ _PRINTED_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?|-?inf|nan")
 @dataclass(frozen=True)
 class TypeMatch:
     category: Category
-    """Of the true value."""
+    """The category of the true value."""
     type_match: bool
     value_match: bool
     """The type matches, and the value is right."""
 
 
 def category_of(text: str, *, printed: bool = False) -> Category:
-    """Of `repr` text or, with `printed`, of what a program or `print` wrote."""
+    """The category of a value given as `repr` text or, with `printed`, as printed output."""
     return _BY_TYPE.get(_type_name(text, printed), "Object")
 
 
 def match_types(expected: str, prediction: str, right: bool, *, printed: bool = False) -> TypeMatch:
-    """Within Object the types themselves must agree: `None` does not match a dict."""
+    """Compares types exactly, even within the category Object: `None` does not match a dict."""
     truth = _type_name(expected, printed)
     guess = _type_name(prediction, printed) if right or prediction.strip() else None
     # `22` and `'22'` print alike, so there the recorded output does not tell against a string.

@@ -34,7 +34,7 @@ class Accuracy:
     lenient: int
     """Right only because the prediction was read leniently."""
     right_only_here: int
-    """Verdicts that the other way of comparing changes, as does `wrong_only_here`."""
+    """Right verdicts that the other way of comparing makes wrong. The next field is the reverse."""
     wrong_only_here: int
     samples: int
     lenient_samples: int

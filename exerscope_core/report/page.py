@@ -2,7 +2,6 @@
 
 import base64
 import re
-from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -18,25 +17,22 @@ def page(title: str, body: Markup) -> str:
     return str(render("page.html", title=title, body=body))
 
 
-def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Markup:
-    return render("table.html", header=header, rows=rows)
-
-
 def figure(svg: str, caption: str) -> Markup:
     data = base64.b64encode(svg.encode()).decode()
     return render("figure.html", data=data, caption=caption)
 
 
-def render(template: str, /, **values: object) -> Markup:
-    return Markup(_environment().get_template(template).render(values))
+def render(template: str, /, package: str = __name__, **values: object) -> Markup:
+    """Fills a template from the `templates` folder of `package`, or else from this package's."""
+    return Markup(_environment(package).get_template(template).render(values))
 
 
 @cache
-def _environment() -> "Environment":
-    from jinja2 import Environment, PackageLoader, StrictUndefined
+def _environment(package: str) -> "Environment":
+    from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
     return Environment(
-        loader=PackageLoader("exerscope_core.report"),
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader(__name__)]),
         autoescape=True,
         finalize=_visible,
         undefined=StrictUndefined,

@@ -76,7 +76,7 @@ def _counted(
 
 
 def measure_python(case: Case) -> tuple[list[Tag], Complexity]:
-    """Constructs and paths count where the call can reach them. A model reads every line."""
+    """Counts constructs and paths only in code that the call can reach, but lines in all of it."""
     tree, lines = parse(case.code), lines_of(case.code)
     whole = complexity(tree, lines)
     code = case.code if case.call is None else reachable_code(case.code, case.call)

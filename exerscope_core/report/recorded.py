@@ -8,7 +8,7 @@ from exerscope_core.datasets.records import Case
 from exerscope_core.traces.execution import Execution
 from exerscope_core.traces.values import compare, parse_value
 
-_OUR_SURROUNDINGS = ("ImportError", "ModuleNotFoundError", "FileNotFoundError", "PermissionError")
+_ENVIRONMENT_ERRORS = ("ImportError", "ModuleNotFoundError", "FileNotFoundError", "PermissionError")
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,6 @@ def _check_exception(case: Case, name: str, stdout: str | None) -> RunCheck:
     names_it = name in case.expected and not isinstance(parse_value(case.expected), str)
     if names_it or (stdout and is_recorded(case, stdout)):
         return RunCheck("agrees", actual)
-    if name in _OUR_SURROUNDINGS:
+    if name in _ENVIRONMENT_ERRORS:
         return RunCheck("unfinished", f"{actual}: it needs a module or a file that is not here")
     return RunCheck("contradicts", actual)

@@ -9,7 +9,7 @@ from exerscope_core.metrics.intervals import wilson
 
 @dataclass(frozen=True)
 class Share:
-    """So many of so many, which is at least one."""
+    """A count out of a total, which is at least one."""
 
     count: int
     total: int
@@ -25,7 +25,7 @@ class Share:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """In percent."""
+        """The 95% Wilson interval, in percent."""
         low, high = wilson(self.count, self.total)
         return 100 * low, 100 * high
 

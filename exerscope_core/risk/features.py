@@ -22,7 +22,7 @@ class Feature:
     label: str
     part: Part
     eases: bool = False
-    """More of it can only lower the score. More of any other can only raise it."""
+    """True if more of this feature lowers the score. All other features can only raise it."""
 
 
 FEATURES = {

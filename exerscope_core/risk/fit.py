@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,20 +34,16 @@ class Sample:
     """The features' amounts from the code alone."""
     with_input: Mapping[str, float]
     wrong: Mapping[str, bool]
-    """By model."""
+    """Whether each model's answer was wrong, by the model's name."""
 
 
 @dataclass(frozen=True)
 class Quality:
-    """On samples that were held out of the fit, by model."""
+    """How well the score does for each model, on samples that were held out of the fit."""
 
     auc: dict[str, float]
     brier_skill: dict[str, float]
     error_rates: dict[str, dict[str, float]]
-
-    @property
-    def mean_auc(self) -> float:
-        return fmean(self.auc.values())
 
 
 def fit_profile(samples: Sequence[Sample]) -> Profile:
@@ -74,12 +69,12 @@ def folds_by_problem(samples: Sequence[Sample]) -> list[int]:
 
 def cross_validate(samples: Sequence[Sample], names: list[str], folds: Sequence[int]) -> Quality:
     """Scores each fold by a fit on the others."""
-    x, wrong = _matrices(samples, names)
+    x, wrong = matrices(samples, names)
     fold = np.array(folds)
     ranks = np.zeros(len(samples))
     chance, constant = np.zeros_like(wrong), np.zeros_like(wrong)
     for held in (fold == k for k in sorted(set(folds))):
-        weights, intercepts = _fit(x[~held], wrong[~held], names)
+        weights, intercepts = fit_weights(x[~held], wrong[~held], names)
         fitted, scores = np.sort(x[~held] @ weights), x[held] @ weights
         places = np.searchsorted(fitted, scores) + np.searchsorted(fitted, scores, "right")
         ranks[held] = 50 * places / len(fitted)
@@ -98,18 +93,6 @@ def cross_validate(samples: Sequence[Sample], names: list[str], folds: Sequence[
         for level in set(levels[rows]):
             quality.error_rates[level][model] = float(truth[levels[rows] == level].mean())
     return quality
-
-
-def auc_left_out(samples: Sequence[Sample], names: list[str], dataset: str) -> float:
-    """The mean AUC per model on one data set, of a fit on the others."""
-    x, wrong = _matrices(samples, names)
-    held = np.array([sample.dataset == dataset for sample in samples])
-    scores = x[held] @ _fit(x[~held], wrong[~held], names)[0]
-    return fmean(
-        auc(scores[rows], truth[rows])
-        for truth in wrong[held].T
-        if (rows := ~np.isnan(truth)).any()
-    )
 
 
 def auc(scores: Floats, wrong: Floats) -> float:
@@ -135,7 +118,7 @@ def _models(samples: Sequence[Sample]) -> list[str]:
     return sorted({model for sample in samples for model in sample.wrong})
 
 
-def _matrices(samples: Sequence[Sample], names: list[str]) -> tuple[Floats, Floats]:
+def matrices(samples: Sequence[Sample], names: list[str]) -> tuple[Floats, Floats]:
     """Programs by features, and programs by models with `nan` where a model gave no answer."""
     models = _models(samples)
     sees_input = any(FEATURES[name].part == "input" for name in names)
@@ -145,7 +128,7 @@ def _matrices(samples: Sequence[Sample], names: list[str]) -> tuple[Floats, Floa
     return np.log1p(np.array(amounts, dtype=float)), np.array(wrong, dtype=float)
 
 
-def _fit(x: Floats, wrong: Floats, names: list[str]) -> tuple[Floats, Floats]:
+def fit_weights(x: Floats, wrong: Floats, names: list[str]) -> tuple[Floats, Floats]:
     """Weights and intercepts. Signs are fixed, so that one more loop never lowers a score."""
     count = len(names)
     seen, truth = ~np.isnan(wrong), np.nan_to_num(wrong)
@@ -167,8 +150,8 @@ def _fit(x: Floats, wrong: Floats, names: list[str]) -> tuple[Floats, Floats]:
 
 
 def _scale(samples: Sequence[Sample], names: list[str]) -> Scale:
-    x, wrong = _matrices(samples, names)
-    weights = _fit(x, wrong, names)[0].round(4)
+    x, wrong = matrices(samples, names)
+    weights = fit_weights(x, wrong, names)[0].round(4)
     quality = cross_validate(samples, names, folds_by_problem(samples))
     return Scale(
         weights=dict(zip(names, weights.tolist(), strict=True)),

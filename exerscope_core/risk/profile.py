@@ -34,12 +34,12 @@ class Scale(BaseModel):
 
     weights: dict[str, Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]]
     means: dict[str, float]
-    """Of ln(1 + amount) over the fitted programs."""
+    """Each feature's mean of ln(1 + amount) over the programs that the profile was fitted on."""
     percentiles: list[float] = Field(min_length=101, max_length=101)
     error_rates: dict[Level, dict[str, float]]
-    """By model, on programs that were held out of the fit."""
+    """Each model's share of wrong answers at each level, on programs held out of the fit."""
     auc: dict[str, float]
-    """Likewise."""
+    """Each model's area under the ROC curve, on programs held out of the fit."""
 
     @field_validator("weights")
     @classmethod

@@ -3,9 +3,8 @@
 import ast
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
 
 from exerscope_core.metrics.complexity import Complexity
 from exerscope_core.metrics.constructs import Tag
@@ -14,7 +13,7 @@ from exerscope_core.risk.features import FEATURES, Measures, Part, measure_code,
 from exerscope_core.risk.profile import Level, Profile, Scale, level_of
 from exerscope_core.source import lines_of, parse
 from exerscope_core.syntax.reachability import reachable_code
-from exerscope_core.traces.execution import Execution, Limits
+from exerscope_core.traces.execution import Limits
 
 _LIMITS = Limits(seconds=5, events=5000)
 _CONTRIBUTORS = 4
@@ -41,9 +40,9 @@ class Risk:
     """From 0 to 100, among the programs that the profile was fitted on. Not a probability."""
     level: Level
     error_rates: dict[str, float]
-    """Of each model that the profile was fitted on, at this level."""
+    """The share of wrong answers at this level, for each model that the profile was fitted on."""
     construct_part: float
-    """Log-odds of a mistake beside the average fitted program, as are the other two parts."""
+    """What constructs add to the log-odds of a mistake, relative to the average fitted program."""
     complexity_part: float
     input_part: float | None
     contributors: list[Contributor]
@@ -81,9 +80,6 @@ class Risk:
         ]
         return [sentence for sentence in sentences if isinstance(sentence, str) and sentence]
 
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
-
 
 def assess(node: ast.AST, lines: Sequence[str], profile: Profile) -> Risk:
     """The risk of a function, class or module, from its code alone."""
@@ -108,13 +104,9 @@ def measure_program(program: Program) -> Measures:
 
 
 def measure_call(program: Program, code: Measures) -> Measures:
-    return with_input(code, program, _evaluate(program))
-
-
-def _evaluate(program: Program) -> Execution:
     from exerscope_core.evaluation.evaluator import evaluate
 
-    return evaluate(program, limits=_LIMITS)
+    return with_input(code, program, evaluate(program, limits=_LIMITS))
 
 
 def _risk(measures: Measures, scale: Scale) -> Risk:

@@ -10,8 +10,7 @@ import textwrap
 from collections import deque
 from collections.abc import Iterable
 
-from exerscope_core.errors import InputError
-from exerscope_core.source import lines_of, normalize, parse
+from exerscope_core.source import is_python, lines_of, normalize, parse
 from exerscope_core.syntax.names import PREDEFINED, bindings, name_set
 
 _RUN_ONCE = {
@@ -34,11 +33,11 @@ _CHANGING_METHODS = {*dir(list), *dir(dict), *dir(set), *dir(deque)} - {
     *(*dir(tuple), *dir(frozenset), "get", "keys", "values", "items", "fromkeys")
 }
 _ARGUMENTS = {"sort": 0, "reverse": 0, "insert": 2, "setdefault": 2, "pop": 2}
-"""How many positional arguments those take that do not take one."""
+"""The most positional arguments that each of `_CHANGING_METHODS` takes, where that is not one."""
 
 _ANY_NAME = "from notebook_magic import *"
 _TIMED_CODE = 'if __name__ != "__main__": import timed_code'
-"""Makes a call's answer conditional, and lets a real run of the notebook as a script go on."""
+"""Replaces timed code. Evaluation fails to import it, which is a condition. A script skips it."""
 _RESET = '[globals().pop(name) for name in [*globals()] if not name.startswith("__")]'
 
 _CELL_MAGIC = re.compile(r"%%(\w+|!)(?:\s+(.*))?")
@@ -64,14 +63,6 @@ def without_magics(cell_text: str) -> str:
         head, body = _cell_magic(magic[1], magic[2] or "", body)
         return "\n" * blank + head + end + body
     return text if is_python(text) else "\n".join(_without_line_magics(lines_of(text)))
-
-
-def is_python(text: str) -> bool:
-    try:
-        parse(text)
-    except InputError:
-        return False
-    return True
 
 
 def _cell_magic(name: str, line: str, body: str) -> tuple[str, str]:

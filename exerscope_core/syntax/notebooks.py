@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from exerscope_core.errors import InputError
-from exerscope_core.source import read_source
-from exerscope_core.syntax.magics import is_python, without_magics
+from exerscope_core.source import is_python, read_source
+from exerscope_core.syntax.magics import without_magics
 
 _IPYTHON_FUNCTIONS = {
     "display": "lambda *shown, **options: None",

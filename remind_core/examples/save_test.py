@@ -217,7 +217,7 @@ def _raises(case: _Case, call: str, name: str) -> list[str]:
 
 
 def _comparison(case: _Case, output: str) -> str:
-    """A model's text is written as code only once it has been read as a literal."""
+    """The test's condition. The output becomes code only if it is a literal, and else a string."""
     result = "list(result)" if output.startswith("[") else "result"  # An iterator shows as a list.
     try:
         node = parse_call(output)

@@ -20,6 +20,19 @@ async def together(jobs: Iterable[Awaitable[T]]) -> list[T]:
         raise
 
 
+async def work_through(
+    items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int
+) -> None:
+    """Streams items through a fixed number of tasks, so that memory does not grow with them."""
+    remaining = iter(items)
+
+    async def worker() -> None:
+        for item in remaining:
+            await work(item)
+
+    await together(worker() for _ in range(at_once))
+
+
 async def in_thread(work: Callable[[threading.Event], T]) -> T:
     """Runs blocking work that stops once its event is set, as cancelling this task does."""
     cancel = threading.Event()

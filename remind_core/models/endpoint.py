@@ -63,7 +63,7 @@ class Endpoint:
         return parts._replace(path=f"{parts.path.rstrip('/')}/{resource}", fragment="").geturl()
 
     def quote(self, text: str) -> str:
-        """A server's words as part of one sentence. Servers do echo keys."""
+        """A server's words as part of one sentence. Keys, which servers echo, are masked."""
         parts = urlsplit(self.url)
         others = [value for name, value in parse_qsl(parts.query) if name != "api-version"]
         others += [word for _, value in self.extra_headers for word in value.split()]

@@ -114,6 +114,6 @@ def complaint_in(body: object) -> str:
 
 
 def status_in(error: object) -> int:
-    """Gateways that have already sent 200 put the real status in the error."""
+    """The HTTP status in an error's body, where gateways put it once they have sent 200."""
     code = str(error.get("code")) if isinstance(error, dict) else ""
     return int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else 200

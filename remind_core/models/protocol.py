@@ -70,7 +70,7 @@ class ChatModel(Protocol):
 
 @runtime_checkable
 class KnowsContext(Protocol):
-    """A `ChatModel` may be this too, and is then sent no more code than it has room for."""
+    """A model that knows the size of its context, and so is sent no more code than fits."""
 
     async def context_tokens(self) -> int | None:
         """`None` if the model does not say."""

@@ -50,7 +50,7 @@ class ModelConfig(_Section):
     retries: int = Field(default=5, ge=0, le=100)
     parameters: dict[str, JsonValue] = Field(default_factory=DEFAULT_PARAMETERS.copy)
     deployment: str | None = None
-    """Stands for `base_url` in the store, for a server whose address changes between runs."""
+    """Identifies the server in the store in place of `base_url`, if its address changes."""
 
     @field_validator("api_key_env")
     @classmethod

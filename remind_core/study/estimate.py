@@ -11,18 +11,18 @@ from exerscope_core.source import parse
 from remind_core.methods import METHODS, Method
 from remind_core.models.protocol import Request
 from remind_core.study.config import StudyConfig
+from remind_core.study.gateway import CHARACTERS_PER_TOKEN
 from remind_core.study.plan import Plan, make_plans
 from remind_core.study.problems import Check, Example, Problem
 from remind_core.study.validating.solutions import prepare
 from remind_core.study.validating.validation import called_names
 
-_CHARACTERS_PER_TOKEN = 3.5
 _TOKENS_PER_REPLY = 400
 _TYPICAL_SOLUTION = "value = value + 1\n" * 30
 
 
 class Estimate(BaseModel):
-    """From an empty store, if every problem is kept and no answer has to be refined."""
+    """A study's cost if nothing is stored, no problem is dropped and no answer is refined."""
 
     problems: int = 0
     predictions: int = 0
@@ -46,7 +46,7 @@ class Estimate(BaseModel):
     def _add(self, request: Request, times: int) -> None:
         characters = sum(len(message.content) for message in request.messages)
         self.calls += times
-        self.prompt_tokens += times * round(characters / _CHARACTERS_PER_TOKEN)
+        self.prompt_tokens += times * round(characters / CHARACTERS_PER_TOKEN)
         self.completion_tokens += times * _TOKENS_PER_REPLY
 
 

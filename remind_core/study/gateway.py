@@ -25,7 +25,7 @@ GREETING = Request((Message("user", "Reply with the one word OK."),))
 """What a model is asked to see whether it is alive."""
 
 _FAILURES_IN_A_ROW = 20
-_CHARACTERS_PER_TOKEN = 3.5
+CHARACTERS_PER_TOKEN = 3.5
 
 
 class Spending:
@@ -59,7 +59,7 @@ class Spending:
         """Some servers count no tokens in a stream, and the budget must hold all the same."""
         if not reply.prompt_tokens:
             characters = len(reply.text) + sum(len(m.content) for m in request.messages)
-            self._uncounted_tokens += characters / _CHARACTERS_PER_TOKEN
+            self._uncounted_tokens += characters / CHARACTERS_PER_TOKEN
         self.usage.prompt_tokens += reply.prompt_tokens
         self.usage.completion_tokens += reply.completion_tokens
 

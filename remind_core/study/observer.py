@@ -2,7 +2,7 @@
 
 
 class Observer:
-    """This one tells nobody."""
+    """Ignores everything. Front ends override the methods."""
 
     def progress(self, stage: str, done: int, total: int) -> None:
         """Called with `done` 0 when a stage starts, then after each piece of its work."""

@@ -20,7 +20,7 @@ class Plan:
     problems: BenchmarkReader
     size: int
     datasets: list[str]
-    """More than one where a folder or a file holds several."""
+    """The names of its data sets. One folder or file can hold several."""
     sources: list[str]
     solutions: dict[str, dict[str, str]]
     """The sources that come from files: code by problem id."""

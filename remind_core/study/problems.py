@@ -83,7 +83,7 @@ class Dropped:
 
 @dataclass
 class Benchmark:
-    """What the protocol made of one data set."""
+    """One data set after validation: the problems that were kept, dropped or left pending."""
 
     name: str
     sources: list[str]

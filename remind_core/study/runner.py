@@ -12,7 +12,7 @@ from exerscope_core.datasets.records import Case
 from exerscope_core.errors import InputError
 from exerscope_core.evaluation import evaluator
 from remind_core.methods import METHODS
-from remind_core.models.concurrency import together
+from remind_core.models.concurrency import together, work_through
 from remind_core.models.endpoint import Endpoint, find_endpoint
 from remind_core.models.openai_client import OpenAIModel
 from remind_core.models.protocol import ChatModel, ModelError, Request
@@ -29,7 +29,6 @@ from remind_core.study.reporting.summary import Summary, summarize
 from remind_core.study.storage.outcomes import Reasoner
 from remind_core.study.storage.store import StorageError, Store
 from remind_core.study.validating.validation import Validation
-from remind_core.study.workers import work_through
 
 # Many predictions wait for one shared request, or for the sandbox, while holding no slot.
 _WORKERS_PER_SLOT = 4
@@ -42,7 +41,7 @@ class StudyResult:
     summary: Summary
     report: Path | None
     spent: Usage
-    """By this run alone."""
+    """What this run used, not counting replies that were already stored."""
     troubles: list[str]
     """Sentences on why the study is incomplete."""
 
@@ -118,7 +117,7 @@ def _relay(observer: Observer, stage: str) -> Iterator[Callable[[int, int], None
     observer.progress(_WRITING, 0, 1)
 
 
-async def _stay_awake() -> None:
+async def _wake_for_interrupts() -> None:
     """A Ctrl-C that comes just as the event loop goes to sleep is seen only when it next wakes."""
     while True:
         await asyncio.sleep(0.25)
@@ -184,7 +183,7 @@ class _Run:
     async def _connected(self) -> AsyncIterator[None]:
         """Leaves no request and no connection open when its event loop ends."""
         async with AsyncExitStack() as cleanup:
-            cleanup.callback(asyncio.create_task(_stay_awake()).cancel)
+            cleanup.callback(asyncio.create_task(_wake_for_interrupts()).cancel)
             for client in self._clients.values():
                 if isinstance(client, OpenAIModel):
                     cleanup.push_async_callback(client.aclose)
@@ -285,5 +284,5 @@ class _Run:
 
 
 def _uses_sandbox(method: str) -> bool:
-    """To evaluate, or to audit a trace."""
+    """Whether the method evaluates code, or gives a trace that the study checks afterwards."""
     return METHODS[method].evaluates or method.startswith("remind")

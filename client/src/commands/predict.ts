@@ -66,7 +66,7 @@ function explain(prediction: Prediction | null, ways?: Actions): void {
     notify("error", prediction.reason ?? prediction.title, { ...CHOOSE_MODEL, ...SHOW_LOG });
   } else if (prediction?.status === "undecided") {
     const text = [prediction.reason ?? prediction.title, ...prediction.notes].join(" ");
-    notify("information", text, { ...guarded(prediction), ...(ways ?? waysOn(prediction)) });
+    notify("information", text, { ...guarded(prediction), ...(ways ?? nextSteps(prediction)) });
   }
 }
 
@@ -75,7 +75,7 @@ function guarded({ offersGuarded }: Prediction): Actions {
   return { "Use installed packages…": () => commands.executeCommand("remind.ui.offerGuarded") };
 }
 
-function waysOn({ id, needs }: Prediction): Actions {
+function nextSteps({ id, needs }: Prediction): Actions {
   if (!needs) return {};
   const argument = { id, expression: needs.expression, value: "" };
   return {

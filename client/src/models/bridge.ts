@@ -68,12 +68,12 @@ async function chat(
     }
     return { text };
   } catch (error) {
-    throw failure(`${model.name} did not answer: ${messageOf(error)}`, isForGood(error));
+    throw failure(`${model.name} did not answer: ${messageOf(error)}`, isPermanent(error));
   }
 }
 
 /** Consent that was refused or a quota that is used up will not mend itself. */
-function isForGood(error: unknown): boolean {
+function isPermanent(error: unknown): boolean {
   if (error instanceof Error && error.name === "ChatQuotaExceeded") return true;
   return error instanceof LanguageModelError && Boolean(error.code) && error.code !== "Unknown";
 }

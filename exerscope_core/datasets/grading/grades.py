@@ -34,7 +34,7 @@ class Grades:
 
     @property
     def other(self) -> Comparison:
-        """The way of comparing that `Outcome.changed` is about."""
+        """The second way of comparing, whose differing verdicts `Outcome.changed` marks."""
         return _other(self.compare)
 
     @property
@@ -63,7 +63,7 @@ def grade(
         model = labels.get((result.model, result.framework), result.model)
         outcome = _outcome(model, case, result, compare)
         key = model, *case.key
-        best[key] = max(best.get(key, outcome), outcome, key=_merit)
+        best[key] = max(best.get(key, outcome), outcome, key=_rank)
         others[key] = others.get(key, False) or outcome.right != outcome.changed
     grades.outcomes = [replace(o, changed=o.right != others[key]) for key, o in best.items()]
     grades.variables = _variable_outcomes(pairing.pairs, labels, compare)
@@ -107,7 +107,7 @@ def _outcome(model: str, case: Case, result: Result, compare: Comparison) -> Out
     )
 
 
-def _merit(outcome: Outcome) -> tuple[bool, float, bool]:
+def _rank(outcome: Outcome) -> tuple[bool, float, bool]:
     return outcome.right, outcome.right_samples / outcome.samples, outcome.reading is None
 
 

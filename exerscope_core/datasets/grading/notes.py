@@ -17,12 +17,12 @@ _SPREADSHEET = "A spreadsheet may have changed them."
 _CURRENCIES = "$€£¥₹"
 _NUMBER = r"-?\d{1,40}(?:\.\d{1,40})?"
 _FEWEST_SHOWN_DIGITS = 6
-"""A spreadsheet's cell shows at least so many. With fewer, it is the model that rounded."""
+"""A spreadsheet shows at least this many digits, so a shorter number is the model's rounding."""
 
 
 @dataclass(frozen=True)
-class _Doubt:
-    """A text that can be read in two ways is graded as Python reads it, and gets a note."""
+class _Ambiguity:
+    """An ambiguous spelling. It is graded as Python reads it, and the report gets a note."""
 
     cause: str
     advice: str
@@ -65,13 +65,13 @@ def _as_string(text: str) -> list[str]:
     return [] if isinstance(parse_value(text), str) else [*{repr(text), repr(text.strip())}]
 
 
-_DOUBTS = (
-    _Doubt("a decimal comma or a point between thousands", _SPREADSHEET, _with_other_marks),
-    _Doubt(
+_AMBIGUITIES = (
+    _Ambiguity("a decimal comma or a point between thousands", _SPREADSHEET, _with_other_marks),
+    _Ambiguity(
         "a number's format, such as a currency or a percent sign", _SPREADSHEET, _without_format
     ),
-    _Doubt("a string's first quote", _SPREADSHEET, _with_first_quote),
-    _Doubt(
+    _Ambiguity("a string's first quote", _SPREADSHEET, _with_first_quote),
+    _Ambiguity(
         "quotes",
         "Without them a text such as `5` is no string. A set that records strings so is `printed`.",
         _as_string,
@@ -103,12 +103,12 @@ def _cause(outcome: Outcome, compare: Comparison) -> tuple[str, str] | None:
         return "spaces at their ends", "In printed text, those count."
     if _is_rounded(prediction, case.expected):
         return "rounding", _SPREADSHEET
-    doubts = _DOUBTS[:1] if case.call is None else _DOUBTS
-    return next(((d.cause, d.advice) for d in doubts if d.explains(case, prediction)), None)
+    ambiguities = _AMBIGUITIES[:1] if case.call is None else _AMBIGUITIES
+    return next(((d.cause, d.advice) for d in ambiguities if d.explains(case, prediction)), None)
 
 
 def _is_rounded(prediction: str, expected: str) -> bool:
-    """As `1.23457E+11` is, or an integer whose digits after the fifteenth became zeros."""
+    """Whether the prediction is the expected number as a spreadsheet rounds it: `1.23457E+11`."""
     texts = prediction.strip(), expected.strip()
     if not all(re.fullmatch(rf"{_NUMBER}([eE][-+]\d\d)?", text) for text in texts):
         return False

@@ -18,7 +18,7 @@ class Outcome:
     right: bool
     right_samples: int
     changed: bool
-    """Comparing by text gives the opposite verdict or, if this is by text, comparing by value."""
+    """True if the other way of comparing (`Grades.other`) gives the opposite verdict."""
     reading: Reading | None = None
     """Set if the first sample is right only because it was read leniently."""
     lenient_samples: int = 0

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from exerscope_core.datasets.syntax import expression
-from exerscope_core.errors import InputError
-from exerscope_core.source import parse
+from exerscope_core.source import is_python, parse
 from exerscope_core.traces.values import MAX_VALUE_LENGTH, Opaque, parse_value
 
 Spelling = Literal["quotes", "number", "constants", "wrapped", "digits"]
@@ -52,7 +51,7 @@ class Reading:
 
 
 def meaning(prediction: str, call: str | None = None) -> Reading | None:
-    """`None` if it is blank, or is a Python value, which means itself."""
+    """The lenient reading of a prediction, or `None` if it is blank or already a Python value."""
     text = prediction.strip()
     if not text or len(text) > MAX_VALUE_LENGTH:
         return None
@@ -81,7 +80,7 @@ def typed_number(text: str) -> str | None:
 
 
 def _rewritings(text: str) -> list[tuple[Spelling, str]]:
-    """Each mends one way of writing. It counts only if a Python value comes of it."""
+    """A correction for each loose spelling. The caller keeps the first that gives a value."""
     wrapped = _IN_BACKTICKS.fullmatch(text)
     commented = _BEFORE_COMMENT.fullmatch(text)
     return [
@@ -101,15 +100,11 @@ def _outside_strings(text: str, replacements: dict[str, str]) -> str:
 
 
 def _asserted(text: str, call: str | None) -> str | None:
-    """The right side of `assert f(1) == 2`. With another call on the left, it answers another."""
+    """The right side of `assert f(1) == 2`, provided that the left side is the call asked about."""
     asked = expression(call) if call and "==" in text else None
-    if asked is None:
+    if asked is None or not is_python(text):
         return None
-    try:
-        statements = parse(text).body
-    except InputError:
-        return None
-    match statements:
+    match parse(text).body:
         case [ast.Assert(test=claim) | ast.Expr(value=claim)]:
             match claim:
                 case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
@@ -119,7 +114,7 @@ def _asserted(text: str, call: str | None) -> str | None:
 
 
 def _quoted(text: str) -> str:
-    """The `repr` that the text is the inside of, escapes and all, or else the text's own."""
+    """Puts quotes around the text if that makes a valid `repr`, and else returns its `repr`."""
     for quote in "'\"":
         literal = quote + text + quote
         if isinstance(value := parse_value(literal), str) and repr(value) == literal:

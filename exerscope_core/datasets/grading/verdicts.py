@@ -80,7 +80,7 @@ def _lines(text: str) -> str:
 
 
 def _is_a_string(printed: str) -> bool:
-    """Whether `print` shows nothing but a string so, as with ` 5`, `1_000` or `[1,2]`."""
+    """Whether only a string can print like this, as with ` 5`, `1_000` or `[1,2]`."""
     value = parse_value(printed)
     if printed != printed.strip() or isinstance(value, str):
         return True

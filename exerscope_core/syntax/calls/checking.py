@@ -48,7 +48,7 @@ def check_call(text: str, call: str, name: str = "the file", setup: Sequence[str
 
 
 def _check_form(expression: ast.expr, call: str) -> None:
-    """What the parser lets through, but the compiler does not."""
+    """Refuses what parses but cannot be compiled, such as `await` or a repeated keyword."""
     for node in nodes_in_scope([expression]):
         if isinstance(node, ast.Await):
             raise InputError("Leave out `await`: a coroutine that the call returns is awaited.")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from exerscope_core.errors import InputError
-from exerscope_core.source import lines_of, normalize, parse
-from exerscope_core.syntax.functions import Function, FunctionNode, find_function
+from exerscope_core.source import is_python, lines_of, parse
+from exerscope_core.syntax.functions import Function, FunctionNode
 from exerscope_core.syntax.names import bindings, free_names
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Example:
     """It uses no name that an earlier example binds."""
     is_expression: bool = True
     is_set_up: bool = False
-    """It shows nothing and is no call or assertion, so it is there for the later examples."""
+    """True if it only prepares later examples: it has no output, and is no call or assertion."""
     exception: str | None = None
     """The end of the traceback: the exception's qualified name and its message."""
     flags: int = 0
@@ -42,18 +42,11 @@ class Example:
     """Options that another tool defines, such as pytest's `NUMBER`."""
 
 
-def doctest_examples(text: str, function: Function | str) -> list[Example]:
-    """The examples of a function's docstring that are one call and use no earlier example."""
-    text = normalize(text)
-    if isinstance(function, str):
-        function = find_function(parse(text), function)
-    return [example for example in examples_in(text, function.node) if example.self_contained]
-
-
-def examples_in(text: str, node: Documented) -> list[Example]:
-    """The examples of a docstring that are expressions with a call or a result, unless skipped."""
+def doctest_examples(text: str, function: Function) -> list[Example]:
+    """The examples that are one expression, with a call or a result, and use no earlier one."""
     with suppress(InputError):
-        return [one for one in all_examples(text, node) if one.is_expression and not one.is_set_up]
+        examples = all_examples(text, function.node)
+        return [e for e in examples if e.self_contained and e.is_expression and not e.is_set_up]
     return []
 
 
@@ -78,7 +71,7 @@ def all_examples(text: str, node: Documented) -> list[Example]:
         if flags & doctest.SKIP:
             continue
         source = _DIRECTIVE.sub("", source).strip()
-        tree = _tree(source)
+        tree = parse(source if is_python(source) else "")
         only = tree.body[0] if len(tree.body) == 1 else None
         expression = only.value if isinstance(only, ast.Expr) else None
         is_test = isinstance(expression, ast.Call) or isinstance(only, ast.Assert) or not tree.body
@@ -99,12 +92,6 @@ def all_examples(text: str, node: Documented) -> list[Example]:
         bound.update(name for name, _ in bindings(tree.body))
         bound.update("_" if expression else "")
     return found
-
-
-def _tree(source: str) -> ast.Module:
-    with suppress(InputError):
-        return parse(source)
-    return ast.Module([], [])
 
 
 def _options(source: str) -> tuple[int, tuple[str, ...]]:

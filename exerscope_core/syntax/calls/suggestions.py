@@ -12,7 +12,6 @@ from exerscope_core.syntax.functions import (
     Function,
     FunctionNode,
     decorator_names,
-    find_function,
     last_name,
     member,
 )
@@ -44,12 +43,10 @@ class Suggestion:
     """False if the user must still fill in a value."""
 
 
-def suggest_calls(text: str, function: Function | str) -> list[Suggestion]:
+def suggest_calls(text: str, function: Function) -> list[Suggestion]:
     """Calls of a function, best first. The last is made from the signature."""
     text = normalize(text)
     tree = parse(text)
-    if isinstance(function, str):
-        function = find_function(tree, function)
     if function.inner:
         return []
     found = [

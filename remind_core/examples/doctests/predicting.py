@@ -37,7 +37,7 @@ class ExampleResult:
     agrees: bool | None
     """None if there is no answer, or if the answer does not settle it."""
     remark: str | None = None
-    """Why, where the answer and the docstring do not make that plain."""
+    """Explains the verdict where a look at the answer and the docstring would not."""
 
 
 async def predict_doctests(
@@ -98,10 +98,10 @@ class _Docstring:
         self._load = load
         self._progress = progress
         self._raising = {example for example in examples if example.raises}
-        """Those that the docstring or an evaluation says raise. Later examples run all the same."""
+        """The examples known to raise. Their exceptions are caught, so that later examples run."""
 
     async def evaluate(self, example: Example) -> ExampleResult:
-        """Call it in the docstring's order."""
+        """Evaluates one example. Call this in order, since it notes which examples raise."""
         self._progress(f"Predicting the example on line {example.line}")
         try:
             script = await self._script(example, EXCEPTION_CALL)  # Its slice serves both calls.

@@ -57,7 +57,7 @@ class Script:
     """Whether the slice has kept one of the earlier examples."""
 
     def relocated(self, prediction: Prediction) -> Prediction:
-        """The same, with places as they would be if the documented file were the entry."""
+        """The prediction with its places translated from this script to the user's file."""
         moved = Prediction.model_validate(self._moved(prediction.model_dump()))
         if moved.status == "undecided" and (stop := moved.stopped_at):
             moved.reason = stop_in_words(stop)

@@ -17,7 +17,7 @@ _ELLIPSIS = "It agrees with `# doctest: +ELLIPSIS`, which pytest turns on and do
 class Verdict:
     agrees: bool | None
     remark: str | None = None
-    """Why, where the two texts do not make that plain."""
+    """Explains the verdict where a look at the two texts would not."""
 
 
 def of_evaluation(example: Example, answer: Answer, exception: str | None) -> Verdict:

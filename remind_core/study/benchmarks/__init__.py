@@ -1,13 +1,14 @@
 """Reads a benchmark by its path or its name, one problem at a time."""
 
 import tomllib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from importlib.resources import files
 from itertools import islice
 from pathlib import Path
 
-from exerscope_core.datasets.rows import Row, RowError, read_rows
+from exerscope_core.datasets.detect import NOT_TEXT, name_of
+from exerscope_core.datasets.rows import Row, RowError, parse_rows, read_rows
 from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.errors import InputError
 from remind_core.study.benchmarks import downloads, humaneval, livecodebench, own, recorded
@@ -38,7 +39,7 @@ class BenchmarkReader:
     def __init__(self, config: BenchmarkConfig, notify: Callable[[str], None]) -> None:
         self.config = config
         self.bad_rows: list[BadRow] = []
-        """Those met in the latest reading."""
+        """The rows that could not be read in the latest iteration."""
         self._paths: list[Path] = []
         self._name = config.dataset.lower()
         path = Path(config.dataset)
@@ -47,7 +48,7 @@ class BenchmarkReader:
             if self._name != "builtin":
                 self._paths = downloads.fetch(self._name, config.release, notify)
         elif path.exists():
-            self._name = _stem(path)
+            self._name = name_of(path)
             release = livecodebench.release_in(path, config.release)
             self._paths, has_releases = release or [path], bool(release)
         else:
@@ -58,10 +59,8 @@ class BenchmarkReader:
 
     @property
     def has_dates(self) -> bool:
-        if not self._paths or not self._paths[0].is_file() or _is_packed(self._paths[0]):
-            return False
-        rows = islice(read_rows(self._paths[0]), _ROWS_TO_RECOGNISE)
-        return any(isinstance(row, Row) and "contest_date" in row.fields for row in rows)
+        rows = _first_rows(self._paths[0]) if self._paths else ()
+        return any("contest_date" in row.fields for row in rows)
 
     def __iter__(self) -> Iterator[Problem]:
         self.bad_rows = []
@@ -76,32 +75,24 @@ class BenchmarkReader:
         if not self._paths:
             text = files(__name__).joinpath("builtin.toml").read_text("utf-8")
             return (own.read(Row(1, row), self._name) for row in tomllib.loads(text)["problems"])
-        if self._paths[0].is_file() and (read := _reader_for(self._paths[0])):
+        if read := _reader_for(self._paths[0]):
             return self._from_rows(read)
         return recorded.read(self._paths[0], self._name, self.config, self.bad_rows)
 
     def _from_rows(self, read: _RowReader) -> Iterator[Problem]:
         lines: dict[str, int] = {}
-        for path in self._paths:
-            for row in self._good(read_rows(path)):
-                try:
-                    if not livecodebench.in_window(row, self.config):
-                        continue
-                    problem = read(row, self._name)
-                    if problem.id in lines:
-                        raise RowError(f"line {lines[problem.id]} already has the id {problem.id}")
-                except RowError as error:
-                    self.bad_rows.append(BadRow(str(path), row.line, str(error)))
-                    continue
-                lines[problem.id] = row.line
-                yield problem
 
-    def _good(self, rows: Iterable[Row | BadRow]) -> Iterator[Row]:
-        for row in rows:
-            if isinstance(row, BadRow):
-                self.bad_rows.append(row)
-            else:
-                yield row
+        def read_wanted(row: Row) -> Problem | None:
+            if not livecodebench.in_window(row, self.config):
+                return None
+            problem = read(row, self._name)
+            if problem.id in lines:
+                raise RowError(f"line {lines[problem.id]} already has the id {problem.id}")
+            lines[problem.id] = row.line
+            return problem
+
+        for path in self._paths:
+            yield from filter(None, parse_rows(path, read_wanted, self.bad_rows))
 
     def _nothing_found(self) -> InputError:
         if self.bad_rows:
@@ -112,23 +103,16 @@ class BenchmarkReader:
 
 def _reader_for(path: Path) -> _RowReader | None:
     """None if the rows are programs with recorded outputs, which ExeRScope's readers take."""
-    if _is_packed(path):
-        return None
-    for row in islice(read_rows(path), _ROWS_TO_RECOGNISE):
-        if isinstance(row, Row):
-            if "code" in row.fields and row.get("expected", "output") is not None:
-                return None
-            if field := next((name for name in _READERS if name in row.fields), None):
-                return _READERS[field]
+    for row in _first_rows(path):
+        if "code" in row.fields and row.get("expected", "output") is not None:
+            return None
+        if field := next((name for name in _READERS if name in row.fields), None):
+            return _READERS[field]
     return None
 
 
-def _is_packed(path: Path) -> bool:
-    return path.name.casefold().endswith((".tar", ".tar.gz", ".tgz", ".zip", ".parquet", ".xlsx"))
-
-
-def _stem(path: Path) -> str:
-    path = path.absolute()
-    while path.suffix.casefold() in (".gz", ".jsonl", ".ndjson", ".json", ".csv", ".tsv"):
-        path = path.with_suffix("")
-    return path.name
+def _first_rows(path: Path) -> Iterator[Row]:
+    """Enough rows to tell the format by, or none for a folder or an archive."""
+    if path.is_file() and not path.name.casefold().endswith(NOT_TEXT):
+        rows = islice(read_rows(path), _ROWS_TO_RECOGNISE)
+        yield from (row for row in rows if isinstance(row, Row))

@@ -1,6 +1,6 @@
 """A user's own problems: `{id, prompt, code, tests}`, where either `prompt` or `code` will do."""
 
-from exerscope_core.datasets.rows import Row, RowError, field_name
+from exerscope_core.datasets.rows import Row, RowError, row_of, value_text
 from exerscope_core.source import normalize
 from remind_core.study.problems import Example, Problem
 
@@ -25,11 +25,8 @@ def read(row: Row, dataset: str) -> Problem:
 
 
 def _example(item: object) -> Example:
-    fields = {field_name(k): v for k, v in item.items()} if isinstance(item, dict) else {}
-    test = Row(0, fields or {"call": item})
+    test = row_of(item if item and isinstance(item, dict) else {"call": item})
     call, stdin, expected = test.name("call"), test.text("stdin"), test.get("expected", "output")
     if call is None and stdin is None:
         raise RowError("each test needs a `call`, or the `stdin` of a script")
-    if expected is not None:
-        expected = normalize(expected) if isinstance(expected, str) else repr(expected)
-    return Example(call, normalize(stdin or ""), expected)
+    return Example(call, normalize(stdin or ""), None if expected is None else value_text(expected))

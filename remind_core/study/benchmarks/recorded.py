@@ -1,12 +1,11 @@
 """Programs with recorded outputs: CRUXEval, LiveCodeBench execution and ExeRScope's folders."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from exerscope_core.datasets.detect import read_dataset
 from exerscope_core.datasets.records import Case
-from exerscope_core.datasets.rows import Row, RowError, read_rows
+from exerscope_core.datasets.rows import Row, parse_rows
 from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.errors import InputError
 from remind_core.study.benchmarks.livecodebench import in_window
@@ -41,9 +40,7 @@ def _problem(dataset: str, cases: list[Case]) -> Problem:
 
 
 def _ids_in_window(path: Path, config: BenchmarkConfig) -> set[str]:
-    ids = set()
-    for row in read_rows(path) if path.is_file() else ():
-        with suppress(RowError):
-            if isinstance(row, Row) and in_window(row, config):
-                ids.add(row.id())
-    return ids
+    def id_in_window(row: Row) -> str | None:
+        return row.id() if in_window(row, config) else None
+
+    return {*filter(None, parse_rows(path, id_in_window, []))} if path.is_file() else set()

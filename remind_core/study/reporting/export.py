@@ -62,7 +62,7 @@ def write_whole(path: Path, text: str) -> None:
 
 
 def _write_table(folder: Path, table: Table) -> None:
-    """In CSV a number stays a number, so a last column says what the star would."""
+    """Writes CSV and LaTeX. CSV marks unfinished rows in a last column, where LaTeX has a star."""
     rows = []
     for row in table.rows:
         values = (entry.value if isinstance(entry, Number) else entry for entry in row)

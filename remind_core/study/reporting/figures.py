@@ -1,11 +1,13 @@
 """The paper's Figures 1 and 2: accuracy over code sources, and relative to self-execution."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from math import nan
 from pathlib import Path
 from typing import Any
 
+from markupsafe import Markup
+
+from exerscope_core.report import page
 from exerscope_core.report.drawing import COLOURS, canvas, label, save_figure
 from remind_core.study.reporting.paper_tables import Grid
 from remind_core.study.reporting.summary import DatasetSummary, Summary
@@ -15,14 +17,8 @@ _MARKERS = "osD^vP*X"
 _SLANTED: dict[str, Any] = {"rotation": 20, "ha": "right", "rotation_mode": "anchor"}
 
 
-@dataclass(frozen=True)
-class Drawing:
-    svg: str
-    caption: str
-
-
-def draw_figures(summary: Summary, folder: Path) -> Iterator[Drawing]:
-    """For CoT, as in the paper, and for ReMind. With neither, for the first unaided method."""
+def draw_figures(summary: Summary, folder: Path) -> Iterator[Markup]:
+    """Saves figures for `cot` and `remind`, or else the first unaided method. Yields HTML."""
     grid = Grid(summary)
     methods = grid.among(_DRAWN) or [c.method for c in summary.cells if not c.assisted][:1]
     for number, dataset in enumerate(summary.datasets, 1):
@@ -33,12 +29,12 @@ def draw_figures(summary: Summary, folder: Path) -> Iterator[Drawing]:
             about = f"{dataset.name}, {method}"
             if not all(c.complete for c in summary.cells if c.dataset == dataset.name):
                 about += " (incomplete)"
-            yield Drawing(
+            yield page.figure(
                 _box_plot(scores, dataset.sources, folder / f"boxplot-{number}-{method}"),
                 f"{about}: each reasoner's accuracy, with a point for each code source.",
             )
             if ratios := _relative_to_own_code(scores):
-                yield Drawing(
+                yield page.figure(
                     _heat_map(ratios, dataset.sources, folder / f"heatmap-{number}-{method}"),
                     f"{about}: accuracy relative to that on the reasoner's own code.",
                 )

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from exerscope_core.report.breakdowns import grouped
 from remind_core.methods import METHODS
 from remind_core.study.reporting.summary import Cell, Summary
 from remind_core.study.reporting.table import Entry, Number, Table, accuracy, count, percent
 from remind_core.study.storage.outcomes import SANDBOX
 
 _PLACE = ("Benchmark", "Reasoner", "Source", "Method")
-_SHORTFALLS = ("Cut off", "Blank")
 _ABOUT_SHORTFALLS = "Cut off and Blank count the inputs that had such a reply."
 
 
@@ -36,12 +36,36 @@ def _distinct_cells(summary: Summary) -> list[Cell]:
     ]
 
 
+def _entries(cell: Cell) -> dict[str, Entry]:
+    """A cell's entries, by the title of each column that can show one."""
+    low, high = _bounds(cell.interval, cell.complete)
+    return {
+        **dict(zip(_PLACE, _place(cell), strict=True)),
+        "Problems": count(cell.problems),
+        "Accuracy": accuracy(cell.accuracy, cell.complete),
+        "Low": low,
+        "High": high,
+        "Inputs": count(cell.inputs),
+        "Per input": accuracy(cell.per_input_accuracy, cell.complete),
+        "No answer": count(cell.unanswered),
+        "First try": percent(cell.first_try_accuracy, cell.complete),
+        "Final": percent(cell.accuracy, cell.complete),
+        "First try per input": percent(cell.first_try_per_input_accuracy, cell.complete),
+        "Final per input": percent(cell.per_input_accuracy, cell.complete),
+        "Calls": Number(cell.mean_calls, complete=cell.complete),
+        "Cut off": count(cell.cut_off),
+        "Blank": count(cell.blank),
+    }
+
+
+def _grid(cells: Sequence[Cell], *titles: str) -> tuple[list[str], list[list[Entry]]]:
+    """The header and the rows of a table that has a row for each cell."""
+    header = [*_PLACE, *titles, "Cut off", "Blank"]
+    return header, [[entries[title] for title in header] for entries in map(_entries, cells)]
+
+
 def _place(cell: Cell) -> list[Entry]:
     return [cell.dataset, cell.reasoner, cell.source, cell.method]
-
-
-def _shortfalls(cell: Cell) -> list[Entry]:
-    return [count(cell.cut_off), count(cell.blank)]
 
 
 def _bounds(interval: tuple[float, float] | None, complete: bool) -> list[Entry]:
@@ -55,24 +79,7 @@ def _cells(cells: Sequence[Cell]) -> Table:
         "In percent. Accuracy needs every test of a problem right. Low and high bound its 95% "
         "Wilson interval over problems. An input with no answer counts as wrong. "
         f"{_ABOUT_SHORTFALLS}",
-        [
-            *_PLACE,
-            *("Problems", "Accuracy", "Low", "High", "Inputs", "Per input", "No answer"),
-            *_SHORTFALLS,
-        ],
-        [
-            [
-                *_place(cell),
-                count(cell.problems),
-                accuracy(cell.accuracy, cell.complete),
-                *_bounds(cell.interval, cell.complete),
-                count(cell.inputs),
-                accuracy(cell.per_input_accuracy, cell.complete),
-                count(cell.unanswered),
-                *_shortfalls(cell),
-            ]
-            for cell in cells
-        ],
+        *_grid(cells, "Problems", "Accuracy", "Low", "High", "Inputs", "Per input", "No answer"),
     )
 
 
@@ -102,30 +109,12 @@ def _assisted(cells: Sequence[Cell]) -> Table:
         "Methods that an interpreter helps",
         "In percent. Feedback in remind-checked carries evaluated values, so only its first try "
         f"is the model's own reasoning. evaluate uses no model at all. {_ABOUT_SHORTFALLS}",
-        [
-            *_PLACE,
-            *("Problems", "First try", "Final", "First try per input", "Final per input"),
-            *_SHORTFALLS,
-        ],
-        [
-            [
-                *_place(cell),
-                count(cell.problems),
-                percent(cell.first_try_accuracy, cell.complete),
-                percent(cell.accuracy, cell.complete),
-                percent(cell.first_try_per_input_accuracy, cell.complete),
-                percent(cell.per_input_accuracy, cell.complete),
-                *_shortfalls(cell),
-            ]
-            for cell in cells
-        ],
+        *_grid(cells, "Problems", "First try", "Final", "First try per input", "Final per input"),
     )
 
 
 def _costs(cells: Sequence[Cell]) -> Table:
-    groups: dict[tuple[str, str, str], list[Cell]] = {}
-    for cell in cells:
-        groups.setdefault((cell.dataset, cell.reasoner, cell.method), []).append(cell)
+    groups = grouped(((cell.dataset, cell.reasoner, cell.method), cell) for cell in cells)
     return Table(
         "costs",
         "Calls, tokens and flawed traces",
@@ -189,22 +178,14 @@ def _dropped(summary: Summary) -> Table:
 
 def overview(summary: Summary) -> Table:
     """The few figures that head the report, and that a terminal has room for."""
+    cells = [
+        cell.model_copy(update={"method": f"{cell.method} ‡"}) if cell.assisted else cell
+        for cell in sorted(_distinct_cells(summary), key=lambda cell: cell.assisted)
+    ]
     helped = " ‡ An interpreter helps it." if any(c.assisted for c in summary.cells) else ""
     return Table(
         "overview",
         "Overview",
         f"Accuracy is the percent of problems with every test right. {_ABOUT_SHORTFALLS}{helped}",
-        [*_PLACE, "Problems", "Accuracy", "Per input", "Calls", *_SHORTFALLS],
-        [
-            [
-                *_place(cell)[:-1],
-                cell.method + (" ‡" if cell.assisted else ""),
-                count(cell.problems),
-                accuracy(cell.accuracy, cell.complete),
-                accuracy(cell.per_input_accuracy, cell.complete),
-                Number(cell.mean_calls, complete=cell.complete),
-                *_shortfalls(cell),
-            ]
-            for cell in sorted(_distinct_cells(summary), key=lambda cell: cell.assisted)
-        ],
+        *_grid(cells, "Problems", "Accuracy", "Per input", "Calls"),
     )

@@ -41,7 +41,7 @@ class Grid:
 
 
 def paper_tables(summary: Summary) -> list[Table]:
-    """Those that the study's methods and sources give something to show in."""
+    """The paper's tables, without those for which the study's methods and sources give no rows."""
     grid = Grid(summary)
     numbered = list(enumerate(summary.datasets))
     tables = [

@@ -9,11 +9,10 @@ from typing import get_args
 from pydantic import BaseModel, Field
 
 from exerscope_core.datasets.records import Case
-from exerscope_core.metrics.intervals import paired_gain, wilson
+from exerscope_core.metrics.intervals import mcnemar, paired_gain, wilson
 from remind_core.methods import METHODS, AskInspector
 from remind_core.study.config import StudyConfig
 from remind_core.study.problems import Benchmark, Dropped
-from remind_core.study.reporting.statistics import mcnemar
 from remind_core.study.storage.outcomes import Reasoner, answers
 from remind_core.study.storage.replies import Shortfall, solution_fault
 

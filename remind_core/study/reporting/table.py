@@ -23,7 +23,7 @@ Entry = str | Number
 @dataclass(frozen=True)
 class Table:
     name: str
-    """Its files are named after this."""
+    """The stem of the table's CSV and LaTeX files."""
     title: str
     note: str
     header: Sequence[str]

@@ -37,7 +37,7 @@ class Outcome(BaseModel):
     shortened: bool
     """The method went on without a step that did not fit the context. Each run tries it again."""
     shortfalls: list[Shortfall]
-    """Of any of its replies, even if the method answered in spite of that."""
+    """How any of its replies fell short, even if the method still gave an answer."""
     fallbacks: list[str]
     """How any of its requests was weakened for the server."""
 
@@ -46,8 +46,8 @@ def answers(case: Case, answer: str | None) -> bool:
     return answer is not None and is_right(case, answer)
 
 
-class _Watched:
-    """One prediction's way to its model, which notes what went amiss even if the method goes on."""
+class _ObservedModel:
+    """Wraps a model for one prediction, and records overflows, shortfalls and fallbacks."""
 
     def __init__(self, model: Gateway) -> None:
         self.name = model.name
@@ -90,7 +90,7 @@ class Reasoner:
 
     async def predict(self, method: str, program: Program) -> None:
         """Stores the outcome. If a request fails, raises `ModelError` and stores none."""
-        model = _Watched(self.model) if self.model and METHODS[method].needs_model else None
+        model = _ObservedModel(self.model) if self.model and METHODS[method].needs_model else None
         prediction = await METHODS[method].run(
             program, model, rounds=self._rounds, repeatable=True, ask_inspector=self._ask_inspector
         )

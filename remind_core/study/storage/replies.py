@@ -47,7 +47,7 @@ def finished_text(reply: Reply) -> str:
 
 
 def shortfall(reply: Reply, request: Request) -> Shortfall | None:
-    """These say more about a token limit or a server than about the model's reasoning."""
+    """Whether a reply was cut off or blank, which may be the server's fault and not the model's."""
     if reply.cut_off:
         return "cut off"
     if request.usable and unclosed_thinking(reply.text):  # It thought, and then said nothing.

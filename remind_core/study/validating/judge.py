@@ -1,7 +1,7 @@
 """Runs a `check` function on a solution, and records the calls that it really makes.
 
-ReMind never imports this file. Its text is a program for a real run, in a child process, with
-the job as JSON on standard input.
+Nothing here is called in ReMind's own process. The file's text is run as a script, in a child
+process, with the job as JSON on standard input.
 """
 
 import contextlib

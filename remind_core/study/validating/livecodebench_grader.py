@@ -23,7 +23,7 @@ _RAISED_LIMITS = {
     "RecursionError": "sys.setrecursionlimit(50000)",
     "ValueError": "sys.set_int_max_str_digits(50000)",
 }
-"""By the exception that a solution raises under Python's own limit."""
+"""The line that lifts each of Python's limits, by the exception that the limit causes."""
 
 
 def same_output(printed: str, expected: str) -> bool:

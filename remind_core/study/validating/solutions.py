@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from exerscope_core.datasets.rows import Row, RowError, read_rows
+from exerscope_core.datasets.rows import Row, RowError, parse_rows
 from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.errors import InputError
-from exerscope_core.source import lines_of, normalize, parse
+from exerscope_core.source import is_python, lines_of, normalize, parse
 from remind_core.agents.answers import without_thinking
 from remind_core.models.protocol import Message, Request
 from remind_core.study.problems import Problem
@@ -40,7 +40,7 @@ def code_in(reply: str, wanted: Collection[str]) -> str:
 
 def unfenced(solution: str, wanted: Collection[str]) -> str:
     """A solution from a file, which may be a model's whole reply."""
-    is_reply = _FENCED.search(solution) and not _parses(solution)
+    is_reply = _FENCED.search(solution) and not is_python(solution)
     return code_in(solution, wanted) if is_reply else solution
 
 
@@ -48,29 +48,15 @@ def _is_whole(block: str, wanted: Collection[str]) -> bool:
     """A script reads and prints, unlike the samples and the single lines that explain it."""
     if wanted:
         return any(_defines(block, name) for name in wanted)
-    return bool(_READS.search(block) and _PRINTS.search(block)) and _parses(block)
-
-
-def _parses(code: str) -> bool:
-    try:
-        parse(code)
-    except InputError:
-        return False
-    return True
+    return bool(_READS.search(block) and _PRINTS.search(block)) and is_python(block)
 
 
 def read_solutions(path: Path, bad_rows: list[BadRow]) -> dict[str, str]:
     """Code by problem id. Of several samples for one problem, the first counts."""
     solutions: dict[str, str] = {}
-    faults = []
-    for row in read_rows(path):
-        if isinstance(row, BadRow):
-            faults.append(row)
-            continue
-        try:
-            solutions.setdefault(*_solution(row))
-        except RowError as error:
-            faults.append(BadRow(str(path), row.line, str(error)))
+    faults: list[BadRow] = []
+    for name, code in parse_rows(path, _solution, faults):
+        solutions.setdefault(name, code)
     if not solutions:
         first = f" The first bad row is {faults[0]}." if faults else ""
         raise InputError(f"{path} holds no solutions.{first}")

@@ -4,12 +4,12 @@ The rest keeps its author's layout, since the study compares how models read eac
 """
 
 import ast
-import io
 import tokenize
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import astuple
 
-from exerscope_core.source import lines_of, normalize, parse, span_of
+from exerscope_core.source import lines_of, normalize, parse, span_of, tokens_in
+from exerscope_core.syntax.names import bindings
 
 _CUT = "\0"  # Marks removed text. Python source cannot hold this character.
 _TEST_MODULES = {"doctest", "unittest", "pytest"}
@@ -22,7 +22,7 @@ def strip_documentation(code: str) -> str:
     tree = parse(code)
     lines = lines_of(code)
     edited = list(lines)
-    for token in tokenize.generate_tokens(io.StringIO(code).readline):
+    for token in tokens_in(code):
         if token.type == tokenize.COMMENT:
             row, column = token.start
             edited[row - 1] = edited[row - 1][:column].rstrip() + _CUT
@@ -49,17 +49,7 @@ def names_in(node: ast.AST) -> set[str]:
 
 def bound_by(statement: ast.stmt) -> set[str]:
     """The module's names that a top-level statement binds."""
-    if isinstance(statement, _DEFINITIONS):
-        return {statement.name}
-    names = set()
-    for node in ast.walk(statement):
-        if isinstance(node, ast.alias):
-            names.add(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            names.add(node.id)
-        elif isinstance(node, _DEFINITIONS):
-            names.add(node.name)
-    return names
+    return {name for name, _ in bindings([statement])}
 
 
 def _replaced_stubs(body: list[ast.stmt]) -> list[ast.stmt]:

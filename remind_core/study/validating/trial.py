@@ -1,12 +1,12 @@
 """Tries one problem's solutions against its real tests, in confined child processes."""
 
+import inspect
 import json
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from importlib.resources import files
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -20,6 +20,7 @@ from exerscope_core.traces.values import compare
 from remind_core.study.config import StudyConfig
 from remind_core.study.problems import Check, Example, Tests
 from remind_core.study.storage.digest import digest, implementation
+from remind_core.study.validating import judge
 from remind_core.study.validating.livecodebench_grader import same_output
 
 _MEMORY_MB = 2048
@@ -35,15 +36,15 @@ class Fault(BaseModel):
     detail: str = ""
 
     @property
-    def may_be_the_machines(self) -> bool:
-        """A missing package, a full disk or a stray kill may be gone by the next run."""
+    def may_be_transient(self) -> bool:
+        """True if the cause may pass by the next run: a missing package, a full disk, a kill."""
         return self.reason.endswith(_ENDINGS["crashed"]) or self.detail in _MACHINE_ERRORS
 
 
 class Verdict(BaseModel):
     faults: list[Fault] = Field(default_factory=list)
     tests: dict[str, list[Example]] = Field(default_factory=dict)
-    """With no faults, by source: the same inputs, each with what that source's code gives."""
+    """If there are no faults: for each source, the same inputs with that source's outputs."""
 
 
 @dataclass(frozen=True)
@@ -94,8 +95,7 @@ class Trial:
             "calls": self.config.max_tests,
             "characters": self.config.max_test_characters,
         }
-        judge = files(__package__).joinpath("judge.py").read_text("utf-8")
-        return Program.from_code(judge, stdin=json.dumps(job))
+        return Program.from_code(inspect.getsource(judge), stdin=json.dumps(job))
 
     def _by_examples(self, tests: Sequence[Example]) -> Verdict:
         if self.reference and any(test.expected is None for test in tests):
@@ -154,7 +154,7 @@ def choose_tests(by_source: Iterable[Sequence[Example]], config: StudyConfig) ->
 
 
 def _is_gradable(test: Example) -> bool:
-    """No answer can be compared with an output that was cut short. Recorded ones stand."""
+    """False for a computed output that was shortened, since no answer can be compared with it."""
     if test.expected is None:
         return False
     return test.call is None or test.id is not None or bool(compare(test.expected, test.expected))

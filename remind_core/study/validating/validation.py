@@ -10,6 +10,7 @@ from pathlib import Path
 from exerscope_core.datasets.records import Case
 from exerscope_core.errors import InputError
 from exerscope_core.source import parse
+from remind_core.models.concurrency import work_through
 from remind_core.study.config import REFERENCE, StudyConfig
 from remind_core.study.gateway import Gateway
 from remind_core.study.plan import Plan
@@ -20,7 +21,6 @@ from remind_core.study.validating.livecodebench_grader import with_raised_limit,
 from remind_core.study.validating.solutions import code_in, generation_request, prepare, unfenced
 from remind_core.study.validating.stripping import names_in
 from remind_core.study.validating.trial import Fault, Trial, Verdict, choose_tests
-from remind_core.study.workers import work_through
 
 _MAX_TRIALS_AT_ONCE = 8
 
@@ -129,7 +129,7 @@ class Validation:
             raise StorageError(Path(tempfile.gettempdir()), error.strerror) from None
         finally:
             trial.cancel.set()
-        if not any(fault.may_be_the_machines for fault in verdict.faults):
+        if not any(fault.may_be_transient for fault in verdict.faults):
             self._store.put("runs", key, verdict.model_dump())
         return verdict
 

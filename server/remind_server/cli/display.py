@@ -52,7 +52,7 @@ def show_prediction(program: Program, prediction: Prediction) -> None:
     said = meaning(prediction) if has_answer else prediction.reason or ""
     print(f"{style(prediction.status, _STYLES[prediction.status])}: {plain(said)}")
     if prediction.status == "undecided":
-        _show_way_on(program, prediction)
+        _show_next_steps(program, prediction)
     elif prediction.usage.calls:
         print(style(_effort(prediction), "dim"))
     if prediction.findings:
@@ -65,6 +65,20 @@ def show_prediction(program: Program, prediction: Prediction) -> None:
     if prediction.trace and prediction.trace.steps:
         print()
         show_trace(program, prediction.trace, prediction.findings)
+
+
+def show_printed(text: str, *, after_value: bool) -> None:
+    """What the code printed, indented below its headline."""
+    if text:
+        lead = "and prints:\n" if after_value else ""
+        print(lead + textwrap.indent(plain(text).removesuffix("\n"), "  "))
+
+
+def show_sections(sections: dict[str, list[str]]) -> None:
+    for title, lines in sections.items():
+        if lines:
+            print(f"\n{style(title, 'bold')}")
+            print("\n".join(f"  {_one_line(line)}" for line in lines))
 
 
 def show_findings(program: Program, findings: Sequence[Finding]) -> None:
@@ -150,9 +164,7 @@ def _show_answer(program: Program, prediction: Prediction) -> None:
         print(_one_line(f"Raised at {place.file or program.entry.name}:{place.line}."))
         _show_line(program, place.file, place.line)
     if answer.stdout:
-        if answer.output or answer.raises:
-            print("and prints:")
-        print(textwrap.indent(plain(answer.stdout).removesuffix("\n"), "  "))
+        show_printed(answer.stdout, after_value=bool(answer.output or answer.raises))
     elif program.call is None and not answer.raises:
         print("It was taken as a script. To predict a function, add a call, such as 'f(1)'.")
     if program.call is None and not program.stdin and _READS_INPUT.search(program.entry.text):
@@ -173,7 +185,7 @@ def _ending(answer: Answer, prediction: Prediction) -> str:
     return f"prints nothing{supposing}"
 
 
-def _show_way_on(program: Program, prediction: Prediction) -> None:
+def _show_next_steps(program: Program, prediction: Prediction) -> None:
     stop = prediction.stopped_at
     if stop and stop.line:
         _show_line(program, stop.file, stop.line)
@@ -193,7 +205,7 @@ def _show_way_on(program: Program, prediction: Prediction) -> None:
 
 
 def _for_a_shell(word: str) -> str:
-    """In double quotes where that is safe and spares escaping each `'`."""
+    """Quotes a word for a shell, in double quotes where that is safe and spares escaping `'`."""
     return f'"{word}"' if "'" in word and not set(word) & set('"$`\\!') else shlex.quote(word)
 
 
@@ -228,10 +240,7 @@ def _show_details(program: Program, prediction: Prediction) -> None:
         "Variants": [f"{variant.kind}: {variant.in_words()}" for variant in prediction.variants],
         "Notes": [*filter(None, [unproven, engine_sentence(prediction)]), *prediction.notes],
     }
-    for title, lines in sections.items():
-        if lines:
-            print(f"\n{style(title, 'bold')}")
-            print("\n".join(f"  {_one_line(line)}" for line in lines))
+    show_sections(sections)
 
 
 def _row(program: Program, index: int, step: Step, finding: Finding | None) -> list[str]:
@@ -271,5 +280,5 @@ def _as_shown(source: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    """Foreign text cannot pose as a line of ours."""
+    """Escapes line ends, so that text from code or a model cannot pass for ReMind's own lines."""
     return plain(text).replace("\n", "\\n").replace("\t", " ")

@@ -1,11 +1,22 @@
-"""The options that say where code runs and what is set up before it, for every command."""
+"""The options that commands share: the call, where its code runs, and what is set up first."""
 
 import argparse
+from pathlib import Path
 from typing import get_args
 
 from exerscope_core.errors import InputError
 from exerscope_core.program import EngineName, EngineSettings
 from exerscope_core.source import parse
+
+
+def add_call_options(parser: argparse.ArgumentParser, *, needs_file: bool = True) -> None:
+    add = parser.add_argument
+    count = None if needs_file else "?"
+    add("file", metavar="FILE", nargs=count, type=Path, help="a Python file or a notebook")
+    add("call", metavar="CALL", nargs="?", help="such as 'f([1, 2])'; without it, FILE is a script")
+    add("--stdin", metavar="FILE", type=Path, help="the code's standard input")
+    add("--workspace", metavar="DIR", type=Path, help="the folder in which imports are followed")
+    add("--json", action="store_true", help="print JSON alone")
 
 
 def add_engine_options(parser: argparse.ArgumentParser, *, engine: bool = True) -> None:

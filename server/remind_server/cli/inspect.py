@@ -18,7 +18,7 @@ from exerscope_core.traces.trace_format import read_trace, unread_fields
 from remind_core.agents.unsettled_answers import with_unsettled_answer
 from remind_core.checks.verdict import check, check_structure
 from remind_server.cli import terminal
-from remind_server.cli.engine_options import add_engine_options, engine_settings
+from remind_server.cli.engine_options import add_call_options, add_engine_options, engine_settings
 from remind_server.cli.inspection import Inspection
 from remind_server.cli.status import Exit
 
@@ -27,8 +27,7 @@ _READ_AHEAD = 48
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", type=Path, metavar="FILE")
-    parser.add_argument("call", nargs="?", metavar="CALL", help="without one, FILE is a script")
+    add_call_options(parser, needs_file=False)
     parser.add_argument("--trace", type=Path, metavar="TRACE.json", help="the trace to check")
     parser.add_argument(
         "--batch", type=Path, metavar="ROWS.jsonl", help="check rows of {id, code, call, trace}"
@@ -36,7 +35,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--structure-only", action="store_true", help="check against the graph; evaluate nothing"
     )
-    parser.add_argument("--stdin", type=Path, metavar="FILE", help="the program's standard input")
     parser.add_argument(
         "--assume",
         action="append",
@@ -44,8 +42,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="EXPRESSION=VALUE",
         help="your own value for something in the outside world; may be repeated",
     )
-    parser.add_argument("--workspace", type=Path, metavar="DIR", help="where imports are followed")
-    parser.add_argument("--json", action="store_true", help="print JSON alone")
     add_engine_options(parser)
 
 

@@ -17,7 +17,7 @@ from exerscope_core.syntax.notebooks import is_notebook, read_code
 from remind_core.methods import DEFAULT_ROUNDS, MAX_ROUNDS, METHODS, Method, choose_method
 from remind_core.prediction import Prediction
 from remind_server.cli.display import show_doctests, show_prediction
-from remind_server.cli.engine_options import add_engine_options, engine_settings
+from remind_server.cli.engine_options import add_call_options, add_engine_options, engine_settings
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import notice, plain, prepare_sandbox, print_json
 
@@ -29,13 +29,9 @@ MAX_STDIN = 5_000_000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    add_call_options(parser)
     add = parser.add_argument
-    add("file", metavar="FILE", type=Path, help="a Python file or a notebook")
-    add("call", metavar="CALL", nargs="?", help="such as 'f([1, 2])'; without it, FILE is a script")
-    add("--stdin", metavar="FILE", type=Path, help="the code's standard input")
     add("--assume", metavar="EXPR=VALUE", action="append", default=[], help="fix an outside value")
-    add("--workspace", metavar="DIR", type=Path, help="the folder in which imports are followed")
-    add("--json", action="store_true", help="print JSON alone")
     add_engine_options(parser)
 
     add = parser.add_argument_group("model").add_argument

@@ -40,10 +40,14 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def read(arguments: argparse.Namespace) -> tuple[Dataset, Results]:
-    return (
-        Dataset.joined(read_dataset(path, name) for name, path in arguments.dataset),
-        Results.joined(read_results(path, name) for name, path in arguments.results),
-    )
+    dataset, results = Dataset(), Results()
+    for part in (read_dataset(path, name) for name, path in arguments.dataset):
+        dataset.cases += part.cases
+        dataset.bad_rows += part.bad_rows
+    for more in (read_results(path, name) for name, path in arguments.results):
+        results.rows += more.rows
+        results.bad_rows += more.bad_rows
+    return dataset, results
 
 
 def refuse_overwriting(arguments: argparse.Namespace, outputs: Sequence[Path]) -> None:
@@ -54,7 +58,7 @@ def refuse_overwriting(arguments: argparse.Namespace, outputs: Sequence[Path]) -
 
 
 def require_writable(folder: Path) -> None:
-    """Refuses before the long work, and not after it."""
+    """Raises `InputError` if the folder cannot be written, before any long work is done."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not os.path.isdir(nearest) or not os.access(nearest, os.W_OK):
         raise InputError(f"Cannot write there: {nearest} is not a folder open to writing.")

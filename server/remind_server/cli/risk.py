@@ -3,6 +3,7 @@
 import argparse
 import math
 import os
+from dataclasses import asdict
 from pathlib import Path
 
 from exerscope_core.context import load_program
@@ -88,7 +89,7 @@ def _print_json(result: Survey, code_rank: int | None, profile: Profile) -> None
             "function": entry.function,
             "risk": entry.risk.rank if code_rank is None else code_rank,
             "risk_with_input": None if code_rank is None else entry.risk.rank,
-            **entry.risk.as_json(),
+            **asdict(entry.risk),
         }
         for entry in result.entries
     ]

@@ -1,9 +1,6 @@
 """`remind run`."""
 
 import argparse
-import math
-import textwrap
-from pathlib import Path
 
 from exerscope_core.context import load_program
 from exerscope_core.datasets.textfiles import read_text
@@ -12,8 +9,8 @@ from exerscope_core.program import Program
 from exerscope_core.runs import single
 from exerscope_core.syntax.notebooks import is_notebook
 from exerscope_core.traces.execution import Execution, Limits
-from remind_server.cli.display import show_trace
-from remind_server.cli.engine_options import add_engine_options, engine_settings
+from remind_server.cli.display import show_printed, show_sections, show_trace
+from remind_server.cli.engine_options import add_call_options, add_engine_options, engine_settings
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import notice, plain, print_json, style
 
@@ -23,20 +20,16 @@ _SHOWN_OF_A_STOPPED_RUN = 2_000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    add_call_options(parser)
     add = parser.add_argument
-    add("file", metavar="FILE", type=Path, help="a Python file or a notebook")
-    add("call", metavar="CALL", nargs="?", help="such as 'f([1, 2])'; without it, FILE is a script")
-    add("--stdin", metavar="FILE", type=Path, help="the code's standard input")
-    add("--workspace", metavar="DIR", type=Path, help="the folder in which imports are followed")
     add("--timeout", metavar="SECONDS", type=float, default=10.0, help="default: 10")
     add("--memory", metavar="MB", type=int, default=1024, help="default: 1024")
     add("--no-trace", action="store_true", help="record no steps, and run at full speed")
-    add("--json", action="store_true", help="print JSON alone")
     add_engine_options(parser, engine=False)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if not (math.isfinite(arguments.timeout) and 0 < arguments.timeout <= _MAX_SECONDS):
+    if not 0 < arguments.timeout <= _MAX_SECONDS:
         raise InputError(f"--timeout must be above 0 and at most {_MAX_SECONDS:,} seconds.")
     if not 0 < arguments.memory <= _MAX_MEMORY_MB:
         raise InputError(f"--memory must be from 1 to {_MAX_MEMORY_MB:,} MB.")
@@ -73,7 +66,7 @@ def _run(arguments: argparse.Namespace, stdin: str, *, whole: bool) -> tuple[Pro
 
 
 def _hints(execution: Execution) -> list[str]:
-    """For the failures that may come from how the run was set up, and not from the code."""
+    """Notes on failures that may come from how the run was set up, and not from the code."""
     failure = execution.raises or (execution.reason.message if execution.reason else "")
     if "FileNotFoundError" in failure:
         return ["The run's working folder is new and empty, so a relative path finds no file."]
@@ -98,21 +91,15 @@ def _show(program: Program, execution: Execution, notes: list[str]) -> None:
     printed = execution.stdout if execution.decided else execution.stdout[:_SHOWN_OF_A_STOPPED_RUN]
     subject = " ".join((program.call or program.entry.name).split("\n"))
     print(style(plain(subject + _ending(execution)), "bold"))
-    if printed:
-        if not execution.decided:
-            print("It began by printing:")
-        elif execution.output or execution.raises:
-            print("and prints:")
-        print(textwrap.indent(plain(printed).removesuffix("\n"), "  "))
+    if printed and not execution.decided:
+        print("It began by printing:")
+    show_printed(printed, after_value=bool(execution.output or execution.raises))
     if execution.decided:
         print(f"{style('ran', 'green')}: CPython ran the code in a child process.")
     else:
         notice(f"remind: {_why(program, execution)}")
     changed = [f"{name} = {value}" for name, value in execution.mutated.items()]
-    for title, lines in {"Arguments that the call changes": changed, "Notes": notes}.items():
-        if lines:
-            print(f"\n{style(title, 'bold')}")
-            print(textwrap.indent(plain("\n".join(lines)), "  "))
+    show_sections({"Arguments that the call changes": changed, "Notes": notes})
     if execution.events:
         print()
         show_trace(program, execution.trace())

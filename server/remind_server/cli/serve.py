@@ -2,9 +2,9 @@
 
 import argparse
 import logging
-import os
 import sys
-from typing import BinaryIO
+
+from remind_server.streams import take_standard_streams
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    incoming, outgoing = _take_standard_streams()
+    incoming, outgoing = take_standard_streams()
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(name)s: %(message)s")
     # pygls logs whole messages, and the one with the settings holds a key.
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
@@ -26,12 +26,3 @@ def run(arguments: argparse.Namespace) -> int:
     server = create_server()
     server.start_io(incoming, outgoing)
     return server.protocol.exit_status
-
-
-def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
-    """Keeps the protocol from any `print`, C library or child process."""
-    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    with open(os.devnull, "rb") as nothing:
-        os.dup2(nothing.fileno(), 0)
-    os.dup2(2, 1)
-    return incoming, outgoing

@@ -3,10 +3,12 @@ import re
 import pytest
 
 from exerscope_core.errors import InputError
+from exerscope_core.source import parse
 from exerscope_core.syntax.calls.checking import check_call
 from exerscope_core.syntax.calls.examples import doctest_examples
 from exerscope_core.syntax.calls.parsing import parse_assumption
 from exerscope_core.syntax.calls.suggestions import suggest_calls
+from exerscope_core.syntax.functions import find_function
 
 CODE = """
 import functools
@@ -139,13 +141,14 @@ for local in range(3):
 def test_doctest_examples_that_stand_by_themselves():
     found = [
         (e.call, e.expected if not e.raises else e.raises, e.line)
-        for e in doctest_examples(DOCUMENTED, "f")
+        for e in doctest_examples(DOCUMENTED, find_function(parse(DOCUMENTED), "f"))
     ]
     assert found == [("f(1)", "2", 4), ("f(\n    None)", "Refused", 10)]
 
 
 def test_suggestions_come_from_the_docstring_the_file_and_the_signature():
-    assert [(s.call, s.origin, s.complete) for s in suggest_calls(DOCUMENTED, "f")] == [
+    found = suggest_calls(DOCUMENTED, find_function(parse(DOCUMENTED), "f"))
+    assert [(s.call, s.origin, s.complete) for s in found] == [
         ("f(1)", "doctest", True),
         ("f(\n    None)", "doctest", True),
         ("f([4, 5])", "call", True),
@@ -164,5 +167,5 @@ def test_suggestions_come_from_the_docstring_the_file_and_the_signature():
     ],
 )
 def test_a_call_is_made_from_the_signature(function, call):
-    assert suggest_calls(CODE, function)[-1].call == call
+    assert suggest_calls(CODE, find_function(parse(CODE), function))[-1].call == call
     check_call(CODE, call)

@@ -65,7 +65,7 @@ def _name_at(line: str, column: int) -> str:
 
 
 def _divergence(result: Result, divergence: Divergence, *, with_message: bool) -> str:
-    """VS Code puts the diagnostic's message in the same hover by itself."""
+    """A finding's hover. VS Code needs no `with_message`, since it adds the diagnostic's text."""
     finding = divergence.finding
     facts = {
         "Claimed": finding.claimed and markdown.code(finding.claimed),

@@ -79,7 +79,7 @@ def as_json(result: Result, *, whole: bool) -> dict[str, Any]:
 
 
 def _offers_guarded(prediction: Prediction) -> bool:
-    """Evaluation offers it in words, when WebAssembly stops at a package that is installed."""
+    """Whether the result advises the guarded engine, as when WebAssembly lacks a package."""
     said = [prediction.reason or "", *prediction.notes]
     return prediction.engine == "wasm" and any("--engine guarded" in each for each in said)
 
@@ -104,7 +104,7 @@ async def _query(server: ReMindServer, asked: _Call, call: str | None, method: s
 async def _run(
     server: ReMindServer, query: Query, method: str, *, clicked: bool = False
 ) -> dict[str, Any] | None:
-    """An editor drops the reply to a command that was `clicked` in a lens or a code action."""
+    """Predicts and shows a result. If `clicked`, the editor ignores the reply, so it is told."""
     snapshot = server.snapshot(query.uri)
     watch = await server.results.watch(query, snapshot)
     calls.remember(server, watch)

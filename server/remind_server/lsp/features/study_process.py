@@ -14,7 +14,7 @@ from concurrent.futures import Future
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
-from typing import Any, NoReturn, TextIO
+from typing import Any, BinaryIO, NoReturn
 
 from exerscope_core.context.user_folders import cache_folder
 from exerscope_core.errors import InputError
@@ -35,6 +35,7 @@ from remind_core.study.observer import Observer
 from remind_core.study.runner import StudyResult, connect, run_study
 from remind_core.study.storage.digest import digest
 from remind_server.lsp.state.endpoint import endpoint_for
+from remind_server.streams import take_standard_streams
 
 _EDITOR_CONCURRENCY = 2
 _SECONDS_BETWEEN_REPORTS = 0.2
@@ -62,7 +63,7 @@ class _PipedModel:
             raise kind(answer["error"], transient=answer["transient"])
         return Reply(**answer["reply"])
 
-    def listen(self, input: TextIO) -> NoReturn:
+    def listen(self, input: BinaryIO) -> NoReturn:
         """Takes in answers until the server has gone, and then ends this process."""
         try:
             for answer in map(json.loads, input):
@@ -106,7 +107,7 @@ def _config(job: dict[str, Any]) -> StudyConfig:
     if job["in_editor"]:
         model = {"deployment": "editor", "concurrency": _EDITOR_CONCURRENCY, "parameters": {}}
     else:
-        model = {"base_url": job["base_url"], "parameters": {"temperature": 0}}
+        model = {"base_url": job["base_url"]}
     return make_config(
         {
             "models": [{"name": job["model"], **model}] if job["model"] else [],
@@ -166,10 +167,7 @@ def _message(result: StudyResult) -> str:
 
 
 def main() -> None:
-    # The pipes get descriptors of their own, so that nothing else can read or write them.
-    input, output = os.fdopen(os.dup(0), encoding="utf-8"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    input, output = take_standard_streams()
 
     def send(message: dict[str, Any]) -> None:
         output.write(json.dumps(message).encode() + b"\n")

@@ -27,7 +27,7 @@ _DESCRIBING_SECONDS = 5.0
 _CUT_OFF = re.compile(r"response (is )?too long", re.I)  # Copilot throws this at its limit.
 
 _listeners: dict[str, Callable[[str, bool], None]] = {}
-"""By the token of each `remind/chat` that waits for its reply."""
+"""Receivers of streamed text, by the token of the `remind/chat` request that they wait for."""
 
 
 def register(server: ReMindServer) -> None:
@@ -97,7 +97,7 @@ class EditorModel:
 
 
 def _failure(error: JsonRpcException) -> ModelError:
-    """Providers throw plain errors for an overflow and a filter, so only the words tell."""
+    """Classifies an error. Providers have no code for an overflow or a filter, only a message."""
     data = error.data if isinstance(error.data, dict) else {}
     if isinstance(error, JsonRpcMethodNotFound):
         return UnavailableError("This editor has no models of its own: set an endpoint.")

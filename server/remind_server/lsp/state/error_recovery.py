@@ -22,7 +22,7 @@ class Gap:
     """A statement that was left out."""
 
     lines: range
-    """Counted from 1."""
+    """The statement's lines, counted from 1."""
     names: frozenset[str]
     """What it may have defined or changed."""
 
@@ -38,7 +38,7 @@ class Repaired:
 
 
 def parse_block(lines: Sequence[str]) -> tuple[ast.Module, list[str]] | None:
-    """The tree and lines of a statement at any indentation, after one line that is added."""
+    """Parses a statement at any indentation. Its tree and lines have one extra line on top."""
     padded = ["if True:" if lines[0].lstrip("\f")[:1].isspace() else "", *lines]
     try:
         return parse("\n".join(padded)), padded

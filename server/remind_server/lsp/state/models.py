@@ -15,8 +15,6 @@ from remind_server.lsp.state.settings import Settings
 
 def destination(settings: Settings) -> str:
     """Where code would be sent, in words."""
-    if settings.model is None:
-        return "nowhere, since no model is in use"
     if settings.provider == "vscode":
         return f"{settings.model}, through the editor"
     return f"{settings.model} at {origin(settings.url)}"

@@ -25,7 +25,7 @@ class Placement:
         self._places: dict[LineId, Place] = {}
         self._by_position: dict[tuple[str, int], LineId] = {}
         self.uris: dict[str, str] = {}
-        """Of the documents that hold its lines, by their keys."""
+        """The URIs of the documents that hold the result's lines, by their keys."""
         self.move(basis)
 
     def move(self, basis: Basis) -> bool:

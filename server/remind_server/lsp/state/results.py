@@ -35,7 +35,7 @@ Change = Literal["added", "moved", "updated", "replaced", "cleared"]
 
 @dataclass(eq=False)
 class Watch:
-    """Code that some work or some result rests on."""
+    """Tracks the code behind one result or running prediction, as the user edits it."""
 
     query: Query
     basis: Basis
@@ -61,7 +61,7 @@ class Result:
     ran: Execution | None = None
     run_agrees: bool | None = None
     differences: list[Finding] = field(default_factory=list)
-    """Between the prediction and the real run."""
+    """Where the predicted trace differs from the real run."""
 
 
 @dataclass(eq=False)

@@ -54,19 +54,19 @@ class Query:
 
 @dataclass(frozen=True)
 class Basis:
-    """All that a result rests on."""
+    """The code and settings that a result was computed from. If they change, it is cleared."""
 
     program: Program
     function: Function | None
     subject: Subject
     places: Mapping[LineId, Place]
-    """Of the lines that matter, in order."""
+    """Where each line that the result depends on is in the editor, in order."""
     code: tuple[tuple[str, str], ...]
     """The files and texts of those lines: equal for two bases if the code has at most moved."""
     paths: frozenset[Path]
-    """Of the program's other files."""
+    """The real paths of the program's files other than the entry."""
     engine: object
-    """Equal for two bases if they have the same engine, interpreter, packages and set-up."""
+    """A value that changes whenever the engine, interpreter, packages or set-up does."""
 
 
 @dataclass(frozen=True)
@@ -135,15 +135,15 @@ class Snapshot:
         if gaps and (gap := self.source.gap_needed_by(f"{code}\n{call}") if call else gaps[0]):
             raise self._broken(gap)
 
-    def program(self, query: Query, text: str, mend: Collection[Path] = ()) -> Program:
-        """In the files of `mend` too, statements that do not parse are left out."""
+    def program(self, query: Query, text: str, recover: Collection[Path] = ()) -> Program:
+        """Loads the program. Broken statements are left out of the files in `recover` too."""
         self.refuse_gaps(query.call)
         program = load_program(
             self.path,
             query.call,
             text=text,
             workspace=self.workspace,
-            buffers=self._buffers(mend),
+            buffers=self._buffers(recover),
             stdin=query.stdin,
             assume=[f"{expression}={value}" for expression, value in query.assume.items()],
             for_model=query.for_model,
@@ -154,8 +154,8 @@ class Snapshot:
             self.refuse_gaps(query.call, program.entry.text)
         return program
 
-    def load(self, query: Query, mend: Collection[Path] = ()) -> Basis:
-        program = self.program(query, self.source.text, mend)
+    def load(self, query: Query, recover: Collection[Path] = ()) -> Basis:
+        program = self.program(query, self.source.text, recover)
         places: dict[LineId, Place] = {}
         code = []
         relevant = relevant_lines(program)
@@ -182,9 +182,11 @@ class Snapshot:
         settings = program.settings
         return choice.engine, interpreter, settings.setup, settings.env, program.assume
 
-    def _buffers(self, mend: Collection[Path]) -> dict[Path, str]:
+    def _buffers(self, recover: Collection[Path]) -> dict[Path, str]:
         texts = {path: code_of(each.lines, cell=False) for path, each in self._by_real_path.items()}
-        return {path: repair(text).text if path in mend else text for path, text in texts.items()}
+        return {
+            path: repair(text).text if path in recover else text for path, text in texts.items()
+        }
 
     @cached_property
     def _by_real_path(self) -> dict[Path, Buffer]:

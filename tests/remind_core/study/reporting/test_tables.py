@@ -1,8 +1,8 @@
 import pytest
 
+from exerscope_core.metrics.intervals import mcnemar
 from remind_core.study.config import make_config
 from remind_core.study.observer import Observer
-from remind_core.study.reporting.statistics import mcnemar
 from remind_core.study.reporting.table import Number, Table, as_latex
 from remind_core.study.runner import run_study
 from tests.support.model_server import ScriptedServer, answering

@@ -51,6 +51,7 @@ async def test_a_real_run_has_real_imports_and_answers_what_was_undecided(ide, t
     result = await ide.predict(uri, "f()")
     compared = await ide.command("remind.runAndCompare", uri=uri, position=at(1))
     assert (result["status"], compared["output"], compared["agrees"]) == ("undecided", "'3'", None)
+    assert "read_text()" in result["needs"]["expression"]
 
 
 async def test_an_interpreter_that_is_not_there_is_one_sentence(ide):

@@ -41,7 +41,8 @@ async def test_a_models_assumption_is_listed_on_its_line_and_can_be_fixed(ide):
 async def test_a_fixed_value_answers_with_no_model_until_it_is_cleared(ide):
     ide.configure(uiCommands=True)
     uri = ide.open(CODE)
-    assert (await ide.predict(uri, "price(10)"))["status"] == "undecided"
+    first = await ide.predict(uri, "price(10)")
+    assert (first["status"], first["needs"]["line"]) == ("undecided", 3)
     [stopped] = [each for each in await ide.diagnostics(uri) if each.code == "undecided"]
     assert stopped.range.start.line == 2
     [fix] = (await ide.actions(uri, 2, only=["quickfix"])).values()
@@ -52,7 +53,8 @@ async def test_a_fixed_value_answers_with_no_model_until_it_is_cleared(ide):
     assert fixed["output"] == "15.0"
     assert (await ide.predict(uri, "price(2)"))["output"] == "3.0"
     await ide.command("remind.clear", uri=uri, position=at(1))
-    assert (await ide.predict(uri, "price(2)"))["status"] == "undecided"
+    again = await ide.predict(uri, "price(2)")
+    assert (again["status"], again["needs"]) == ("undecided", first["needs"])
 
 
 async def test_a_value_goes_to_the_expression_that_evaluation_waits_for(ide):

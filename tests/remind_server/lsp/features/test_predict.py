@@ -91,6 +91,7 @@ async def test_an_endless_loop_gives_one_message_and_a_working_editor(ide):
     uri = ide.open(f"{DOUBLE}def forever():\n    while True:\n        pass\n")
     result = await ide.predict(uri, "forever()")
     assert result["status"] == "undecided"
+    assert "limit" in result["reason"]
     assert ide.messages == [result["reason"]]
     assert (await ide.predict(uri, "double(1)"))["output"] == "2"
 

@@ -71,6 +71,7 @@ async def test_the_guarded_engine_is_offered_in_a_trusted_workspace(ide, trusted
     ide.configure(engine="wasm", trusted=trusted, interpreter=str(environment))
     result = await ide.predict(ide.open("import rates\ndef f(): return rates.EURO + 1\n"), "f()")
     assert (result["status"], result["offersGuarded"]) == ("undecided", trusted)
+    assert result["needs"]["expression"] == "rates.EURO"
 
 
 @pytest.mark.skipif(self_test() is not None, reason="no kernel boundary here")
