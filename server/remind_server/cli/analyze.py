@@ -11,7 +11,7 @@ from exerscope_core.report.breakdowns import Accuracy
 from exerscope_core.report.output import foreign_files, write_report, written_files
 from exerscope_core.risk.profile import load_profile
 from remind_server.cli import recorded, terminal
-from remind_server.cli.engine_options import add_unconfined_option
+from remind_server.cli.options import add_unconfined_option
 from remind_server.cli.status import Exit
 
 

@@ -13,7 +13,7 @@ from exerscope_core.errors import InputError
 from exerscope_core.evaluation.choice import Choice, choose_engine
 from exerscope_core.runs import confinement
 from exerscope_core.runs.probe import probe
-from remind_server.cli.engine_options import add_engine_options, engine_settings
+from remind_server.cli.options import add_engine_options, engine_settings
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import plain, print_json
 

@@ -18,8 +18,8 @@ from exerscope_core.traces.trace_format import read_trace, unread_fields
 from remind_core.agents.unsettled_answers import with_unsettled_answer
 from remind_core.checks.verdict import check, check_structure
 from remind_server.cli import terminal
-from remind_server.cli.engine_options import add_call_options, add_engine_options, engine_settings
 from remind_server.cli.inspection import Inspection
+from remind_server.cli.options import add_call_options, add_engine_options, engine_settings
 from remind_server.cli.status import Exit
 
 _AT_ONCE = 3

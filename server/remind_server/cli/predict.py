@@ -17,7 +17,7 @@ from exerscope_core.syntax.notebooks import is_notebook, read_code
 from remind_core.methods import DEFAULT_ROUNDS, MAX_ROUNDS, METHODS, Method, choose_method
 from remind_core.prediction import Prediction
 from remind_server.cli.display import show_doctests, show_prediction
-from remind_server.cli.engine_options import add_call_options, add_engine_options, engine_settings
+from remind_server.cli.options import add_call_options, add_engine_options, engine_settings
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import notice, plain, prepare_sandbox, print_json
 

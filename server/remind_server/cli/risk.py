@@ -15,7 +15,7 @@ from exerscope_core.risk.survey import Entry, Survey, survey
 from exerscope_core.source import parse
 from exerscope_core.syntax.functions import called_function
 from remind_server.cli import terminal
-from remind_server.cli.engine_options import add_engine_options, engine_settings
+from remind_server.cli.options import add_engine_options, engine_settings
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import Style, plain, style
 

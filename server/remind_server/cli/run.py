@@ -10,7 +10,7 @@ from exerscope_core.runs import single
 from exerscope_core.syntax.notebooks import is_notebook
 from exerscope_core.traces.execution import Execution, Limits
 from remind_server.cli.display import show_printed, show_sections, show_trace
-from remind_server.cli.engine_options import add_call_options, add_engine_options, engine_settings
+from remind_server.cli.options import add_call_options, add_engine_options, engine_settings
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import notice, plain, print_json, style
 

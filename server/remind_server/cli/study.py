@@ -20,7 +20,7 @@ from remind_core.study.observer import Observer
 from remind_core.study.reporting.further_tables import overview
 from remind_core.study.runner import StudyResult, run_study
 from remind_server.cli import terminal
-from remind_server.cli.engine_options import add_unconfined_option
+from remind_server.cli.options import add_unconfined_option
 from remind_server.cli.status import Exit
 
 
