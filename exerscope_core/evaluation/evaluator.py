@@ -70,9 +70,8 @@ def evaluate(
         from exerscope_core.evaluation.engines.wasm.engine import WasmEngine
 
         engine = WasmEngine()
-    job = Job(
-        program, limits, traced, tuple(claims), tracks_unknowns=_may_use_given_values(program)
-    )
+    has_values = _may_use_given_values(program)
+    job = Job(program, limits, traced, tuple(claims), tracks_unknowns=has_values)
     outcome = _whole_or_sliced(engine, replace(job, any_order=any_order), cancel)
     execution = _with_unknowns(engine, outcome, cancel)
     if traced and _STILL_REFERRED_TO in (execution.message or ""):

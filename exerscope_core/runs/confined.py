@@ -245,9 +245,8 @@ class ConfinedProcess:
         while not self._has_stopped.wait(_IDLE_CHECK_SECONDS):
             if self._receiving.acquire(blocking=False):
                 try:
-                    self._idle_monitor = self._idle_monitor or self._monitor(
-                        math.inf, _IDLE_MEMORY_MB
-                    )
+                    if self._idle_monitor is None:
+                        self._idle_monitor = self._monitor(math.inf, _IDLE_MEMORY_MB)
                     if excess := self._idle_monitor.check():
                         self._stop(excess)
                 finally:

@@ -190,7 +190,7 @@ def test_a_clock_that_native_code_reads_is_varied(expression, cause):
         ("return 'a set'", 1),
         ("return len({'a', 'b'})", 2),
         ("return len({'a': 1}.keys() | ['b'])", 2),
-        ("return str.__hash__('a') != 0", 2),
+        ("return len([str.__hash__('a')])", 2),
     ],
 )
 def test_a_second_worker_is_started_only_for_code_that_may_vary(python, started, body, workers):

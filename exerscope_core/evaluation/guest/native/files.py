@@ -138,11 +138,7 @@ class Files:
         if not (self._unwritten or log.effects):
             return False
         initiator = state.initiator()
-        if (
-            initiator.is_importing
-            or "importlib" in initiator.packages
-            or "linecache" in initiator.packages
-        ):
+        if initiator.is_importing or initiator.packages & {"importlib", "linecache"}:
             return False
         if any(inner.startswith(one) or one.startswith(inner) for one in self._unwritten):
             return initiator.is_program(*sys.stdlib_module_names) or inner in self._unwritten

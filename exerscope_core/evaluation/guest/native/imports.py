@@ -10,6 +10,8 @@ from ..outside.imports import OF_PYTHON_2, Importer
 from ..state import state
 from ..unknowns.given import GivenValues
 
+_IMPORT_SYSTEM = ("importlib", "_frozen_importlib")
+
 
 class NativeImporter(Importer):
     """A module that the project's interpreter lacks is really missing, where the program expects
@@ -28,11 +30,7 @@ class NativeImporter(Importer):
         """This finder comes last, so no other one has the module."""
         is_tried = self._trying and f"{self._trying[-1]}.".startswith(f"{name}.")
         is_asked = state.modules and _may_be_installed(name) and "." not in name
-        if (
-            is_asked
-            and not is_tried
-            and state.initiator().is_program("importlib", "_frozen_importlib")
-        ):
+        if is_asked and not is_tried and state.initiator().is_program(*_IMPORT_SYSTEM):
             state.need(f"Whether `{name}` can be imported is not known.")
 
     def load(self, name: str, namespace: Any, wanted: Any) -> Any:

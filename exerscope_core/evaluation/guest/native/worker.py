@@ -83,9 +83,7 @@ class _Worker:
             self._scratch.remember()
         # A copy would have none of the threads that loading started.
         is_reusable = bool(self._failure) or (CAN_FORK and threading.active_count() == 1)
-        if not job[
-            "tracks_unknowns"
-        ]:  # Replacing an object under all of its names needs the collector.
+        if not job["tracks_unknowns"]:  # `gc.get_referrers` would miss frozen objects.
             gc.freeze()
         _send(self._replies, {"reusable": is_reusable, **self._sandbox.report_loading()})
         for line in requests:
@@ -109,9 +107,8 @@ class _Worker:
             self._scratch.give_input(job["stdin"])
         failure = self._run.load()
         if failure or self._sandbox.halted:
-            self._failure = self._sandbox.final_result(
-                failure or {"status": "crashed", "stdout": ""}
-            )
+            failure = failure or {"status": "crashed", "stdout": ""}
+            self._failure = self._sandbox.final_result(failure)
 
     def _call_in_copy(self, job: Job) -> None:
         with self._sandbox.unwatched():
