@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from exerscope_core.context.slices.imports import chain_of
 from exerscope_core.source import parse
 from exerscope_core.syntax.functions import statements_in
+from exerscope_core.syntax.names import chain_of
 
 
 def added_folders(text: str, above: list[Path]) -> tuple[list[Path], list[Path]]:

@@ -4,12 +4,15 @@ import ast
 import builtins
 from collections.abc import Iterable, Iterator
 
-from exerscope_core.syntax.functions import FunctionNode
-
+Chain = tuple[str, ...]
+"""A name and the attributes taken from it. A first part such as `a.b:` is that module itself."""
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef
 
 PREDEFINED = frozenset(dir(builtins)) | {"__file__", "exit", "quit"}
 """Names that every module can use."""
+PLAIN_DECORATORS = frozenset({"staticmethod", "classmethod", "property"})
+"""These hand a function to no other code, so it runs only where it is named."""
 
 
 def name_set(text: str) -> frozenset[str]:
@@ -17,12 +20,28 @@ def name_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def chain_of(node: ast.AST) -> Chain:
+    """`("a", "b", "c")` for `a.b.c`. Empty for any other expression."""
+    attributes = []
+    while isinstance(node, ast.Attribute):
+        attributes.append(node.attr)
+        node = node.value
+    return (node.id, *reversed(attributes)) if isinstance(node, ast.Name) else ()
+
+
+def root_of(node: ast.expr) -> str | None:
+    """`rows`, of `rows[0].cells`."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
 def parameters(arguments: ast.arguments) -> list[ast.arg]:
     starred = [one for one in (arguments.vararg, arguments.kwarg) if one]
     return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs, *starred]
 
 
-def header_of(node: FunctionNode | ast.Lambda | ast.ClassDef) -> list[ast.expr]:
+def header_of(node: _Definition) -> list[ast.expr]:
     """The expressions of a definition that are evaluated in the scope around it."""
     if isinstance(node, ast.ClassDef):
         return [*node.decorator_list, *node.bases, *(keyword.value for keyword in node.keywords)]
@@ -39,7 +58,7 @@ def nodes_in_scope(code: Iterable[ast.AST]) -> Iterator[ast.AST]:
     while pending:
         node = pending.pop()
         yield node
-        if isinstance(node, FunctionNode | ast.Lambda | ast.ClassDef):
+        if isinstance(node, _Definition):
             pending += header_of(node)
         elif isinstance(node, ast.comprehension):
             pending += [node.iter, *node.ifs]

@@ -9,7 +9,8 @@ import sys
 from collections.abc import Iterable
 
 from exerscope_core.program import Program
-from exerscope_core.syntax.functions import FunctionNode, statements_in
+from exerscope_core.syntax.effects import CHANGING
+from exerscope_core.syntax.functions import FunctionNode, last_name, statements_in
 from exerscope_core.syntax.names import PREDEFINED
 
 OUTSIDE = "<outside>"
@@ -29,7 +30,9 @@ class Callees:
         self.has_packages = bool(program.settings.setup)
         """Objects from outside the standard library may reach the program."""
         modules = list(modules)
-        for node in (node for module in modules for node in ast.walk(module)):
+        nodes = [node for module in modules for node in ast.walk(module)]
+        self._functions = {node.name for node in nodes if isinstance(node, FunctionNode)}
+        for node in nodes:
             if isinstance(node, FunctionNode | ast.ClassDef) and node.name in PREDEFINED:
                 if not any(node in statements_in(module) for module in modules):
                     continue  # A method does not hide the built-in function of its name.
@@ -54,6 +57,14 @@ class Callees:
             return owner if owner in (OUTSIDE, OWN) else f"{owner}.{called.attr}"
         is_known = not self.has_packages or isinstance(called.value, _LITERALS)
         return f".{called.attr}" if is_known else METHOD
+
+    def may_change(self, call: ast.Call) -> bool:
+        """Whether it may change what it is given, other than through the program's own code."""
+        callee = self.of(call)
+        if callee == METHOD:
+            is_own = last_name(call.func) in self._functions
+            return not (is_own and ast.unparse(call.func).startswith(("self.", "super().")))
+        return callee.rpartition(".")[2] in CHANGING
 
     def is_imported(self, name: str) -> bool:
         """Whether a global comes from a package or from the standard library."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from exerscope_core.program import Program
 from exerscope_core.syntax.functions import FunctionNode
-from exerscope_core.syntax.names import bindings, parameters
+from exerscope_core.syntax.names import bindings, parameters, root_of
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -85,13 +85,6 @@ def local_names(function: FunctionNode) -> set[str]:
     names |= {parameter.arg for parameter in parameters(function.args)}
     declarations = (n for n in ast.walk(function) if isinstance(n, ast.Global | ast.Nonlocal))
     return names.difference(*(node.names for node in declarations))
-
-
-def root_of(node: ast.expr) -> str | None:
-    """`rows`, of `rows[0].cells`."""
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else None
 
 
 def handed_over(call: ast.Call) -> Iterator[ast.expr]:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from exerscope_core.context.slices.imports import Chain, chain_of
 from exerscope_core.syntax.functions import last_name
+from exerscope_core.syntax.names import Chain, chain_of
 
 SELF = ("self",)
 """As a holder: the class that the code is a member of, or an instance of it."""

@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from exerscope_core.context.narrowing.tokens import tokens_of
-from exerscope_core.context.slices.linking import Symbol
-from exerscope_core.context.slices.modules import TopStatement, first_line
 from exerscope_core.context.slices.slicing import Slice
 from exerscope_core.context.slices.stand_ins import Cut, cuts_of, listed, without
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import lines_of, parse
 from exerscope_core.syntax.functions import FunctionNode
+from exerscope_core.syntax.reachability import extent_of
 
 DEFAULT_BUDGET = 12_000
 _WORD = re.compile(r"\w+")
@@ -38,7 +37,6 @@ def within_budget(program: Program, budget: int, reslice: Reslice) -> Program:
                 f"The code needs about {estimated_tokens(program):,} tokens even with its helpers "
                 f"left out, which is over the budget of {budget:,}: raise the budget."
             )
-        cuts += _what_they_change(cuts, chosen)
         left_out += [f"{cut.owner}{name}" for cut in cuts for name in cut.names]
         program, _ = reslice(without(program, cuts))
     if not left_out:
@@ -68,25 +66,7 @@ def _farthest(program: Program, chosen: Slice, excess: int) -> list[Cut]:
     cuts = []
     for cut in statements or [cut for cut in methods if cut.names[0] not in named]:
         cuts.append(cut)
-        excess -= tokens_of(lines[cut.module][first_line(cut.node) - 1 : cut.node.end_lineno]) - 10
+        excess -= tokens_of(lines[cut.module][number - 1] for number in extent_of(cut.node)) - 10
         if excess <= 0:
             break
     return cuts
-
-
-def _what_they_change(cuts: list[Cut], chosen: Slice) -> list[Cut]:
-    """A variable is no longer known once code that changes it has been left out."""
-    changed: set[Symbol] = set()
-    by_node = {statement.node: statement for statement in chosen.kept}
-    for cut in cuts:
-        module = chosen.modules[cut.module]
-        statement = by_node.get(cut.node) or TopStatement(module, cut.node, frozenset(), [])
-        changed |= chosen.effects.on_import(statement) | chosen.effects.when_run(statement)
-    return [
-        cut
-        for symbol in sorted(changed & chosen.needed)
-        for statement in chosen.project.binders(symbol)
-        if statement in chosen.kept and not statement.imports and not statement.is_definition
-        if statement.module is not chosen.project.setup
-        for cut in cuts_of(statement)
-    ]

@@ -4,12 +4,10 @@ import ast
 from collections.abc import Iterator
 from typing import Literal
 
-from exerscope_core.context.slices.aliasing import remembered
-from exerscope_core.context.slices.imports import Chain, chain_of
-from exerscope_core.context.slices.linking import LIBRARY, Project, Symbol
+from exerscope_core.context.slices.linking import LIBRARY, Project, Symbol, remembered
 from exerscope_core.context.slices.modules import TopStatement
 from exerscope_core.syntax.functions import FunctionNode, decorator_names, last_name
-from exerscope_core.syntax.names import PREDEFINED, name_set
+from exerscope_core.syntax.names import PREDEFINED, Chain, chain_of, name_set
 
 Use = Literal["fields", "data", "all"]
 """What is read when a class is made: its annotated variables, all its variables, or anything."""

@@ -2,9 +2,9 @@
 
 from exerscope_core.context.narrowing.attributes import SELF, Attributes, Handover
 from exerscope_core.context.narrowing.classes import Classes
-from exerscope_core.context.slices.imports import Chain
 from exerscope_core.context.slices.linking import LIBRARY, WHOLE, Project, Symbol
 from exerscope_core.context.slices.modules import TopStatement
+from exerscope_core.syntax.names import Chain
 
 # The other builtins, and the methods of their types, use only special methods of an argument.
 _BUILTINS_THAT_LOOK_INSIDE = ("dict", "dir", "print", "vars")

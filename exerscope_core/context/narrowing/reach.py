@@ -23,16 +23,15 @@ from exerscope_core.context.narrowing.classes import (
 )
 from exerscope_core.context.narrowing.exposure import Exposure
 from exerscope_core.context.narrowing.tokens import tokens_of
-from exerscope_core.context.slices.aliasing import MAKE_CONTAINERS
-from exerscope_core.context.slices.imports import Chain
 from exerscope_core.context.slices.linking import Symbol
 from exerscope_core.context.slices.modules import Module, TopStatement
 from exerscope_core.context.slices.side_effects import OUTPUT
 from exerscope_core.context.slices.slicing import Slice
 from exerscope_core.context.slices.usage import Usage
 from exerscope_core.program import Program
+from exerscope_core.syntax.effects import MAKING_CONTAINERS
 from exerscope_core.syntax.functions import FunctionNode, last_name
-from exerscope_core.syntax.names import Comprehension, free_names
+from exerscope_core.syntax.names import Chain, Comprehension, free_names
 
 _GUESSES_FILL = 1 / 4
 """Guesses are added until the code takes this share of the budget."""
@@ -287,7 +286,7 @@ class Reach(Slice):
 def _assigns_data(node: ast.stmt) -> bool:
     value = node.value if isinstance(node, ast.Assign | ast.AnnAssign) else None
     if isinstance(value, ast.Call):
-        return last_name(value.func) in MAKE_CONTAINERS
+        return last_name(value.func) in MAKING_CONTAINERS
     return isinstance(
         value, ast.Constant | ast.Tuple | ast.List | ast.Dict | ast.Set | Comprehension
     )

@@ -9,7 +9,6 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
-from exerscope_core.context.slices.aliasing import MAKE_CONTAINERS
 from exerscope_core.context.slices.linking import Symbol
 from exerscope_core.context.slices.modules import TopStatement
 from exerscope_core.context.slices.slicing import Slice
@@ -17,6 +16,7 @@ from exerscope_core.context.slices.stand_ins import cuts_of, listed, without, wi
 from exerscope_core.context.slices.usage import IMPORTS_BY_NAME
 from exerscope_core.context.workspace import Workspace
 from exerscope_core.program import Program
+from exerscope_core.syntax.effects import MAKING_CONTAINERS
 from exerscope_core.syntax.functions import decorator_names, last_name
 
 TAKEN_AS_UNKNOWN = "Taken as unknown"
@@ -57,7 +57,7 @@ def _filled_by_plugins(chosen: Slice) -> Iterator[tuple[str, Symbol]]:
         "name, and those may change them"
     )
     changed = set[Symbol]().union(
-        *(chosen.effects.when_run(one) for m in chosen.modules.values() for one in m.statements)
+        *(chosen.effects.when_called(s) for m in chosen.modules.values() for s in m.statements)
     )
     for symbol in sorted(chosen.needed):
         binders = [one for one in chosen.project.binders(symbol) if not one.imports]
@@ -67,7 +67,10 @@ def _filled_by_plugins(chosen: Slice) -> Iterator[tuple[str, Symbol]]:
 
 def _plugin_loader(chosen: Slice) -> TopStatement | None:
     for statement in chosen.loaded_statements():
-        run = chosen.effects.words_on_import(statement)
+        run = statement.now.words.union(
+            *map(chosen.project.words, chosen.effects.run_by(statement))
+        )
+        run |= {chain[0] for chain in statement.now.reads}
         if _LOAD_PLUGINS & (run | statement.words if statement in chosen.kept else run):
             return statement
     return None
@@ -83,7 +86,7 @@ def _awaits_entries(statement: TopStatement, chosen: Slice) -> bool:
     match getattr(node, "value", None):
         case ast.Dict(keys=[]) | ast.List(elts=[]):
             return True
-        case ast.Call(func=maker) if last_name(maker) in MAKE_CONTAINERS:
+        case ast.Call(func=maker) if last_name(maker) in MAKING_CONTAINERS:
             return True
         case ast.Call(func=maker):
             return "registry" in last_name(maker).lower()

@@ -3,8 +3,7 @@
 import ast
 from typing import NamedTuple
 
-Chain = tuple[str, ...]
-"""A name and the attributes taken from it. A first part such as `a.b:` is that module itself."""
+from exerscope_core.syntax.names import Chain
 
 
 class Import(NamedTuple):
@@ -28,15 +27,6 @@ def read_import(node: ast.Import | ast.ImportFrom, alias: ast.alias, package: st
         parts = [*above[:kept], *parts] if kept > 0 else ["", *parts]
     module = ".".join(parts)
     return Import(alias.asname or alias.name, (f"{module}:", alias.name), module)
-
-
-def chain_of(node: ast.AST) -> Chain:
-    """`("a", "b", "c")` for `a.b.c`. Empty for any other expression."""
-    attributes = []
-    while isinstance(node, ast.Attribute):
-        attributes.append(node.attr)
-        node = node.value
-    return (node.id, *reversed(attributes)) if isinstance(node, ast.Name) else ()
 
 
 def with_parents(module: str) -> list[str]:

@@ -1,14 +1,19 @@
 """Links names across modules: through imports, re-exports and `import *`."""
 
+import ast
 import sys
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from functools import wraps
+from typing import NamedTuple, TypeVar
 
-from exerscope_core.context.slices.imports import Chain, Import
+from exerscope_core.context.slices.imports import Import
 from exerscope_core.context.slices.modules import Module, TopStatement, read_module
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import normalize
-from exerscope_core.syntax.names import PREDEFINED, name_set
+from exerscope_core.syntax.effects import MAKING_CONSTANTS
+from exerscope_core.syntax.functions import last_name
+from exerscope_core.syntax.names import PREDEFINED, Chain, name_set
+from exerscope_core.syntax.reachability import closure
 
 WHOLE = "*"
 """As a symbol's name: the module itself, and so anything in it."""
@@ -23,6 +28,24 @@ _OFTEN_REPLACED = name_set(
     abs all any bool compile divmod filter hash map max min open pow print round slice sum
     """
 )
+
+Owner = TypeVar("Owner")
+Key = TypeVar("Key")
+Answer = TypeVar("Answer")
+
+
+def remembered(method: Callable[[Owner, Key], Answer]) -> Callable[[Owner, Key], Answer]:
+    """Keeps a method's answers in its object. `functools.cache` would keep the object alive."""
+    attribute = f"_answers_of_{method.__name__}"
+
+    @wraps(method)
+    def remembering(self: Owner, key: Key) -> Answer:
+        answers: dict[Key, Answer] = vars(self).setdefault(attribute, {})
+        if key not in answers:
+            answers[key] = method(self, key)
+        return answers[key]
+
+    return remembering
 
 
 class Symbol(NamedTuple):
@@ -82,6 +105,40 @@ class Project:
     def binders(self, symbol: Symbol) -> list[TopStatement]:
         module = None if symbol.name in (LIBRARY, WHOLE) else self.module(symbol.module)
         return module.binders.get(symbol.name, []) if module else []
+
+    def is_definition(self, symbol: Symbol) -> bool:
+        return any(statement.is_definition for statement in self.binders(symbol))
+
+    @remembered
+    def is_state(self, symbol: Symbol) -> bool:
+        """True for a variable that may hold an object that can change."""
+        return any(
+            not _is_constant(getattr(one.node, "value", one.node))
+            for one in self.binders(symbol)
+            if not one.is_definition and all(i.name != symbol.name for i in one.imports)
+        )
+
+    @remembered
+    def reach(self, symbol: Symbol) -> set[TopStatement]:
+        """The statements that define a symbol, and all that they use, in any module."""
+        found = self.binders(symbol)
+        if symbol.name == WHOLE and (whole := self.module(symbol.module)):
+            found = [statement for statement in whole.statements if statement.binds]
+        return closure(found, self._used_by)
+
+    @remembered
+    def _used_by(self, statement: TopStatement) -> set[TopStatement]:
+        bases = statement.now.types if isinstance(statement.node, ast.ClassDef) else ()
+        chains = {*statement.now.reads, *statement.later.reads, *bases}
+        return {one for s in self.symbols(statement.module.name, chains) for one in self.binders(s)}
+
+    @remembered
+    def words(self, symbol: Symbol) -> set[str]:
+        """The names and marks in all the code that a symbol reaches."""
+        return set().union(*(statement.words for statement in self.reach(symbol)))
+
+    def symbols(self, module: str, chains: Iterable[Chain]) -> set[Symbol]:
+        return {one.symbol for chain in chains if chain for one in self.resolve(module, chain)}
 
     def resolve(self, module: str, chain: Chain) -> list[Reference]:
         """All that a chain may mean in a module, with each import on the way."""
@@ -165,6 +222,21 @@ class Project:
             return None if module.file.is_package and self.module(f"{source}.{name}") else False
         plain = all(one.is_plain for one in binders) and all(star.certain for star in stars)
         return True if plain and not listed else None
+
+
+def _is_constant(value: ast.AST | None) -> bool:
+    """True for a value that nothing can change. `None` itself may be replaced by anything."""
+    match value:
+        case ast.Constant():
+            return value.value is not None
+        case ast.Call():
+            return last_name(value.func) in MAKING_CONSTANTS
+        case ast.Tuple():
+            return all(isinstance(one, ast.Constant) or _is_constant(one) for one in value.elts)
+        case ast.UnaryOp() | ast.BinOp():
+            kinds = (ast.Constant, ast.UnaryOp, ast.BinOp, ast.operator, ast.unaryop)
+            return all(isinstance(node, kinds) for node in ast.walk(value))
+    return isinstance(value, ast.JoinedStr | ast.Compare | ast.Lambda)
 
 
 def _is_standard(imported: Import) -> bool:

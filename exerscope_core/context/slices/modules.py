@@ -8,11 +8,12 @@ from functools import cached_property, lru_cache
 
 from exerscope_core.context.narrowing.prose import without_prose
 from exerscope_core.context.slices.imports import Import, read_import
-from exerscope_core.context.slices.usage import Usage, usage_later, usage_now
+from exerscope_core.context.slices.usage import Usage, usage_of
 from exerscope_core.program import SourceFile
 from exerscope_core.source import lines_of, parse
 from exerscope_core.syntax.functions import FunctionNode, last_name, statements_in
 from exerscope_core.syntax.names import bindings
+from exerscope_core.syntax.reachability import extent_of
 
 MAX_MODULES = 500
 
@@ -32,7 +33,7 @@ class TopStatement:
 
     @property
     def first_line(self) -> int:
-        return first_line(self.node)
+        return extent_of(self.node)[0]
 
     @property
     def last_line(self) -> int:
@@ -49,11 +50,13 @@ class TopStatement:
 
     @cached_property
     def now(self) -> Usage:
-        return Usage() if self.alias else usage_now(_running(self.node), self.module.package)
+        """What it does when its module is imported."""
+        return Usage() if self.alias else usage_of(_running(self.node), self.module.package)
 
     @cached_property
     def later(self) -> Usage:
-        return Usage() if self.alias else usage_later(_running(self.node), self.module.package)
+        """What the functions that it defines do when they are called."""
+        return usage_of(_running(self.node), self.module.package, later=True)
 
     @cached_property
     def header(self) -> "TopStatement":
@@ -147,11 +150,6 @@ class Module:
 @lru_cache(maxsize=MAX_MODULES)
 def read_module(file: SourceFile, is_script: bool = False) -> Module:
     return Module(file, is_script=is_script)
-
-
-def first_line(node: ast.stmt) -> int:
-    """Where a statement starts, with its decorators."""
-    return min(one.lineno for one in [node, *getattr(node, "decorator_list", ())])
 
 
 def _sharing_lines(body: list[ast.stmt]) -> list[list[ast.stmt]]:

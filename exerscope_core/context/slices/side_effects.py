@@ -1,71 +1,47 @@
-"""Which of a project's variables a top-level statement may change, beyond those that it binds.
+"""Follows what a top-level statement changes through a project's calls, imports and aliases.
 
 Leaving out `TABLE[key] = value` or a registering decorator would give a wrong answer with no
 sign of it, so every doubt is settled by saying that a change is possible.
 """
 
 import ast
-import re
+import sys
 from collections.abc import Iterable, Iterator
 
-from exerscope_core.context.slices.aliasing import Objects, remembered
-from exerscope_core.context.slices.imports import Chain
-from exerscope_core.context.slices.linking import LIBRARY, WHOLE, Project, Reference, Symbol
+from exerscope_core.context.slices.linking import LIBRARY, WHOLE, Project, Symbol, remembered
 from exerscope_core.context.slices.modules import TopStatement
-from exerscope_core.context.slices.scopes import ARGUMENT, Origin
 from exerscope_core.context.slices.usage import NamedCall, Usage
+from exerscope_core.syntax import effects
+from exerscope_core.syntax.effects import CALLED
 from exerscope_core.syntax.functions import FunctionNode
-from exerscope_core.syntax.names import name_set
+from exerscope_core.syntax.names import Chain, chain_of
+from exerscope_core.syntax.reachability import closure
 
 INTERPRETER = Symbol("builtins", LIBRARY)
 """Settings that bear on all code, such as the recursion limit."""
 OUTPUT = Symbol("", "<output>")
 LOG_SETTINGS = Symbol("", "<log settings>")
 
-_READING_METHODS = frozenset(
-    {*dir(str), *dir(frozenset), *dir(int), *dir(re.Pattern), *dir(re.Match)}
-    | {"get", "items", "keys", "values", "most_common", "elements", "_replace", "_asdict"}
-)
-_CHANGE_AN_ARGUMENT = re.compile(
-    r"shuffle|heap\w+|insort\w*|(set|del)(attr|item)|i(add|concat|or)|update_wrapper|exec"
-    r"|total_ordering|dataclass|read(into)?|copyto"
-)
-# For the functions of libraries alone: a method of this name changes its object, not its argument.
-_FILL_AN_ARGUMENT = re.compile(
-    r"(fill|populate|update|merge|extend|append|insert|sort|clear)(_\w+)?|\w+_(into|in_?place)"
-)
-_CHANGING_METHODS = name_set(
-    "add append appendleft clear close discard extend insert pop put remove setdefault update write"
-)
-_SET_UP_LOGGING = name_set(
-    """
-    addFilter addHandler addLevelName basicConfig dictConfig disable fileConfig removeHandler
-    setFormatter setLevel
-    """
-)
-_SET_UP_A_LIBRARY = re.compile(
-    r"set[a-z_]+|seed|register\w*|add_type|simplefilter|filterwarnings|field_size_limit"
-)
-# Reading what these make changes it: an iterator moves on, and a defaultdict gains a key.
-_CHANGE_WHEN_READ = name_set(
-    """
-    yield iter map filter zip enumerate reversed defaultdict itertools open StringIO BytesIO
-    reader finditer
-    """
-) | {"def __next__", "def __missing__", "def __getitem__", "def __iter__", "def __enter__"}
+# Reading such an object changes it: an iterator moves on, and a defaultdict gains a key.
+_CHANGE_WHEN_READ = {*effects.MAKING_ITERATORS, "yield", "defaultdict"} | {
+    f"def __{name}__" for name in ("next", "missing", "getitem", "iter", "enter")
+}
 
 
 class SideEffects:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._objects = Objects(project)
 
     @remembered
     def on_import(self, statement: TopStatement) -> set[Symbol]:
         """What may change when the statement runs."""
-        used = self._objects.symbols(statement.module.name, self._run_by(statement))
-        changed = set(self._changes(statement.module.name, statement.now))
-        return changed.union(*map(self._when_used, used))
+        changed = self._changes(statement.module.name, statement.now)
+        return changed.union(*map(self._when_used, self.run_by(statement)))
+
+    @remembered
+    def when_called(self, statement: TopStatement) -> set[Symbol]:
+        """What the functions that a statement defines may change by themselves."""
+        return self._changes(statement.module.name, statement.later)
 
     @remembered
     def by_name(self, statement: TopStatement) -> set[Symbol]:
@@ -73,151 +49,137 @@ class SideEffects:
         module, usage = statement.module.name, statement.now
         if isinstance(statement.node, ast.Assign | ast.AnnAssign) and statement.binds:
             return set()
-        named = self._objects.symbols(module, {*usage.reads, *usage.rebinds})
+        named = self._project.symbols(module, usage.reads)
         settings = {INTERPRETER, LOG_SETTINGS, Symbol(module, WHOLE)}
-        return (named | settings).intersection(self._changes(module, usage))
+        return (named | settings) & self._changes(module, usage)
 
     @remembered
     def by_calls(self, statement: TopStatement) -> set[Symbol]:
-        """What the statement may change by itself, or through the definitions that it calls."""
-        changed = set(self._changes(statement.module.name, statement.now))
-        pending = [(statement, statement.now)]
+        """What the statement may change by itself, or through the functions that it calls."""
         if isinstance(statement.node, ast.ClassDef):
-            # Its bases and its metaclass may have hooks, which get the new class.
-            hooked = self._objects.symbols(statement.module.name, self._run_by(statement))
-            changed.update(*map(self._when_used, hooked))
-        for caller, usage in pending:
-            for call in usage.calls:
-                for symbol, _ in self._references(caller.module.name, call.callees):
-                    for binder in self._project.binders(symbol):
-                        is_new = all(binder is not one for one, _ in pending)
-                        if is_new and isinstance(binder.node, FunctionNode):
-                            pending.append((binder, binder.later))
-                            changed |= self._changed_directly(binder)
-        return changed
+            return self.on_import(statement)  # Its bases and its metaclass may have hooks.
+        called = closure(self._called(statement, statement.now), lambda f: self._called(f, f.later))
+        changed = self._changes(statement.module.name, statement.now)
+        return changed.union(*map(self.when_called, called))
 
-    def words_on_import(self, statement: TopStatement) -> set[str]:
-        """The names and marks in all the code that may run when the statement does."""
-        used = self._objects.symbols(statement.module.name, self._run_by(statement))
-        names = {chain[0] for chain in statement.now.reads}
-        return statement.now.words.union(names, *map(self._objects.words, used))
+    def run_by(self, statement: TopStatement) -> set[Symbol]:
+        """The symbols whose code may run when the statement does."""
+        module, usage = statement.module.name, statement.now
+        runs_code = usage.calls or usage.writes or "metaclass=" in usage.words
+        found = self._project.symbols(module, usage.reads if runs_code else ())
+        bases = self._project.symbols(module, _bases(statement))
+        hooks = {"def __init_subclass__", "metaclass="}
+        return found | {base for base in bases if hooks & self._project.words(base)}
 
-    def when_run(self, statement: TopStatement) -> set[Symbol]:
-        """What may change when the functions that the statement defines are called."""
-        used = self._objects.symbols(statement.module.name, statement.later.reads)
-        return self._changed_directly(statement).union(*map(self._when_used, used))
+    def _called(self, caller: TopStatement, usage: Usage) -> list[TopStatement]:
+        callees = (chain for call in usage.calls for chain in call.callees)
+        symbols = self._project.symbols(caller.module.name, callees)
+        binders = (one for symbol in symbols for one in self._project.binders(symbol))
+        return [one for one in binders if isinstance(one.node, FunctionNode)]
 
     @remembered
     def _when_used(self, symbol: Symbol) -> set[Symbol]:
-        return set().union(*map(self._changed_directly, self._objects.reach(symbol)))
+        return set().union(*map(self.when_called, self._project.reach(symbol)))
 
-    @remembered
-    def _changed_directly(self, statement: TopStatement) -> set[Symbol]:
-        return set(self._changes(statement.module.name, statement.later))
-
-    def _run_by(self, statement: TopStatement) -> Iterator[Chain]:
-        usage = statement.now
-        if usage.calls or usage.writes or usage.rebinds or "metaclass=" in usage.words:
-            yield from usage.reads
-        if isinstance(statement.node, ast.ClassDef):
-            for chain in usage.types:
-                for symbol in self._objects.symbols(statement.module.name, [chain]):
-                    if {"def __init_subclass__", "metaclass="} & self._objects.words(symbol):
-                        yield chain
-
-    def _changes(self, module: str, usage: Usage) -> Iterator[Symbol]:
-        for chain in usage.rebinds:
-            for reference in self._project.resolve(module, chain):
-                yield from (
-                    self._objects.sharing(reference.symbol)
-                    if reference.rest
-                    else [reference.symbol]
-                )
-        for origin in usage.writes:
-            yield from self._written(module, origin)
+    def _changes(self, module: str, usage: Usage) -> set[Symbol]:
+        changed = set(self._objects(module, usage.writes))
         for call in usage.calls:
-            yield from self._changed_by_call(module, call)
+            changed.update(self._changed_by_call(module, call))
         for chain in usage.reads:
             for symbol, rest in self._project.resolve(module, chain):
-                if self._objects.is_state(symbol) and self._changes_when_read(symbol, rest):
-                    yield from self._objects.sharing(symbol)
-        if any(call.name in _SET_UP_LOGGING for call in usage.calls):
-            yield LOG_SETTINGS
+                if self._project.is_state(symbol) and self._changes_when_read(symbol, rest):
+                    changed.add(symbol)
+        if any(call.name in effects.SETTING_UP_LOGGING for call in usage.calls):
+            changed.add(LOG_SETTINGS)
         if usage.words & {"globals()", "exec()"}:
-            yield Symbol(module, WHOLE)
+            changed.add(Symbol(module, WHOLE))
         if ("print",) in usage.reads or "stdout" in usage.words:
-            yield OUTPUT
+            changed.add(OUTPUT)
+        return closure(changed, self._held_by)
 
     def _changes_when_read(self, symbol: Symbol, attributes: Chain) -> bool:
         """A method that is only named, as in `map(ITEMS.append, ...)`, may yet be called."""
-        words = self._objects.words(symbol)
+        words = self._project.words(symbol)
         if not attributes:
             return bool(_CHANGE_WHEN_READ & words)
         takes_from_a_queue = attributes[-1] == "get" and "queue" in words
-        may_be_a_property = f"def {attributes[0]}" in words
-        return attributes[-1] in _CHANGING_METHODS or takes_from_a_queue or may_be_a_property
+        is_own_code = f"def {attributes[0]}" in words
+        return attributes[-1] in effects.CHANGING_METHODS or takes_from_a_queue or is_own_code
 
     def _changed_by_call(self, module: str, call: NamedCall) -> Iterator[Symbol]:
-        changes_arguments = bool(_CHANGE_AN_ARGUMENT.fullmatch(call.name))
-        sets_attributes = changes_arguments
-        for symbol, rest in self._references(module, call.callees):
-            if symbol.name in (LIBRARY, "dict", "list", "set"):
-                changes_arguments |= bool(_FILL_AN_ARGUMENT.fullmatch(call.name))
-            if symbol.name == LIBRARY:
-                if symbol.module == "random" or _SET_UP_A_LIBRARY.fullmatch(call.name):
-                    yield INTERPRETER if symbol.module == "sys" else symbol
-                continue
+        project = self._project
+        changes_arguments = sets_attributes = call.name in effects.CHANGING_ARGUMENTS
+        for symbol, rest in (one for c in call.callees for one in project.resolve(module, c)):
+            if symbol.name in (LIBRARY, *effects.MAKING_CONTAINERS):
+                changes_arguments |= call.is_statement and symbol.module not in effects.PRINTING
+            if symbol.name == LIBRARY and _sets_up(symbol.module, rest, call):
+                yield INTERPRETER if symbol.module == "sys" else symbol
+            elif project.is_state(symbol) and rest == (CALLED,):
+                yield symbol  # A closure or a partial may hold state.
             changes_arguments |= self._changes_arguments(symbol)
-            sets_attributes |= "setattr" in self._objects.words(symbol)
-            if (
-                not rest
-                and self._objects.is_state(symbol)
-                and (not call.is_method or call.name == symbol.name)
-            ):
-                yield from self._objects.sharing(symbol)  # A closure or a partial may hold state.
-        for origin in call.receivers:
-            yield from self._changed_by_method(module, origin, call.name)
-        for origin in call.arguments if changes_arguments else ():
-            for symbol in self._written(module, origin):
-                if sets_attributes or self._objects.is_state(symbol):
-                    yield symbol
-
-    def _changed_by_method(self, module: str, origin: Origin, method: str) -> Iterator[Symbol]:
-        for symbol, rest in self._project.resolve(module, origin.chain):
-            if symbol.name in (LIBRARY, WHOLE):
-                if "environ" in rest and method not in _READING_METHODS:
-                    yield symbol
-                continue
-            is_own = f"def {method}" in self._objects.words(symbol)
-            if method in _READING_METHODS and not is_own:
-                continue
-            if origin.called:
-                yield from self._objects.returned_by(symbol)
-            elif self._objects.is_state(symbol) or (
-                self._objects.is_definition(symbol) and (rest or not is_own)
-            ):
-                yield from self._objects.sharing(symbol)
-
-    def _written(self, module: str, origin: Origin) -> Iterator[Symbol]:
-        for symbol, rest in self._project.resolve(module, origin.chain):
-            if not origin.called:
-                yield from self._objects.sharing(symbol)
-            elif symbol.name != LIBRARY:
-                yield from self._objects.returned_by(symbol)
-            elif rest[-1:] == ("getcontext",):
+            sets_attributes |= "setattr" in project.words(symbol)
+        for symbol in self._objects(module, call.arguments if changes_arguments else ()):
+            if sets_attributes or project.is_state(symbol):
                 yield symbol
+        for chain in call.receivers:
+            for symbol in self._objects(module, [chain]):
+                is_own = f"def {call.name}" in project.words(symbol)
+                is_its_method = is_own and chain[-1] == symbol.name
+                can_change = project.is_definition(symbol) and not is_its_method
+                only_reads = call.name in effects.READING_METHODS and not is_own
+                if (can_change or project.is_state(symbol)) and not only_reads:
+                    yield symbol
 
     @remembered
     def _changes_arguments(self, symbol: Symbol) -> bool:
-        return any(map(self._changes_own_arguments, self._objects.reach(symbol)))
+        return any(one.later.changes_arguments for one in self._project.reach(symbol))
+
+    def _objects(self, module: str, chains: Iterable[Chain]) -> Iterator[Symbol]:
+        """The symbols whose objects some chains stand for, or are part of."""
+        for symbol, rest in (one for c in chains for one in self._project.resolve(module, c)):
+            if CALLED not in rest or self._project.is_state(symbol) or "getcontext" in rest:
+                yield symbol
+            else:
+                yield from self._returned_by(symbol)
 
     @remembered
-    def _changes_own_arguments(self, statement: TopStatement) -> bool:
-        changed = set(statement.later.writes)
-        for call in statement.later.calls:
-            changed |= call.receivers if call.name not in _READING_METHODS else set()
-            changed |= call.arguments if _CHANGE_AN_ARGUMENT.fullmatch(call.name) else set()
-        return any(origin.chain == (ARGUMENT,) for origin in changed)
+    def _returned_by(self, symbol: Symbol) -> set[Symbol]:
+        """The variables whose objects a call may return. A function's cache counts as one."""
+        reached = self._project.reach(symbol)
+        bound = (Symbol(one.module.name, name) for one in reached for name in one.binds)
+        is_cached = {"cache", "lru_cache"} & self._project.words(symbol)
+        return set(filter(self._project.is_state, bound)) | ({symbol} if is_cached else set())
 
-    def _references(self, module: str, origins: Iterable[Origin]) -> list[Reference]:
-        return [found for one in origins for found in self._project.resolve(module, one.chain)]
+    @remembered
+    def _held_by(self, symbol: Symbol) -> set[Symbol]:
+        """The symbols whose objects this one's may be, hold or inherit from."""
+        project, found = self._project, set[Symbol]()
+        for statement in project.binders(symbol):
+            module, node = statement.module.name, statement.node
+            called = {chain for call in statement.now.calls for chain in call.callees}
+            chains = {chain for chain in statement.now.reads if (*chain, CALLED) not in called}
+            chains.update(_bases(statement))
+            # A package's object, as in `app = Flask(NAME)`, is taken to leave `NAME` alone.
+            maker = chain_of(getattr(getattr(node, "value", node), "func", node))
+            if not any(map(_is_package, project.symbols(module, [maker]))):
+                found.update(self._objects(module, chains | called))
+        own = {one for one in found if project.is_state(one) or project.is_definition(one)}
+        return own | (found & {Symbol("decimal", LIBRARY)})  # As in `context = getcontext()`.
+
+
+def _bases(statement: TopStatement) -> list[Chain]:
+    bases = statement.node.bases if isinstance(statement.node, ast.ClassDef) else []
+    named = (base.value if isinstance(base, ast.Subscript) else base for base in bases)
+    return list(filter(None, map(chain_of, named)))
+
+
+def _is_package(symbol: Symbol) -> bool:
+    return symbol.name == LIBRARY and symbol.module not in sys.stdlib_module_names
+
+
+def _sets_up(library: str, attributes: Chain, call: NamedCall) -> bool:
+    """Whether a call may change how a library behaves from then on."""
+    if library not in sys.stdlib_module_names:
+        return call.is_statement
+    sets_environment = "environ" in attributes and call.name not in effects.READING_METHODS
+    return library == "random" or sets_environment or call.name in effects.SETTING_UP

@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 
-from exerscope_core.context.slices.imports import Chain, Import, chain_of, with_parents
+from exerscope_core.context.slices.imports import Import, with_parents
 from exerscope_core.context.slices.linking import LIBRARY, WHOLE, Project, Symbol
 from exerscope_core.context.slices.modules import Module, TopStatement
 from exerscope_core.context.slices.side_effects import (
@@ -13,10 +13,10 @@ from exerscope_core.context.slices.side_effects import (
     OUTPUT,
     SideEffects,
 )
-from exerscope_core.context.slices.usage import Usage, usage_now
+from exerscope_core.context.slices.usage import Usage, usage_of
 from exerscope_core.program import Program
 from exerscope_core.syntax.calls.parsing import parse_call
-from exerscope_core.syntax.names import bindings
+from exerscope_core.syntax.names import Chain, bindings, chain_of
 
 _FIND_MODULES_BY_NAME = {("sys", "modules"), ("importlib", "import_module")}
 _READ_LOG_SETTINGS = {"isEnabledFor", "getEffectiveLevel", "getLevelName", "hasHandlers"}
@@ -73,7 +73,7 @@ class Slice:
 
     def _start_from(self, expression: ast.expr) -> None:
         entry = self.project.entry
-        usage = usage_now(expression, entry.package)
+        usage = usage_of(expression, entry.package)
         self._use(entry, usage, None)
         for chain in sorted(usage.reads):
             self._read(self.project.home_of(chain[0]), chain)

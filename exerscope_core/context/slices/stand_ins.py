@@ -10,9 +10,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from exerscope_core.context.slices.modules import TopStatement, first_line
+from exerscope_core.context.slices.modules import TopStatement
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import lines_of, parse, span_of
+from exerscope_core.syntax.reachability import extent_of
 
 MISSING_MODULE = "left_out"
 _MOST_NAMED = 12
@@ -53,7 +54,7 @@ def _without(file: SourceFile, cuts: list[Cut]) -> SourceFile:
     lines = lines_of(file.text)
     for cut in dict.fromkeys(cuts):
         if cut.module == file.module:
-            first, last = first_line(cut.node), cut.node.end_lineno or 0
+            first, last = extent_of(cut.node)[0], cut.node.end_lineno or 0
             indent = lines[cut.node.lineno - 1][: cut.node.col_offset]
             stand_in = f"{indent}from {MISSING_MODULE} import {', '.join(cut.names)}"
             lines[first - 1 : last] = [stand_in] + [""] * (last - first)

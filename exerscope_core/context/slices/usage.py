@@ -1,31 +1,40 @@
 """What a top-level statement reads, calls and changes, by the names of its module."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
-from exerscope_core.context.slices.imports import Chain, Import, chain_of, read_import
-from exerscope_core.context.slices.scopes import ARGUMENT, Origin, Origins, Scope, Value
+from exerscope_core.context.slices.imports import Import, read_import
 from exerscope_core.errors import InputError
 from exerscope_core.syntax.calls.parsing import parse_call
-from exerscope_core.syntax.functions import FunctionNode, decorator_names, last_name, statements_in
-from exerscope_core.syntax.names import Comprehension, bindings, parameters
+from exerscope_core.syntax.effects import (
+    CHANGING_ARGUMENTS,
+    READING_METHODS,
+    Variables,
+    arguments_of,
+    changed_objects,
+)
+from exerscope_core.syntax.functions import FunctionNode, last_name, statements_in
+from exerscope_core.syntax.names import Chain, Comprehension, bindings, chain_of, parameters
 
+_ARGUMENT = ("<argument>",)
+"""Stands for whatever a function was passed."""
 IMPORTS_BY_NAME = "import()"
-"""A mark: a module whose name the text does not show is imported for what it does on import."""
-
-_IMPORTERS = ("import_module", "__import__", "exec_module")
+"""A mark: the code imports a module whose name it computes."""
 
 
-@dataclass
-class NamedCall:
+class NamedCall(NamedTuple):
     name: str
     """The last word of what is called."""
-    is_method: bool
-    callees: set[Origin]
-    receivers: set[Origin]
+    callees: set[Chain]
+    receivers: set[Chain]
     """For a method: the objects that it is called on."""
-    arguments: set[Origin]
+    arguments: set[Chain]
+    is_statement: bool
+    """Its result is thrown away, so it is made for its effect."""
 
 
 @dataclass
@@ -34,257 +43,195 @@ class Usage:
     types: set[Chain] = field(default_factory=set)
     """Annotations and base classes, which are needed but not run."""
     imports: list[Import] = field(default_factory=list)
-    rebinds: set[Chain] = field(default_factory=set)
-    """The globals and attributes that are assigned."""
-    writes: set[Origin] = field(default_factory=set)
-    """The objects that get an item or an attribute, or lose one."""
+    writes: set[Chain] = field(default_factory=set)
+    """The globals that are assigned, and the objects whose items or attributes are."""
     calls: list[NamedCall] = field(default_factory=list)
     words: set[str] = field(default_factory=set)
     """The attributes that it uses, and marks such as `yield` and `def name`."""
 
-
-def usage_now(node: ast.AST, package: str) -> Usage:
-    """What a statement does when its module is imported."""
-    return _Reader(package, into_functions=False).read([(node, Scope())])
-
-
-def usage_later(node: ast.AST, package: str) -> Usage:
-    """What the functions that a statement defines do when they are called."""
-    definitions = _Reader(package, into_functions=False)
-    definitions.read([(node, Scope())])
-    reader = _Reader(package, into_functions=True)
-    return reader.read([part for one in definitions.functions for part in reader.body(*one)])
+    @cached_property
+    def changes_arguments(self) -> bool:
+        return _ARGUMENT in self.writes or any(
+            (_ARGUMENT in call.receivers and call.name not in READING_METHODS)
+            or (_ARGUMENT in call.arguments and call.name in CHANGING_ARGUMENTS)
+            for call in self.calls
+        )
 
 
-_Part = tuple[ast.AST, Scope]
+def usage_of(node: ast.AST, package: str, *, later: bool = False) -> Usage:
+    """What a statement does on import, or `later`, when the functions that it defines run."""
+    reader = _Reader(node, package, into_functions=False)
+    reader.walk([(node, frozenset())])
+    if later:
+        functions, reader = reader.functions, _Reader(node, package, into_functions=True)
+        reader.walk([part for function in functions for part in reader.body(*function)])
+    return reader.usage()
+
+
+_Locals = frozenset[str]
+_Part = tuple[ast.AST, _Locals]
 
 
 class _Reader:
     """Walks without recursion, since an expression may be nested a thousand deep."""
 
-    def __init__(self, package: str, *, into_functions: bool) -> None:
-        self.functions: list[tuple[FunctionNode | ast.Lambda, Scope]] = []
+    def __init__(self, statement: ast.AST, package: str, *, into_functions: bool) -> None:
+        self.functions: list[tuple[FunctionNode | ast.Lambda, _Locals]] = []
+        self._statement = statement
         self._package = package
         self._into_functions = into_functions
         self._usage = Usage()
-        # Followed at the end, when all that each variable may hold is known.
-        self._reads: list[tuple[Chain, Scope]] = []
-        self._writes: list[Value] = []
-        self._calls: list[tuple[ast.expr, list[ast.expr], Scope]] = []
+        self._nodes: list[ast.AST] = []
+        self._free: set[str] = set()
+        self._local_reads: set[Chain] = set()
+        self._parameters: set[str] = set()
+        self._lasting: set[str] = set()
+        """The parameters whose objects may belong to the definition: `cls`, or a default."""
 
-    def read(self, pending: list[_Part]) -> Usage:
+    def walk(self, pending: list[_Part]) -> None:
         while pending:
-            pending += self._visit(*pending.pop())
-        usage = self._usage
-        for chain, scope in self._reads:
-            usage.reads.update(scope.outside(chain))
-        origins = Origins()
-        usage.writes = {origin for value in self._writes for origin in origins.of(value)}
-        usage.calls = [_followed(*call, origins) for call in self._calls]
+            node, local = pending.pop()
+            self._nodes.append(node)
+            if isinstance(node, FunctionNode | ast.Lambda | ast.ClassDef):
+                pending += self._definition(node, local)
+            else:
+                pending += self._visit(node, local)
+
+    def usage(self) -> Usage:
+        usage, variables = self._usage, Variables(self._nodes)
+
+        def origins(objects: Iterable[ast.expr]) -> set[Chain]:
+            return {c for one in variables.origins(objects) for c in self._outside(one, variables)}
+
+        usage.reads.update(found for one in self._local_reads for found in self._imported(one))
+        usage.writes |= origins(changed_objects(self._nodes, lambda call: False))
+        statements = {node.value for node in self._nodes if isinstance(node, ast.Expr)}
+        for call in (node for node in self._nodes if isinstance(node, ast.Call)):
+            name = last_name(call.func)
+            receivers = [call.func.value] if isinstance(call.func, ast.Attribute) else []
+            found = origins([call.func]), origins(receivers), origins(arguments_of(call))
+            usage.calls.append(NamedCall(name, *found, call in statements))
+            self._note_lookups(call, name, is_now=call in statements or not self._into_functions)
+        # An operation whose result is thrown away, such as `first >> second`, has an effect.
+        for operation in (one for one in statements if isinstance(one, ast.BinOp)):
+            usage.writes |= origins(n for n in ast.walk(operation) if isinstance(n, ast.Name))
         return usage
 
-    def _visit(self, node: ast.AST, scope: Scope) -> Iterable[_Part]:
-        if isinstance(node, FunctionNode | ast.Lambda):
-            return self._function(node, scope)
-        if isinstance(node, ast.ClassDef):
-            return self._class(node, scope)
-        if isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
-            return self._place(node, scope)
-        if isinstance(node, ast.AnnAssign):
-            self._type(node.annotation, scope)
-            if node.value:
-                self._assign(node.target, Value(node.value, scope))
-            return [(part, scope) for part in (node.target, node.value) if part]
-        if isinstance(node, Comprehension):
-            return self._comprehension(node, scope)
-        self._note(node, scope)
-        return [(child, scope) for child in ast.iter_child_nodes(node)]
+    def _imported(self, chain: Chain) -> list[Chain]:
+        return [one.target + chain[1:] for one in self._usage.imports if one.name == chain[0]]
 
-    def _note(self, node: ast.AST, scope: Scope) -> None:
+    def _outside(self, chain: Chain, variables: Variables) -> Iterator[Chain]:
+        """What a chain may mean beyond the statement's functions."""
+        root = chain[0]
+        yield from [chain] if root in self._free else self._imported(chain)
+        is_self = root == "self" and not isinstance(self._statement, FunctionNode)
+        if root in self._parameters and not is_self:
+            yield _ARGUMENT
+        is_of_class = is_self and len(chain) > 1 and chain[:2] not in variables.values
+        if is_of_class or (root in self._lasting and not is_self):
+            yield from ((name, *chain[1:]) for name, _ in bindings([self._statement]))
+        elif root == "type" and isinstance(self._statement, ast.ClassDef):
+            yield (self._statement.name,)
+
+    def _visit(self, node: ast.AST, local: _Locals) -> list[_Part]:
         match node:
-            case ast.Call():
-                self._call(node, scope)
-            case ast.Expr(value=ast.Call() as call) if _imports_by_name(call):
-                self._usage.words.add(IMPORTS_BY_NAME)
-            case ast.Expr(value=ast.BinOp(op=ast.LShift() | ast.RShift()) as linking):
-                operands = (one for one in ast.walk(linking) if isinstance(one, ast.Name))
-                self._writes += [Value(one, scope) for one in operands]  # `first >> second`
-            case ast.Assign():
-                for target in node.targets:
-                    self._assign(target, Value(node.value, scope))
-            case ast.AugAssign(target=ast.Name() as target):
-                self._reads.append(((target.id,), scope))
-                is_display = isinstance(node.value, ast.List | ast.Set | ast.Dict | Comprehension)
-                if is_display or scope.holder(target.id) is None:
-                    self._writes.append(Value(target, scope))
-            case ast.NamedExpr():
-                self._assign(node.target, Value(node.value, scope))
-            case ast.For() | ast.AsyncFor():
-                self._assign(node.target, Value(node.iter, scope, 1))
-            case ast.withitem(optional_vars=ast.expr() as target):
-                self._assign(target, Value(node.context_expr, scope))
+            case ast.Name() | ast.Attribute() if chain := chain_of(node):
+                is_stored = isinstance(node.ctx, ast.Store)
+                if len(chain) > 1 or not is_stored:
+                    self._read(chain, local)
+                if len(chain) > 1 and is_stored and chain[0] != "self":
+                    self._usage.words.add("setattr")
+                    self._usage.writes.update([chain] if chain[0] not in local else [])
+                return []
+            case ast.Attribute():
+                self._usage.words.add(node.attr)
+            case ast.AnnAssign():
+                self._type(node.annotation, local)
+                return [(part, local) for part in (node.target, node.value) if part]
+            case ast.AugAssign(target=ast.Name(id=name)):
+                self._read((name,), local)
+                self._usage.writes.update([(name,)] if name not in local else [])
             case ast.Import() | ast.ImportFrom():
-                for alias in node.names:
-                    self._import(read_import(node, alias, self._package), scope)
-            case ast.Yield() | ast.YieldFrom():
-                self._usage.words.add("yield")
+                for imported in (read_import(node, one, self._package) for one in node.names):
+                    self._usage.imports.append(imported)
+                    if self._into_functions and imported.name not in local:
+                        self._usage.reads.add(imported.target)
+        is_lazy = isinstance(node, ast.GeneratorExp) and not self._into_functions
+        if is_lazy or isinstance(node, ast.Yield | ast.YieldFrom):
+            self._usage.words.add("yield")
+        if isinstance(node, Comprehension):
+            inner = local | {name for name, _ in bindings(g.target for g in node.generators)}
+            children = ((child, inner) for child in ast.iter_child_nodes(node))
+            return [(node.generators[0].iter, local), *children]
+        return [(child, local) for child in ast.iter_child_nodes(node)]
 
-    def _import(self, imported: Import, scope: Scope) -> None:
-        self._usage.imports.append(imported)
-        if holder := scope.holder(imported.name):
-            holder.imports[imported.name].append(imported)
-        elif scope.parent:
-            self._usage.reads.add(imported.target)
-
-    def _place(self, node: ast.Name | ast.Attribute | ast.Subscript, scope: Scope) -> list[_Part]:
-        chain = chain_of(node)
-        changed = not isinstance(node.ctx, ast.Load)
-        if changed and (len(chain) > 1 or (chain and chain[0] in scope.declared_global)):
-            self._usage.rebinds.update(scope.outside(chain))
-        if changed and not isinstance(node, ast.Name):
-            if chain and not scope.is_receiver(chain[0]):
-                self._usage.words.add("setattr")
-            if len(chain) != 2 or scope.holder(chain[0]):
-                self._writes.append(Value(node.value, scope))
-        if not chain:
-            self._usage.words.add(last_name(node))
-            return [(child, scope) for child in ast.iter_child_nodes(node)]
+    def _read(self, chain: Chain, local: _Locals) -> None:
         self._usage.words.update(chain[1:])
-        if len(chain) > 1 or not isinstance(node.ctx, ast.Store):
-            self._reads.append((chain, scope))
-        return []
+        if chain[0] in local:
+            self._local_reads.add(chain)
+        else:
+            self._free.add(chain[0])
+            self._usage.reads.add(chain)
 
-    def _assign(self, target: ast.expr, value: Value) -> None:
-        scope = value.scope
-        match target:
-            case ast.Name(id=name) if holder := scope.holder(name):
-                holder.values[name].append(value)
-            case ast.Attribute(value=ast.Name(id=name)) if scope.is_receiver(name):
-                scope.outermost().values[f".{target.attr}"].append(value)
-            case ast.Subscript(value=whole) | ast.Attribute(value=whole):
-                self._assign(whole, Value(value.node, scope, -1))
-            case ast.Tuple(elts=parts) | ast.List(elts=parts):
-                for part in parts:
-                    self._assign(part, value.part(value.node, 1))
-
-    def _call(self, node: ast.Call, scope: Scope) -> None:
-        arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
-        self._calls.append((node.func, arguments, scope))
-        name = last_name(node.func)
-        if isinstance(node.func, ast.Attribute) and name in ("append", "add", "setdefault"):
-            for argument in arguments:
-                self._assign(node.func.value, Value(argument, scope, -1))
-        uses_globals = {"globals": 0, "eval": 1, "exec": 1}.get(name) == len(arguments)
-        at_the_top = name in ("locals", "vars") and not arguments and not scope.parent
-        if isinstance(node.func, ast.Name) and (uses_globals or at_the_top):
-            self._usage.words.add(f"{name}()" if name in ("eval", "exec") else "globals()")
-        if _imports_by_name(node) and not self._into_functions:
-            self._usage.words.add(IMPORTS_BY_NAME)
-        match node.args:
-            case [ast.Constant(value=str(module))] if name in ("import_module", "__import__"):
+    def _note_lookups(self, call: ast.Call, name: str, *, is_now: bool) -> None:
+        """Notes a call that gets at names or modules which the text does not show."""
+        match name, call.args:
+            case "eval" | "exec", [_] if isinstance(call.func, ast.Name):
+                self._usage.words.add(f"{name}()")
+            case "globals" | "locals" | "vars", [] if name == "globals" or not self._into_functions:
+                self._usage.words.add("globals()")
+            case "import_module" | "__import__", [ast.Constant(value=str(module)), *_]:
                 self._usage.imports.append(Import("", (f"{module}:",), module))
                 self._usage.reads.add((f"{module}:",))
+            case "import_module" | "__import__" | "exec_module", _ if is_now:
+                self._usage.words.add(IMPORTS_BY_NAME)
 
-    def _type(self, annotation: ast.expr | None, scope: Scope) -> None:
+    def _type(self, annotation: ast.expr | None, local: _Locals) -> None:
         pending: list[ast.AST] = [annotation] if annotation else []
-        while pending:
-            node = pending.pop()
+        for node in pending:
             if chain := chain_of(node):
-                self._usage.types.update(scope.outside(chain))
+                (self._local_reads if chain[0] in local else self._usage.types).add(chain)
             elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-                pending += _quoted_type(node.value)
+                with suppress(InputError):
+                    pending.append(parse_call(node.value))
             else:
                 pending += ast.iter_child_nodes(node)
 
-    def _decorators(self, node: FunctionNode | ast.ClassDef, scope: Scope) -> list[_Part]:
-        self._calls += [(decorator, [], scope) for decorator in node.decorator_list]
-        return [(decorator, scope) for decorator in node.decorator_list]
-
-    def _function(self, node: FunctionNode | ast.Lambda, scope: Scope) -> list[_Part]:
-        defaults = [*node.args.defaults, *node.args.kw_defaults]
-        parts: list[_Part] = [(default, scope) for default in defaults if default]
+    def _definition(
+        self, node: FunctionNode | ast.Lambda | ast.ClassDef, local: _Locals
+    ) -> list[_Part]:
+        run: list[ast.AST] = [ast.Call(d, [], []) for d in getattr(node, "decorator_list", ())]
+        if isinstance(node, ast.ClassDef):
+            for base in node.bases:
+                self._type(base, local)
+            self._usage.words.update(["metaclass="] if node.keywords else [])
+            run += [*node.keywords, *node.body, *(b for b in node.bases if isinstance(b, ast.Call))]
+            return [(part, local) for part in run]
         if isinstance(node, FunctionNode):
             self._usage.words.add(f"def {node.name}")
             for annotation in [*(one.annotation for one in parameters(node.args)), node.returns]:
-                self._type(annotation, scope)
-            parts += self._decorators(node, scope)
-        self.functions.append((node, scope))
-        if self._into_functions or isinstance(node, ast.Lambda):
-            parts += self.body(node, scope)
-        return parts
+                self._type(annotation, local)
+        self.functions.append((node, local))
+        run += filter(None, [*node.args.defaults, *node.args.kw_defaults])
+        is_entered = self._into_functions or isinstance(node, ast.Lambda)
+        return [(part, local) for part in run] + (self.body(node, local) if is_entered else [])
 
-    def body(self, node: FunctionNode | ast.Lambda, outer: Scope) -> list[_Part]:
+    def body(self, node: FunctionNode | ast.Lambda, outer: _Locals) -> list[_Part]:
         code: list[ast.AST] = [node.body] if isinstance(node, ast.Lambda) else list(node.body)
-        statements = [] if isinstance(node, ast.Lambda) else list(statements_in(node))
+        statements = [] if isinstance(node, ast.Lambda) else statements_in(node)
         declared = {n for one in statements if isinstance(one, ast.Global) for n in one.names}
-        shared = {n for one in statements if isinstance(one, ast.Nonlocal) for n in one.names}
-        given = {one.arg: (ARGUMENT,) for one in parameters(node.args)}
-        names = {*given, *(name for name, _ in bindings(code))} - declared - shared
-        scope = Scope(outer, frozenset(names), frozenset(declared), outer.owner, given=dict(given))
-        if isinstance(node, FunctionNode):
-            self._parameters(node, scope, is_method=bool(outer.owner) and not outer.names)
-        return [(part, scope) for part in code]
-
-    def _parameters(self, node: FunctionNode, scope: Scope, *, is_method: bool) -> None:
-        positional = [one.arg for one in (*node.args.posonlyargs, *node.args.args)]
-        defaults = [
+        bound = {name for name, _ in bindings(code)}
+        self._usage.writes.update((name,) for name in declared & bound)
+        given = [one.arg for one in parameters(node.args)]
+        self._parameters.update(given)
+        if isinstance(self._statement, ast.ClassDef) and not outer:
+            self._lasting.update(given[:1])
+        positional = [*node.args.posonlyargs, *node.args.args]
+        for parameter, default in [
             *zip(reversed(positional), reversed(node.args.defaults), strict=False),
-            *zip((one.arg for one in node.args.kwonlyargs), node.args.kw_defaults, strict=True),
-        ]
-        outer = scope.parent or scope
-        for name, default in defaults:
+            *zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True),
+        ]:
             if default and not isinstance(default, ast.Constant):
-                # A default is made once, so a change to it is a change to the function.
-                function = ast.Name(scope.owner or node.name, ast.Load())
-                scope.values[name] += [Value(default, outer), Value(function, outer)]
-        kinds = decorator_names(node)
-        if is_method and positional and "staticmethod" not in kinds:
-            del scope.given[positional[0]]
-            if "classmethod" in kinds or node.name in ("__new__", "__init_subclass__"):
-                scope.given[positional[0]] = (scope.owner,)
-            else:
-                scope.receiver = positional[0]
-
-    def _class(self, node: ast.ClassDef, scope: Scope) -> list[_Part]:
-        parts = self._decorators(node, scope)
-        for base in node.bases:
-            if isinstance(base, ast.Call):
-                parts.append((base, scope))
-            self._type(base, scope)
-        parts += [(keyword.value, scope) for keyword in node.keywords]
-        if node.keywords:
-            self._usage.words.add("metaclass=")
-        inside = Scope(scope, owner=scope.owner or node.name)
-        return parts + [(statement, inside) for statement in node.body]
-
-    def _comprehension(self, node: Comprehension, outer: Scope) -> list[_Part]:
-        names = frozenset(name for name, _ in bindings(one.target for one in node.generators))
-        scope = Scope(outer, names, owner=outer.owner)
-        for generator in node.generators:
-            self._assign(generator.target, Value(generator.iter, scope, 1))
-        if isinstance(node, ast.GeneratorExp) and not outer.parent:
-            self._usage.words.add("yield")
-        return [(node.generators[0].iter, outer), *((c, scope) for c in ast.iter_child_nodes(node))]
-
-
-def _imports_by_name(call: ast.Call) -> bool:
-    is_written_out = bool(call.args) and isinstance(call.args[0], ast.Constant)
-    return last_name(call.func) in _IMPORTERS and not is_written_out
-
-
-def _followed(
-    callee: ast.expr, arguments: list[ast.expr], scope: Scope, origins: Origins
-) -> NamedCall:
-    def origins_of(nodes: list[ast.expr]) -> set[Origin]:
-        return {origin for node in nodes for origin in origins.of(Value(node, scope))}
-
-    receivers = [callee.value] if isinstance(callee, ast.Attribute) else []
-    found = map(origins_of, ([callee], receivers, arguments))
-    return NamedCall(last_name(callee), bool(receivers), *found)
-
-
-def _quoted_type(text: str) -> list[ast.AST]:
-    try:
-        return [parse_call(text)]
-    except InputError:
-        return []
+                self._lasting.add(parameter.arg)
+        local = outer.union(given, bound) - declared
+        return [(part, local) for part in code]

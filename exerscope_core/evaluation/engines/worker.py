@@ -20,7 +20,7 @@ from exerscope_core.runs.limits import Stopped, ended
 from exerscope_core.traces.execution import Limits
 
 _PACKAGE = Path(__file__).resolve().parents[2]
-_GUEST = (_PACKAGE / "tracer", _PACKAGE / "evaluation" / "guest")
+_GUEST = (_PACKAGE / "tracer", _PACKAGE / "evaluation" / "guest", _PACKAGE / "syntax")
 _START = _GUEST[1] / "native" / "start.py"
 _START_SECONDS = 10
 _LOADING_MB = 2048

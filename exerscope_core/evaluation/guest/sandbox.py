@@ -9,6 +9,7 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any, NoReturn
 
+from ...syntax.effects import Effects, mark_outside_calls
 from ...tracer.engine_hooks import EngineHooks, Event
 from ...tracer.job import Job, Result, traceback_entries
 from ...tracer.modules import SETUP_PATH, Modules, Source, compiling
@@ -17,7 +18,6 @@ from ...tracer.recorder import Recorder
 from .instrument.every_program import HOOKS, Rewriter
 from .instrument.for_unknowns import UnknownsRewriter
 from .instrument.hooks import Hooks
-from .instrument.purity import Purity, mark_outside_calls
 from .outside.calls import OutsideCalls
 from .state import Abort, Need, state
 from .unknowns.assumption_log import log
@@ -68,7 +68,7 @@ class Sandbox(EngineHooks):
             with suppress(SyntaxError), compiling():
                 trees.append(ast.parse(file["text"]))
                 mark_outside_calls(trees[-1], modules.names | modules.packages)
-        claims.purity = Purity(trees)
+        claims.effects = Effects(trees)
 
     def transform(self, tree: ast.Module | ast.Expression, source: Source) -> None:
         if state.tracks_unknowns and state.modules:
@@ -80,7 +80,7 @@ class Sandbox(EngineHooks):
             self.may_vary |= rewriter.may_vary
         if state.tracks_unknowns:
             sites, keys, follows = self._calls.sites, self.given.keys, self.job["follows"]
-            unknowns = UnknownsRewriter(source.text, sites, keys, claims.purity, follows=follows)
+            unknowns = UnknownsRewriter(source.text, sites, keys, claims.effects, follows=follows)
             unknowns.rewrite(tree, is_imported=not source.is_script)
             self.given.guarded_lines[source.path] = unknowns.guarded_lines
             self.given.exception_names |= unknowns.exception_names

@@ -10,9 +10,9 @@ from exerscope_core.errors import InputError
 from exerscope_core.program import Program
 from exerscope_core.source import parse
 from exerscope_core.syntax.functions import FunctionNode
-from exerscope_core.syntax.names import bindings, nodes_in_scope
+from exerscope_core.syntax.names import bindings, nodes_in_scope, root_of
 from exerscope_core.traces.execution import SLICES_ALONE, Condition
-from remind_core.checks.names import handed_over, local_names, root_of, words_in
+from remind_core.checks.names import handed_over, local_names, words_in
 
 
 @dataclass

@@ -4,18 +4,15 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from exerscope_core.cfg import build_cfg
 from exerscope_core.cfg.graph import ENTRY, EXIT, Cfg, Node
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import lines_of, parse
-from remind_core.checks.call_sites import called_once
+from exerscope_core.syntax.effects import Effects
+from exerscope_core.syntax.reachability import called_once, foreign_methods
 from remind_core.checks.callees import Callees
 from remind_core.checks.names import Names, names_in
-
-if TYPE_CHECKING:
-    from remind_core.checks.effects import Effects
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _SET_CLASSES = ("set", "frozenset")
@@ -217,10 +214,9 @@ class StatementIndex:
         return not repeats and self.runs_once(statement.scope)
 
     @cached_property
-    def effects(self) -> "Effects":
-        from remind_core.checks.effects import Effects  # It loads a part of the sandbox.
-
-        return Effects(self._modules, self.callees)
+    def effects(self) -> Effects:
+        callees, foreign = self.callees, foreign_methods(self._modules)
+        return Effects(self._modules, callees.may_change, callees.is_outside, foreign)
 
     @cached_property
     def callees(self) -> Callees:

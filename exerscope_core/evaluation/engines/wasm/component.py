@@ -36,7 +36,8 @@ class BuildError(Exception):
 
 def _sources() -> list[Path]:
     guest = (p for p in _PACKAGE.glob("evaluation/guest/**/*.py") if p.parent.name != "native")
-    return sorted([*_PACKAGE.glob("tracer/*.py"), *guest])
+    shared = (_PACKAGE / "syntax" / name for name in ("effects.py", "names.py"))
+    return sorted([*_PACKAGE.glob("tracer/*.py"), *guest, *shared])
 
 
 def component_name() -> str:

@@ -7,10 +7,10 @@ import ast
 import re
 from typing import Any, NamedTuple
 
+from ....syntax.effects import Effects
 from ..outside.import_failures import possible_changes
 from ..unknowns.assume_keys import Keys
 from .every_program import Transformer, hook, hook_member, hook_name
-from .purity import Purity
 
 _READ_THEIR_FRAME = frozenset({"super", "locals", "vars", "globals", "dir", "eval", "exec"})
 _TIED_TO_THEIR_FRAME = (ast.Yield, ast.YieldFrom, ast.Await, ast.NamedExpr)
@@ -33,7 +33,7 @@ class Site(NamedTuple):
 
 class UnknownsRewriter(Transformer):
     def __init__(
-        self, text: str, sites: list[Site], keys: Keys, purity: Purity, *, follows: bool
+        self, text: str, sites: list[Site], keys: Keys, effects: Effects, *, follows: bool
     ) -> None:
         """`follows` says that there is a trace to take values from."""
         self.guarded_lines: set[int] = set()
@@ -41,7 +41,7 @@ class UnknownsRewriter(Transformer):
         self._lines = [line.encode() for line in text.split("\n")]
         self._sites = sites
         self._keys = keys
-        self._purity = purity
+        self._effects = effects
         self._follows = follows
         self._uses: dict[ast.AST, str] = {}
         self._may_attempt = follows
@@ -68,7 +68,7 @@ class UnknownsRewriter(Transformer):
         is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
         if is_text or isinstance(statement, ast.Pass) or _is_future(statement, any_feature=True):
             return statement
-        lost = hook("abandon", statement, *possible_changes(statement, self._purity))
+        lost = hook("abandon", statement, *possible_changes(statement, self._effects))
         body = [self.visit(statement), _statement(hook("loaded", statement))]
         handler = ast.ExceptHandler(hook_member("Abort", statement), None, [_statement(lost)])
         ast.copy_location(handler, statement)
@@ -104,7 +104,7 @@ class UnknownsRewriter(Transformer):
                 return False
             if getattr(part, "id", None) in _READ_THEIR_FRAME:
                 return False
-        return self._purity.expression(node)
+        return not self._effects.of_expression(node)
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         if hook_name(node):

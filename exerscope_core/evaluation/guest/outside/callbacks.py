@@ -20,7 +20,7 @@ def pass_callback(to: Origin, function: Any) -> None:
     """Outside code gets one of the program's functions, and may call it now or later."""
     code = code_of(function)
     if code and not state.is_loading:
-        if claims.enters(code) or not claims.purity.function(code.co_name):
+        if claims.enters(code) or claims.effects.of_name(code.co_name):
             state.halt(to.need)
     else:
         store_callback(to, function)
@@ -31,7 +31,7 @@ def store_callback(holder: Origin, function: Any) -> None:
         code, names = function.__code__, function.__globals__
         rebinds = opmap["STORE_GLOBAL"] in code.co_code[::2]
         uses_state = any(can_change(names.get(name)) for name in code.co_names)
-        if (rebinds or uses_state) and not claims.purity.function(code.co_name):
+        if (rebinds or uses_state) and claims.effects.of_name(code.co_name):
             _calling_back.add(_root(holder))
 
 

@@ -7,9 +7,9 @@ from functools import partial
 from types import BuiltinMethodType, ModuleType
 from typing import Any
 
+from ....syntax.effects import READING_THE_STACK
 from ....tracer.job import traceback_entries
 from ..instrument.for_unknowns import Site
-from ..instrument.purity import READING_THE_STACK
 from ..state import OUR_PACKAGE, Abort, Need, is_installed, module_of, state
 from ..unknowns.assumption_log import log
 from ..unknowns.exceptions import class_name, foreign_class

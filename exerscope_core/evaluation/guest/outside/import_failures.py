@@ -5,7 +5,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..instrument.purity import CHANGING, Purity, called_name, called_names, changed_roots
+from ....syntax.effects import Effects, arguments_of, changed_objects
+from ....syntax.names import bindings, chain_of, root_of
 from ..state import Need, state
 from ..unknowns.assumption_log import log
 from ..unknowns.replacing import data_of, is_programs_class, make_attributes_unknown, make_unknown
@@ -13,7 +14,6 @@ from ..unknowns.value import named, origin_of
 
 EVERY = "*"
 _REACH_GLOBALS = frozenset({"globals", "locals", "vars", "exec"})
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 class PossibleChanges(NamedTuple):
@@ -27,20 +27,20 @@ class PossibleChanges(NamedTuple):
     """Of any class. `EVERY` stands for all data of the classes in `changed`."""
 
 
-def possible_changes(statement: ast.stmt, purity: Purity) -> PossibleChanges:
-    bound = set(_bound_names(statement))
+def possible_changes(statement: ast.stmt, effects: Effects) -> PossibleChanges:
+    bound = {name for name, _ in bindings([statement])} - {"*"}
     if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        return PossibleChanges(tuple(bound))
-    callees = purity.reached(statement)
+        return PossibleChanges((statement.name,))
+    callees = effects.changing_callees(statement)
     parts = [part for node in (statement, *callees) for part in ast.walk(node)]
-    changed = {*changed_roots(statement), *_handed_over(statement)}
-    if callees or not changed.isdisjoint({*bound, "?"}):  # Any name may be an alias.
+    roots = set(map(root_of, changed_objects(ast.walk(statement))))
+    changed = {*filter(None, roots), *_handed_over(statement)}
+    if callees or None in roots or changed & bound:  # Any name may be an alias.
         changed.update(part.id for part in parts if isinstance(part, ast.Name))
-    if "?" in changed and not _REACH_GLOBALS.isdisjoint(called_names(statement)):
+    if None in roots and _REACH_GLOBALS & effects.called_names(statement):
         bound.add(EVERY)
     rebound = {name for part in parts if isinstance(part, ast.Global) for name in part.names}
-    attributes = {name for part in parts for name in _changed_attributes(part)}
-    return PossibleChanges(*map(tuple, (bound, changed, rebound, attributes)))
+    return PossibleChanges(*map(tuple, (bound, changed, rebound, set(_changed_attributes(parts)))))
 
 
 def abandon(changes: PossibleChanges, namespace: dict[str, Any], need: Need) -> None:
@@ -76,18 +76,6 @@ def _changeable_attributes(kind: type, changes: PossibleChanges, *, is_named: bo
     return data_of(kind).intersection(changes.attributes)
 
 
-def _bound_names(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        yield node.name
-    elif isinstance(node, ast.alias) and node.name != "*":
-        yield node.asname or node.name.partition(".")[0]
-    elif isinstance(node, ast.Name) and type(node.ctx) is not ast.Load:
-        yield node.id
-    elif not isinstance(node, (ast.Lambda, *_COMPREHENSIONS)):
-        for child in ast.iter_child_nodes(node):
-            yield from _bound_names(child)
-
-
 def _handed_over(statement: ast.stmt) -> Iterator[str]:
     """The `items` of `items += more`, `heapq.heappush(items, 1)` and `lib.fill(items)`."""
     for part in ast.walk(statement):
@@ -95,25 +83,17 @@ def _handed_over(statement: ast.stmt) -> Iterator[str]:
             case ast.AugAssign(target=ast.Name(id=name)):
                 yield name
             case ast.Expr(value=ast.Call() as call):
-                given = (*call.args, *(keyword.value for keyword in call.keywords))
+                given = arguments_of(call)
                 yield from (n.id for a in given for n in ast.walk(a) if isinstance(n, ast.Name))
 
 
-def _changed_attributes(node: ast.AST) -> Iterator[str]:
+def _changed_attributes(nodes: list[ast.AST]) -> Iterator[str]:
     """`a` and `b` for `x.a.b = 1`, `x.a[0].b += 1` and `x.a.b.append(1)`."""
-    match node:
-        case (
-            ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del())
-        ):
-            chain: ast.expr = node
-        case ast.Call(func=ast.Attribute(value=receiver)) if called_name(node) in CHANGING:
-            chain = receiver
-        case ast.Call(func=ast.Name(id="setattr" | "delattr")):
+    stored = [n for n in nodes if isinstance(n, ast.Attribute) and type(n.ctx) is not ast.Load]
+    for changed in [*stored, *changed_objects(nodes)]:
+        if isinstance(changed, ast.Call) and chain_of(changed.func) in [("setattr",), ("delattr",)]:
             yield EVERY
-            return
-        case _:
-            return
-    while isinstance(chain, ast.Attribute | ast.Subscript):
-        if isinstance(chain, ast.Attribute):
-            yield chain.attr
-        chain = chain.value
+        while isinstance(changed, ast.Attribute | ast.Subscript):
+            if isinstance(changed, ast.Attribute):
+                yield changed.attr
+            changed = changed.value

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
+from ....syntax.effects import Effects
 from ....tracer.engine_hooks import Event
 from ....tracer.job import traceback_entries
 from ....tracer.objects import attributes
 from ....tracer.recorder import FrameTracer, Recorder
-from ..instrument.purity import Purity
 from ..state import Abort, state
 from .assume_keys import plain
 from .assumption_log import log
@@ -42,7 +42,7 @@ _CONSTRUCTOR = re.compile(r"(\w+\.)*[A-Z]\w*\((?!.*\)[.\[])")
 class TraceClaims:
     def __init__(self) -> None:
         self.recorder: Recorder | None = None
-        self.purity = Purity(())
+        self.effects = Effects(())
         self._stated: dict[tuple[str | None, int, int], Claim] = {}
         self._lines: set[tuple[str | None, int]] = set()
         self._visits: Counter[tuple[str | None, int]] = Counter()
@@ -229,7 +229,7 @@ class TraceClaims:
             return computed(compute)
         except Abort as abort:
             entered = [code for code in codes_in(abort) if code.co_name[0] != "<"]
-            if any(self.enters(c) or not self.purity.function(c.co_name) for c in entered):
+            if any(self.enters(c) or self.effects.of_name(c.co_name) for c in entered):
                 raise
             state.resume(abort)
             need = abort.need

@@ -8,6 +8,7 @@ from exerscope_core.risk.profile import Profile
 from exerscope_core.risk.score import Risk, assess
 from exerscope_core.source import MAX_SOURCE_BYTES
 from exerscope_core.syntax.functions import Function, functions
+from exerscope_core.syntax.reachability import extent_of
 from remind_server.lsp.state.error_recovery import parse_block
 from remind_server.lsp.state.outline import Outline
 
@@ -86,7 +87,7 @@ def _analyse(lines: list[str], profile: Profile) -> tuple[_Facts, ...]:
 
 
 def _facts(function: Function, lines: list[str], profile: Profile) -> _Facts:
-    extent = lines_of_function(function)
+    extent = extent_of(function.node)
     try:
         risk = assess(function.node, lines, profile)
     except (InputError, RecursionError):
@@ -100,10 +101,3 @@ def _facts(function: Function, lines: list[str], profile: Profile) -> _Facts:
         risk=risk,
         risk_title=risk.title() if risk else "Risk: not scored · nested too deeply",
     )
-
-
-def lines_of_function(function: Function) -> range:
-    """With its decorators, counted from 1."""
-    node = function.node
-    first = min(part.lineno for part in (node, *node.decorator_list))
-    return range(first, (node.end_lineno or node.lineno) + 1)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from lsprotocol import types
 
+from exerscope_core.syntax.reachability import extent_of
 from exerscope_core.syntax.spans import Span
 from remind_server.lsp.positions import Columns
 from remind_server.lsp.state.documents import BodyEdit, key_of
-from remind_server.lsp.state.function_risks import lines_of_function
 from remind_server.lsp.state.snapshot import Basis, LineId, Place
 
 _LINE_NUMBERS = re.compile(r"`[^`]*`|\b[Ll]ines? \d+(?:(?:, | and | or | to |[–-])\d+)*")
@@ -61,7 +61,7 @@ class Placement:
 
     def is_about(self, key: str, line: int) -> bool:
         """Whether a line of a document is in the function that was called."""
-        extent = lines_of_function(self._function) if self._function else range(0)
+        extent = extent_of(self._function.node) if self._function else range(0)
         places = [place for number in extent if (place := self.place(None, number))] or [self._top]
         return key_of(places[0].uri) == key and places[0].line <= line <= places[-1].line
 

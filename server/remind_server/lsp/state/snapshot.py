@@ -14,10 +14,10 @@ from exerscope_core.evaluation.choice import choose_engine
 from exerscope_core.program import EngineSettings, Program, SourceFile
 from exerscope_core.source import lines_of, parse
 from exerscope_core.syntax.functions import Function, called_function, functions
+from exerscope_core.syntax.reachability import extent_of, unreached_lines
 from remind_server.lsp.state.documents import code_of, key_of
 from remind_server.lsp.state.error_recovery import Gap, Repaired, repair
-from remind_server.lsp.state.function_risks import lines_of_function
-from remind_server.lsp.state.relevance import relevant_lines
+from remind_server.lsp.state.outline import Outline
 
 _VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 
@@ -114,7 +114,7 @@ class Snapshot:
         """The function that can be called from outside and holds a line of the last part."""
         line = sum(len(part.lines) for part in self.parts[:-1]) + editor_line + 1
         for function in functions(parse(self.source.text)):
-            if line in lines_of_function(function):
+            if line in extent_of(function.node):
                 return function
         if gap := next((gap for gap in self.source.gaps if line in gap.lines), None):
             raise self._broken(gap)
@@ -158,17 +158,17 @@ class Snapshot:
         program = self.program(query, self.source.text, recover)
         places: dict[LineId, Place] = {}
         code = []
-        relevant = relevant_lines(program)
+        unreached = unreached_lines(program)
         for file in program.files:
             lines = lines_of(file.text)
-            code += [(file.name, lines[number - 1]) for number in relevant[file.name]]
+            with_code = (n for n, line in enumerate(Outline(file.text).code, 1) if line.strip())
+            relevant = [number for number in with_code if (file.name, number) not in unreached]
+            code += [(file.name, lines[number - 1]) for number in relevant]
             if file is program.entry:
-                places |= {(None, number): self.place(number) for number in relevant[file.name]}
+                places |= {(None, number): self.place(number) for number in relevant}
             else:
                 uri = self._uri(file)
-                places |= {
-                    (file.name, n): Place(uri, n - 1, lines[n - 1]) for n in relevant[file.name]
-                }
+                places |= {(file.name, n): Place(uri, n - 1, lines[n - 1]) for n in relevant}
         function, subject = self.called(query.call), self.subject(query.call)
         paths = frozenset(map(self._path, program.others))
         return Basis(program, function, subject, places, tuple(code), paths, self._engine(program))
