@@ -20,6 +20,7 @@ _WRAPPERS = name_set(
     """
 )
 _LEAVE_MEMBERS_ALONE = name_set("ABC ABCMeta Generic Protocol final total_ordering")
+_CONTAINER_METHODS = frozenset({*dir(list), *dir(dict), *dir(set), *dir(str)})
 _READ_FIELDS = name_set("NamedTuple TypedDict dataclass")
 
 
@@ -70,14 +71,26 @@ class Classes:
             names = {rest[-1] for symbol, rest in found if symbol.name == LIBRARY and rest}
             if names & _READ_FIELDS:
                 yield "fields"
-            elif names & _LEAVE_MEMBERS_ALONE or self.is_builtin(module, chain):
+            elif names & _LEAVE_MEMBERS_ALONE or self._is_builtin(module, chain):
                 continue
             elif maker not in node.bases:
                 yield "all"
             elif not (chain and self.held_by(module, chain)):
                 yield "data"
 
-    def is_builtin(self, module: str, chain: Chain) -> bool:
+    def may_look_inside(self, module: str, callee: ast.expr) -> bool:
+        """Whether a function is a library's, which may use any member of what it is given."""
+        chain, name = chain_of(callee), last_name(callee)
+        if self._is_builtin(module, chain):
+            return name in ("dict", "dir", "print", "vars")
+        found = self._project.resolve(module, chain) if chain else []
+        if any(symbol.name == LIBRARY for symbol, _ in found):
+            return True
+        if len(chain) == 1 or any(self._project.binders(s) and not rest for s, rest in found):
+            return False
+        return name not in _CONTAINER_METHODS and not self._project.has_member(name)
+
+    def _is_builtin(self, module: str, chain: Chain) -> bool:
         is_predefined = len(chain) == 1 and chain[0] in PREDEFINED
         return is_predefined and not self._project.binders(Symbol(module, chain[0]))
 

@@ -12,8 +12,9 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
-from exerscope_core.context.narrowing.attributes import Attributes, attributes_in
+from exerscope_core.context.narrowing.attributes import SELF, attributes_in
 from exerscope_core.context.narrowing.classes import (
     Classes,
     Use,
@@ -21,7 +22,6 @@ from exerscope_core.context.narrowing.classes import (
     is_data,
     only_binds,
 )
-from exerscope_core.context.narrowing.exposure import Exposure
 from exerscope_core.context.narrowing.tokens import tokens_of
 from exerscope_core.context.slices.linking import Symbol
 from exerscope_core.context.slices.modules import Module, TopStatement
@@ -51,9 +51,8 @@ class Reach(Slice):
         self.without_room: dict[str, None] = {}
         """The names of the guesses that had no room."""
         self._classes = Classes(project)
-        self._exposure = Exposure(project, self._classes)
-        self._methods: list[tuple[TopStatement, Attributes]] = []
-        """The reached members, each as its class and what it does."""
+        self._exposed: dict[TopStatement | Symbol, set[Use]] = defaultdict(set)
+        """By class or module: what code that the project does not show may use of it."""
         self._named: set[str] = set()
         self._named_in_call: set[str] = set()
         self._named_within: dict[TopStatement, set[str]] = defaultdict(set)
@@ -89,7 +88,7 @@ class Reach(Slice):
             self._mark_as_used(self.project.home_of(name), (name,), by_the_call=True)
         self._named_in_call |= attributes_in(expression).named
         for module in (self.project.entry, self.project.setup):
-            self._note(module, attributes_in(expression))
+            self._note(module, expression)
 
     def _keep_setup(self) -> None:
         """The set-up is over when the call starts, so it counts only for what the call uses."""
@@ -125,7 +124,7 @@ class Reach(Slice):
             return
         super()._follow(statement)
         if statement.module is not self.project.setup or statement.is_definition:
-            self._note(statement.module, attributes_in(statement.node))
+            self._note(statement.module, statement.node)
 
     def _use(self, module: Module, usage: Usage, user: TopStatement | None) -> None:
         """An annotation makes nothing, unless it is a field's: a library may act on those."""
@@ -148,13 +147,30 @@ class Reach(Slice):
         self._include(module.module)
         self._held_modules[module] = None
 
-    def _note(self, module: Module, code: Attributes, *, is_member: bool = False) -> None:
-        self._named |= code.named if is_member else code.named | code.own
+    def _note(self, module: Module, node: ast.AST, owner: TopStatement | None = None) -> None:
+        """Takes in what reached code does with classes. `owner` is the class of a member."""
+
+        def classes(holder: Chain) -> list[TopStatement]:
+            if owner and holder == SELF:
+                return [owner]
+            return self._classes.held_by(module.name, holder)
+
+        code = attributes_in(node)
+        self._named |= code.named if owner else code.named | {name for _, name in code.taken}
         self._prefixes |= code.prefixes
-        self._exposure.add(module.name, code)
         for holder, name in code.taken:
-            for owner in self._classes.held_by(module.name, holder):
-                self._named_within[owner].add(name)
+            for one in classes(holder):
+                self._named_within[one].add(name)
+        for holder, name in code.called:
+            # A library's method, such as `visit`, may call any that its subclass defines.
+            for one in classes(holder):
+                if "data" in self._classes.uses(one) and name not in self._classes.names(one):
+                    self._exposed[one].add("all")
+        looks_inside = partial(self._classes.may_look_inside, module.name)
+        handed = {holder for holder, callee in code.handed if looks_inside(callee)}
+        for holder in handed | code.searched:
+            for exposed in (*classes(holder), *self.project.symbols(module.name, [holder])):
+                self._exposed[exposed].add("all" if code.dispatches or holder in handed else "data")
 
     def _keep_side_effects(self) -> None:
         if self._is_guessing or self._is_script:
@@ -195,7 +211,7 @@ class Reach(Slice):
     def _follow_modules(self) -> None:
         for symbol in list(self._held_modules):
             module = self.project.module(symbol.module)
-            if module is None or symbol in self._exposure.modules or "*" in module.binders:
+            if module is None or symbol in self._exposed or "*" in module.binders:
                 self._need(symbol)
                 continue
             for name in sorted({*self._named, "__getattr__"}.intersection(module.binders)):
@@ -212,19 +228,17 @@ class Reach(Slice):
 
     def _follow_members(self, members: Iterable[_Member]) -> bool:
         """Says whether any had room."""
-        count = len(self._methods)
+        had_room = False
         for owner, member in list(members):
             if has_own_lines(member) and not self._has_room(member, f"{min(owner.binds)}."):
                 continue
             self.unreached[owner].remove(member)
             super()._follow(member)
-            code = attributes_in(member.node)
             # In the body of a class, a bare name may be one of its other members.
-            bare = {chain[0] for chain in member.now.reads | member.now.types}
-            self._named_within[owner] |= code.own | bare
-            self._methods.append((owner, code))
-            self._note(owner.module, code, is_member=True)
-        return len(self._methods) > count
+            self._named_within[owner] |= {chain[0] for chain in member.now.reads | member.now.types}
+            self._note(owner.module, member.node, owner)
+            had_room = True
+        return had_room
 
     def _named_members(self) -> Iterator[_Member]:
         for owner, members in self.unreached.items():
@@ -264,14 +278,13 @@ class Reach(Slice):
         )
 
     def _exposed_members(self) -> Iterator[_Member]:
-        for owner, code in self._methods:
-            for heir in self._heirs(owner):
-                self._exposure.add_method(owner, heir, code)
         for owner, members in self.unreached.items():
             heirs = self._in_use.intersection(self._heirs(owner))
-            if heirs & self._exposure.exposed or any("all" in self._classes.uses(h) for h in heirs):
+            family = {one for heir in heirs for one in self._classes.lineage(heir)}
+            uses = {use for one in family for use in self._exposed.get(one, ())}
+            if "all" in uses.union(*map(self._classes.uses, heirs)):
                 yield from ((owner, member) for member in members)
-            elif heirs & self._exposure.searched:
+            elif "data" in uses:
                 yield from ((owner, member) for member in members if is_data(member))
 
     def _may_follow(self, heirs: list[TopStatement]) -> bool:
