@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cached_property
 
-from .names import PLAIN_DECORATORS, Chain, Comprehension, chain_of, name_set, root_of
+from .names import PLAIN_DECORATORS, PREDEFINED, Chain, Comprehension, chain_of, name_set, root_of
 
 # What the standard library's functions and methods do. Of any other, nothing is known.
 CHANGING_METHODS = name_set(
@@ -33,6 +33,7 @@ READING_METHODS = frozenset(
     | {"get", "items", "keys", "values", "most_common", "elements", "_replace", "_asdict"}
 )
 READING_THE_STACK = name_set("_getframe currentframe extract_stack")
+"""These would see any frame of ours that lay between them and the program's."""
 MAKING_CONTAINERS = name_set("Counter OrderedDict defaultdict deque dict list set")
 MAKING_CONSTANTS = name_set(
     """
@@ -130,7 +131,7 @@ class Variables:
 def _parts(node: ast.expr, depth: int) -> list[_Part]:
     """Where the objects at some depth in an expression's value come from."""
     match node:
-        case ast.Call(func=ast.Name(id=name)) if name in MAKING_CONSTANTS:
+        case ast.Call(func=ast.Name(id=name)) if name in MAKING_CONSTANTS and name in PREDEFINED:
             return []
         case ast.Call(func=ast.Name(id=name)) if name in _COPYING:
             return [(one, depth) for one in arguments_of(node) if depth]
@@ -138,9 +139,7 @@ def _parts(node: ast.expr, depth: int) -> list[_Part]:
             return [(node.func, depth), *((one, depth + 1) for one in arguments_of(node))]
         case ast.BinOp():
             return [(node.left, depth), (node.right, depth)] if depth else []
-        case ast.Subscript(slice=ast.Slice()):
-            return [(node.value, depth)] if depth else []
-        case ast.Subscript() | ast.Attribute() | ast.Starred():
+        case ast.Subscript() | ast.Attribute() | ast.Starred():  # An array's slice is no copy.
             return [(node.value, depth + 1)]
         case ast.Await(value=inner) | ast.NamedExpr(value=inner):
             return [(inner, depth)]

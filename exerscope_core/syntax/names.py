@@ -1,4 +1,7 @@
-"""Which names a piece of code binds, and which it takes from outside."""
+"""Which names a piece of code binds, and which it takes from outside.
+
+The guest loads this file too, so it needs only Python 3.10 and the standard library.
+"""
 
 import ast
 import builtins

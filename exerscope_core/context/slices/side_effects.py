@@ -50,6 +50,8 @@ class SideEffects:
         if isinstance(statement.node, ast.Assign | ast.AnnAssign) and statement.binds:
             return set()
         named = self._project.symbols(module, usage.reads)
+        if any(map(self._project.is_definition, named)):  # It only tells a library of that code.
+            named = {symbol for symbol in named if symbol.name != LIBRARY}
         settings = {INTERPRETER, LOG_SETTINGS, Symbol(module, WHOLE)}
         return (named | settings) & self._changes(module, usage)
 

@@ -17,6 +17,8 @@ _REACH_GLOBALS = frozenset({"globals", "locals", "vars", "exec"})
 
 
 class PossibleChanges(NamedTuple):
+    """What becomes unknown if a statement cannot be carried out."""
+
     bound: tuple[str, ...]
     """In the statement's own module. `EVERY` stands for all of its variables."""
     changed: tuple[str, ...] = ()

@@ -206,6 +206,13 @@ ONE_FILE = {
         seen = a.next
         def f(): return TABLE, ITEMS, DATA, jobs.qsize(), b.after, a.reads
     """,
+    "a library's function that fills its argument, whatever its name": """
+        import operator, pprint
+        TABLE = {}
+        operator.setitem(TABLE, "a", 1)
+        pprint.pp([TABLE, "UNNEEDED"])
+        def f(): return TABLE
+    """,
     "log settings that are asked about": """
         import logging
         logging.basicConfig(level=logging.INFO)
