@@ -52,7 +52,7 @@ class Reach(Slice):
         """The names of the guesses that had no room."""
         self._classes = Classes(project)
         self._exposed: dict[TopStatement | Symbol, set[Use]] = defaultdict(set)
-        """By class or module: what code that the project does not show may use of it."""
+        """By class or module: which of its members may be used without being named."""
         self._named: set[str] = set()
         self._named_in_call: set[str] = set()
         self._named_within: dict[TopStatement, set[str]] = defaultdict(set)
@@ -169,7 +169,8 @@ class Reach(Slice):
         looks_inside = partial(self._classes.may_look_inside, module.name)
         handed = {holder for holder, callee in code.handed if looks_inside(callee)}
         for holder in handed | code.searched:
-            for exposed in (*classes(holder), *self.project.symbols(module.name, [holder])):
+            modules = self.project.symbols(module.name, [holder])
+            for exposed in {*classes(holder)} | modules:
                 self._exposed[exposed].add("all" if code.dispatches or holder in handed else "data")
 
     def _keep_side_effects(self) -> None:

@@ -219,7 +219,8 @@ class Slice:
             for name in [one for one in self.modules if one != setup.name]:
                 self._use_as_value(Symbol(name, WHOLE))
         used = self.needed | {Symbol(s.module, WHOLE) for s in self.needed if s.name != LIBRARY}
-        if self._log_settings_matter():
+        may_print_a_log = {OUTPUT, Symbol("logging", LIBRARY)} <= self.needed
+        if may_print_a_log or self.words & _READ_LOG_SETTINGS:
             used.add(LOG_SETTINGS)
         for statement in self.loaded_statements():
             if statement.module is setup:
@@ -239,17 +240,6 @@ class Slice:
     def _sets_in_another_module(self, statement: TopStatement) -> bool:
         changed = self.effects.on_import(statement) & self.needed
         return any(s.module in self.modules.keys() - {statement.module.name} for s in changed)
-
-    def _log_settings_matter(self) -> bool:
-        """They do if the code asks about them, or if its log may be part of a script's answer."""
-        is_script = OUTPUT in self.needed
-        return bool(self.words & _READ_LOG_SETTINGS) or (is_script and self._may_log_to_stdout())
-
-    def _may_log_to_stdout(self) -> bool:
-        return Symbol("logging", LIBRARY) in self.needed and any(
-            "stdout" in one.module.file.text and LOG_SETTINGS in self.effects.on_import(one)
-            for one in self.loaded_statements()
-        )
 
     def _is_sought(self, statement: TopStatement) -> bool:
         """True for a subclass that needed code may find through `__subclasses__`."""
