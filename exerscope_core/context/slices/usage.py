@@ -204,7 +204,8 @@ class _Reader:
         if isinstance(node, ast.ClassDef):
             for base in node.bases:
                 self._type(base, local)
-            self._usage.words.update(["metaclass="] if node.keywords else [])
+            if any(last_name(keyword.value) != "ABCMeta" for keyword in node.keywords):
+                self._usage.words.add("metaclass=")
             run += [*node.keywords, *node.body, *(b for b in node.bases if isinstance(b, ast.Call))]
             return [(part, local) for part in run]
         if isinstance(node, FunctionNode):
