@@ -12,7 +12,7 @@ from exerscope_core.syntax.functions import last_name
 from exerscope_core.traces.execution import Claim, Execution
 from remind_core.checks.align.candidates import Way
 from remind_core.checks.align.case import Case
-from remind_core.checks.callees import OUTSIDE, Callees
+from remind_core.checks.read.callees import OUTSIDE, Callees
 from remind_core.checks.read.routes import is_direct, route
 from remind_core.checks.read.statement_index import Statement
 from remind_core.checks.read.trace_steps import Mention, Reading

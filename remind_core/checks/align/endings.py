@@ -7,7 +7,7 @@ from exerscope_core.traces.execution import Execution
 from exerscope_core.traces.library_values import compare_data
 from exerscope_core.traces.trace import Trace
 from exerscope_core.traces.values import same_stdout
-from remind_core.checks.names import class_names
+from remind_core.checks.read.names import class_names
 
 _ALIASES = {"IOError": "OSError", "EnvironmentError": "OSError"}
 

@@ -16,9 +16,9 @@ from exerscope_core.source import parse
 from exerscope_core.syntax.functions import FunctionNode
 from exerscope_core.syntax.names import PREDEFINED, bindings, parameters, root_of
 from exerscope_core.traces.values import compare
-from remind_core.checks.callees import OUTSIDE, OWN
 from remind_core.checks.judge.loading import Suspects
-from remind_core.checks.names import handed_over, local_names, words_in
+from remind_core.checks.read.callees import OUTSIDE, OWN
+from remind_core.checks.read.names import handed_over, local_names, words_in
 from remind_core.checks.read.statement_index import Scope, Statement, StatementIndex
 from remind_core.checks.read.trace_steps import Mention
 from remind_core.checks.read.visits import Call, Run, Visit, is_immutable

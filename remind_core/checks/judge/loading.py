@@ -12,7 +12,7 @@ from exerscope_core.source import parse
 from exerscope_core.syntax.functions import FunctionNode
 from exerscope_core.syntax.names import bindings, nodes_in_scope, root_of
 from exerscope_core.traces.execution import SLICES_ALONE, Condition
-from remind_core.checks.names import handed_over, local_names, words_in
+from remind_core.checks.read.names import handed_over, local_names, words_in
 
 
 @dataclass

@@ -11,8 +11,8 @@ from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import lines_of, parse
 from exerscope_core.syntax.effects import Effects
 from exerscope_core.syntax.reachability import called_once, foreign_methods
-from remind_core.checks.callees import Callees
-from remind_core.checks.names import Names, names_in
+from remind_core.checks.read.callees import Callees
+from remind_core.checks.read.names import Names, names_in
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _SET_CLASSES = ("set", "frozenset")

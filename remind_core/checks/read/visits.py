@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from exerscope_core.traces.execution import Event
 from exerscope_core.traces.library_values import compare_data
-from remind_core.checks.names import class_names
+from remind_core.checks.read.names import class_names
 from remind_core.checks.read.statement_index import Scope, Statement, StatementIndex
 
 _NEVER = sys.maxsize
