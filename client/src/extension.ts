@@ -1,8 +1,9 @@
 import { commands, type ExtensionContext, workspace } from "vscode";
 
+import { assume } from "./commands/assume";
 import { runBenchmark } from "./commands/benchmark";
 import { openExample } from "./commands/example";
-import { assume, predict, predictDoctests, predictScript } from "./commands/predict";
+import { predict, predictDoctests, predictScript } from "./commands/predict";
 import { Previews } from "./commands/preview";
 import { runAndCompare, saveAsTest } from "./commands/results";
 import { explainRisk } from "./commands/risk";

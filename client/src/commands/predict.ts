@@ -3,7 +3,7 @@
 import { commands, window, workspace } from "vscode";
 
 import { reveal } from "../editors";
-import { type Actions, CHOOSE_MODEL, notify, SHOW_LOG, withoutLinks } from "../messages";
+import { type Actions, CHOOSE_MODEL, notify, SHOW_LOG } from "../messages";
 import type { Commands, Place, Prediction } from "../protocol";
 import type { Server } from "../server/server";
 import { chosenModel } from "../settings";
@@ -39,19 +39,6 @@ async function predictWithInput(
   explain(await server.ask("remind.predict", { ...asked, stdin }));
 }
 
-export async function assume(
-  server: Server,
-  { id, expression, value: present }: Commands["remind.assume"][0],
-): Promise<void> {
-  const value = await window.showInputBox({
-    title: "Assume a value",
-    prompt: withoutLinks(`The value of ${expression}, as a Python literal.`),
-    value: present,
-    ignoreFocusOut: true,
-  });
-  if (value) explain(await server.ask("remind.assume", { id, expression, value }));
-}
-
 export async function predictDoctests(server: Server, place: Place): Promise<void> {
   const doctests = await server.ask("remind.predictDoctests", place);
   if (!doctests) return;
@@ -61,7 +48,7 @@ export async function predictDoctests(server: Server, place: Place): Promise<voi
 }
 
 /** Says why there is no answer, and offers a way on. An answer needs no message. */
-function explain(prediction: Prediction | null, ways?: Actions): void {
+export function explain(prediction: Prediction | null, ways?: Actions): void {
   if (prediction?.status === "failed") {
     notify("error", prediction.reason ?? prediction.title, { ...CHOOSE_MODEL, ...SHOW_LOG });
   } else if (prediction?.status === "undecided") {

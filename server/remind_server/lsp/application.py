@@ -4,6 +4,7 @@ from lsprotocol import types
 
 from remind_server.lsp import commands
 from remind_server.lsp.features import (
+    assume,
     calls,
     code_actions,
     configuration,
@@ -28,6 +29,7 @@ _PLUMBING = (configuration, document_sync, commands, editor_model)
 _FEATURES = (lenses, hovers, inlay_hints, code_actions, diagnostics)
 _COMMANDS = (
     predictions,
+    assume,
     calls,
     engine,
     risk,

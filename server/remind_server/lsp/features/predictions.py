@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -40,15 +39,9 @@ class _Call(Arguments):
     assume: list[str] | None = None
 
 
-class _Assume(AtResult):
-    expression: str | None = None
-    value: str | None = None
-
-
 def register(server: ReMindServer) -> None:
     command(server, "remind.predict", _Call)(_predict)
     command(server, "remind.previewContext", _Call)(_preview)
-    command(server, "remind.assume", _Assume)(_assume)
     command(server, "remind.clear", AtResult)(_clear)
 
 
@@ -88,11 +81,11 @@ async def _predict(server: ReMindServer, asked: _Call) -> dict[str, Any] | None:
     method = method_for(server, asked.method)
     call = asked.call and asked.call.strip()
     if call is not None or asked.position is None:
-        return await _run(server, await _query(server, asked, call, method), method)
+        return await run(server, await _query(server, asked, call, method), method)
     call = await calls.ask_for_call(server, AtFunction(uri=asked.uri, position=asked.position))
     if call is None:
         return None
-    return await _run(server, await _query(server, asked, call, method), method, clicked=True)
+    return await run(server, await _query(server, asked, call, method), method, clicked=True)
 
 
 async def _query(server: ReMindServer, asked: _Call, call: str | None, method: str) -> Query:
@@ -101,7 +94,7 @@ async def _query(server: ReMindServer, asked: _Call, call: str | None, method: s
     return Query(asked.uri, call, asked.stdin or "", fixed, METHODS[method].needs_model)
 
 
-async def _run(
+async def run(
     server: ReMindServer, query: Query, method: str, *, clicked: bool = False
 ) -> dict[str, Any] | None:
     """Predicts and shows a result. If `clicked`, the editor ignores the reply, so it is told."""
@@ -152,26 +145,6 @@ async def _preview(server: ReMindServer, asked: _Call) -> dict[str, Any]:
 
 def _first_call(snapshot: Snapshot, line: int) -> str:
     return calls.suggest(snapshot, line)[2][0].call
-
-
-async def _assume(server: ReMindServer, asked: _Assume) -> dict[str, Any] | None:
-    result = await asked.result(server)
-    needs = result.prediction.needs
-    unknown = asked.expression or (needs and needs.expression)
-    if not unknown:
-        raise InputError("This result waits for no value: name the expression to fix.")
-    assumed = {each.expression: each.value for each in result.prediction.assumptions}
-    given = asked.value or assumed.get(unknown)
-    if not given:
-        raise InputError(f"Give a value for {unknown}.")
-    expression, value = parse_assumption(f"{unknown}={given}")
-    watch = result.watch
-    method = method_for(server, None)
-    fixed = {**watch.query.assume, expression: value}
-    query = replace(watch.query, assume=fixed, for_model=METHODS[method].needs_model)
-    answer = await _run(server, query, method, clicked=True)
-    server.fixed_values.setdefault(watch.subject, {})[expression] = value
-    return answer
 
 
 async def _clear(server: ReMindServer, asked: AtResult) -> dict[str, int]:
