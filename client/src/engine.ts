@@ -2,7 +2,7 @@
 
 import { ConfigurationTarget, EventEmitter, type Memento, window, workspace } from "vscode";
 
-import { notify } from "./messages";
+import { confirm, notify } from "./messages";
 import type { Engine } from "./protocol";
 
 type EngineChoice = Engine | "auto";
@@ -53,8 +53,7 @@ export class Engines {
 
   async offerGuarded(): Promise<void> {
     const question = "Evaluate this workspace's code outside the sandbox?";
-    const options = { modal: true, detail: WHAT_IT_DOES_NOT_PROTECT };
-    if (!(await window.showWarningMessage(question, options, USE_GUARDED))) return;
+    if (!(await confirm("warning", question, WHAT_IT_DOES_NOT_PROTECT, USE_GUARDED))) return;
     await this.setGuarded(true);
     notify("information", "This workspace now uses the guarded engine. Predict the call again.");
   }

@@ -1,4 +1,7 @@
-/** Notifications. Their text may quote code or a model, so it must not turn into links or icons. */
+/**
+ * Every notification and dialog is shown here, which ESLint enforces. Their text may quote code or
+ * a model, so it must not turn into links or icons.
+ */
 
 import { commands, window } from "vscode";
 
@@ -19,7 +22,7 @@ const SHOW = {
 
 /** Returns at once: a notification can stay open for as long as the window does. */
 export function notify(level: keyof typeof SHOW, text: string, actions: Actions = {}): void {
-  void SHOW[level](withoutLinks(text), ...Object.keys(actions)).then(async (title) => {
+  void SHOW[level](plainText(text), ...Object.keys(actions)).then(async (title) => {
     try {
       if (title) await actions[title]?.();
     } catch (error) {
@@ -28,9 +31,32 @@ export function notify(level: keyof typeof SHOW, text: string, actions: Actions 
   });
 }
 
-/** VS Code makes a link of `[text](command:…)` in notifications and prompts, and has no escape. */
-export function withoutLinks(text: string): string {
-  return text.replaceAll("](", "]\u200b(");
+/** Asks in a modal dialog. Gives the title of the button that was pressed. */
+export async function confirm(
+  level: keyof typeof SHOW,
+  question: string,
+  detail: string,
+  ...buttons: string[]
+): Promise<string | undefined> {
+  return SHOW[level](plainText(question), { modal: true, detail: plainText(detail) }, ...buttons);
+}
+
+const STRING = String.raw`'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"`;
+
+/** A Python string, whose backticks are part of its value, or else code between backticks. */
+const STRING_OR_CODE = new RegExp(
+  `(?<!\\w)b?(?:${STRING})|\`((?:${STRING}|[^\`'"\\n])+|[^\`\\n]+)\``,
+  "g",
+);
+
+/**
+ * A sentence for a notification, a prompt or a progress report. Those draw no code, so its
+ * backticks go. They do make a link of `[text](command:…)`, and have no escape for it.
+ */
+export function plainText(text: string): string {
+  return text
+    .replace(STRING_OR_CODE, (whole, code?: string) => code ?? whole)
+    .replaceAll("](", "]\u200b(");
 }
 
 /** VS Code makes an icon of `$(name)` in pickers and in the status bar. */

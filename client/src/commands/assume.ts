@@ -2,7 +2,7 @@
 
 import { window } from "vscode";
 
-import { withoutLinks } from "../messages";
+import { plainText } from "../messages";
 import type { Commands } from "../protocol";
 import type { Server } from "../server/server";
 import { explain } from "./predict";
@@ -13,7 +13,7 @@ export async function assume(
 ): Promise<void> {
   const value = await window.showInputBox({
     title: "Assume a value",
-    prompt: withoutLinks(`The value of ${expression}, as a Python literal.`),
+    prompt: plainText(`The value of ${expression}, as a Python literal.`),
     value: present,
     ignoreFocusOut: true,
   });

@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { commands, Uri, ViewColumn, window, workspace } from "vscode";
 
-import { CHOOSE_MODEL, notify } from "../messages";
+import { CHOOSE_MODEL, confirm, notify } from "../messages";
 import type { Choice, Study } from "../protocol";
 import type { Server } from "../server/server";
 import { chosenModel, destination, type Model } from "../settings";
@@ -33,9 +33,10 @@ export async function runBenchmark(server: Server): Promise<void> {
   if (!study || !estimate) return;
   const detail = [estimate.message, destination(model)];
   if (estimate.noBoundary) detail.push(estimate.noBoundary, WITHOUT_BOUNDARY);
-  const agreed = await window.showInformationMessage(
+  const agreed = await confirm(
+    "information",
     `Run the benchmark on ${model.name}?`,
-    { modal: true, detail: detail.join(" ") },
+    detail.join(" "),
     ...(estimate.noBoundary ? ["Run", UNCONFINED] : ["Run"]),
   );
   if (agreed) await runStudy(server, { ...study, unconfined: agreed === UNCONFINED }, model);

@@ -2,7 +2,7 @@
 
 import { type QuickPickItem, ThemeIcon, window } from "vscode";
 
-import { withoutIcons, withoutLinks } from "../messages";
+import { withoutIcons, plainText } from "../messages";
 import type { Offer, Place } from "../protocol";
 import type { Server } from "../server/server";
 
@@ -84,7 +84,7 @@ function editCall(offer: Offer, call: string, check: Check): Thenable<string | u
     ignoreFocusOut: true,
     async validateInput(text) {
       const problem = await check(text);
-      return problem && withoutLinks(problem);
+      return problem && plainText(problem);
     },
   });
 }

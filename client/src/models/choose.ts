@@ -3,7 +3,7 @@
 import { lm, ProgressLocation, type QuickPickItem, QuickPickItemKind, window } from "vscode";
 
 import { log } from "../log";
-import { messageOf, notify, withoutIcons, withoutLinks } from "../messages";
+import { messageOf, notify, withoutIcons, plainText } from "../messages";
 import { baseUrl, destination, type Model, saveModel } from "../settings";
 import { nameOf } from "./bridge";
 import { addressProblem, listModels, originOf, type Preset, PRESETS } from "./endpoints";
@@ -108,7 +108,7 @@ async function askForName(url: string, key: string | undefined): Promise<string 
     }
   } catch (error) {
     log.warn(`No list of models from ${url}: ${messageOf(error)}`);
-    prompt += withoutLinks(` The endpoint did not list its models: ${messageOf(error)}.`);
+    prompt += plainText(` The endpoint did not list its models: ${messageOf(error)}.`);
   }
   return (await window.showInputBox({ ...DIALOG, prompt }))?.trim();
 }

@@ -4,13 +4,16 @@ import {
   CloseAction,
   ErrorAction,
   LanguageClient,
+  MessageType,
   RevealOutputChannelOn,
+  ShowMessageNotification,
 } from "vscode-languageclient/node";
 
 import { log, protocolLog } from "../log";
+import { notify } from "../messages";
 import type { Environment } from "./environment";
 
-/** It shows no message and never restarts: `Server` does both, so a failure is reported once. */
+/** It reports no failure and never restarts: `Server` does both, so a failure is reported once. */
 export class Client extends LanguageClient {
   constructor({ python, cwd }: Environment, settings: object, onClosed: () => void) {
     super(
@@ -41,6 +44,11 @@ export class Client extends LanguageClient {
         },
       },
     );
+    // This replaces the library's handler, which would make links of what the server quotes.
+    this.onNotification(ShowMessageNotification.type, ({ type, message }) => {
+      const mild = type === MessageType.Warning ? "warning" : "information";
+      notify(type === MessageType.Error ? "error" : mild, message);
+    });
   }
 
   override error(message: string, data?: unknown): void {

@@ -10,7 +10,7 @@ import {
   WorkDoneProgress,
 } from "vscode-languageclient/node";
 
-import { withoutLinks } from "../messages";
+import { plainText } from "../messages";
 
 /** Most evaluations end sooner than this, and a notification would only flicker. */
 const QUIET_MILLISECONDS = 400;
@@ -28,7 +28,7 @@ export async function executeWithProgress(
   const listener = client.onProgress(WorkDoneProgress.type, workDoneToken, (report) => {
     if (report.kind === "begin") title = report.title;
     else if (!report.message) return;
-    message = withoutLinks(report.message ? `${title}: ${report.message}` : title);
+    message = plainText(report.message ? `${title}: ${report.message}` : title);
     shown?.report({ message });
   });
   try {

@@ -12,6 +12,7 @@ from pygls.exceptions import JsonRpcException
 
 from exerscope_core.errors import InputError
 from remind_core.models.protocol import ModelError
+from remind_server.lsp.plain_text import plain_text
 from remind_server.lsp.progress import CLIENT_TOKEN
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state.documents import key_of
@@ -117,7 +118,8 @@ async def _execute(server: ReMindServer, params: types.ExecuteCommandParams) -> 
             raise InputError(f"There is no command named {params.command}.")
         return await handler(params.arguments or [])
     except (InputError, ModelError) as error:
-        raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
+        message = plain_text(str(error))
+        raise JsonRpcException(message, types.LSPErrorCodes.RequestFailed.value) from None
     except Exception as error:
         _log.exception("%s failed", params.command)
         message = f"ReMind failed with an internal {type(error).__name__}: its log has the details."

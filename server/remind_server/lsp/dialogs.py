@@ -8,13 +8,14 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from remind_server.lsp.plain_text import plain_text
 from remind_server.lsp.server import ReMindServer
 
 
 async def choose(server: ReMindServer, message: str, choices: Sequence[str]) -> str | None:
     """`None` if the question is dismissed."""
     actions = [types.MessageActionItem(choice) for choice in choices]
-    params = types.ShowMessageRequestParams(types.MessageType.Info, message, actions)
+    params = types.ShowMessageRequestParams(types.MessageType.Info, plain_text(message), actions)
     try:
         chosen = await server.window_show_message_request_async(params)
     except JsonRpcException:
@@ -34,7 +35,8 @@ async def show_text(server: ReMindServer, name: str, text: str) -> None:
     if server.settings.ui_commands:
         return
     if not server.client_can("window.show_document.support"):
-        server.tell(text)
+        # This is a document, such as a request to a model, so its backticks stay.
+        server.window_show_message(types.ShowMessageParams(types.MessageType.Info, text))
         return
     path = Path(server.scratch.name, name)
     await asyncio.to_thread(path.write_text, text, encoding="utf-8", errors="backslashreplace")

@@ -18,6 +18,7 @@ from exerscope_core.errors import InputError
 from exerscope_core.risk.profile import Profile
 from remind_core.models.protocol import ChatModel
 from remind_server.lsp.life_cycle import LifeCycleProtocol
+from remind_server.lsp.plain_text import plain_text
 from remind_server.lsp.positions import Columns
 from remind_server.lsp.state.documents import Document, Documents, code_of, key_of, path_of
 from remind_server.lsp.state.function_risks import Definition
@@ -88,7 +89,11 @@ class ReMindServer(LanguageServer):
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         """Shows a command's outcome, unless the client does so itself."""
         if not self.settings.ui_commands:
-            self.window_show_message(types.ShowMessageParams(kind, message))
+            self.show(message, kind)
+
+    def show(self, message: str, kind: types.MessageType) -> None:
+        """Every message of the server's own is shown here."""
+        self.window_show_message(types.ShowMessageParams(kind, plain_text(message)))
 
     def forget_fixed_values(self, uri: str) -> None:
         key = key_of(uri)

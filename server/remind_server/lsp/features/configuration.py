@@ -92,4 +92,4 @@ async def _load_profile(server: ReMindServer) -> Profile:
 
 
 def _warn(server: ReMindServer, message: str) -> None:
-    server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
+    server.show(message, types.MessageType.Warning)
