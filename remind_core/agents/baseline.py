@@ -4,8 +4,8 @@ import asyncio
 from functools import partial
 
 from exerscope_core.program import Program
+from exerscope_core.replies import last_answer
 from remind_core.agents import prompts
-from remind_core.agents.answers import last_answer
 from remind_core.agents.conversation import Inquiry, UnusableReplyError
 from remind_core.agents.masking import mask_of
 from remind_core.models.protocol import Request

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from exerscope_core.program import Program
-from remind_core.agents.answers import unclosed_thinking
+from exerscope_core.replies import unclosed_thinking
 from remind_core.models.cache import CachedModel
 from remind_core.models.protocol import ChatModel, ContextOverflowError, ModelError, Request
 from remind_core.prediction import Answer, Prediction, Status, Usage

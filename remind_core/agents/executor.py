@@ -10,11 +10,11 @@ from typing import Any, Literal
 
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program
+from exerscope_core.replies import last_json
 from exerscope_core.traces.trace import Trace
 from exerscope_core.traces.trace_format import read_trace
 from exerscope_core.traces.values import parse_value
 from remind_core.agents import prompts
-from remind_core.agents.answers import last_json
 from remind_core.agents.conversation import Inquiry, NoRoomError, UnusableReplyError
 from remind_core.agents.masking import mask_of
 from remind_core.agents.mutator import Kind

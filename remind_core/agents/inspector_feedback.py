@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from exerscope_core.cfg.formats import describe
+from exerscope_core.replies import last_json
 from exerscope_core.traces.trace import Trace
 from remind_core.agents import prompts
-from remind_core.agents.answers import last_json
 from remind_core.agents.conversation import UnusableReplyError
 from remind_core.agents.disclosure import Disclosure
 from remind_core.agents.executor import Version

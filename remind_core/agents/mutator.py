@@ -10,10 +10,10 @@ from typing import Literal
 
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program
+from exerscope_core.replies import fenced_code, last_json
 from exerscope_core.source import normalize, parse
 from exerscope_core.syntax.calls.checking import check_call
 from remind_core.agents import prompts
-from remind_core.agents.answers import fenced_code, last_json
 from remind_core.agents.conversation import Inquiry, UnusableReplyError
 from remind_core.agents.masking import mask_of
 from remind_core.models.dialect import encodable

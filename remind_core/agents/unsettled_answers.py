@@ -1,9 +1,9 @@
 """An answer that the evaluation does not bear out, though nothing proves it wrong."""
 
 from exerscope_core.program import Program
+from exerscope_core.replies import is_prose
 from exerscope_core.traces.execution import Execution
 from exerscope_core.traces.trace import Trace
-from remind_core.agents.answers import is_prose
 from remind_core.checks.align.endings import same_result
 from remind_core.checks.explain.wording import short, warning
 from remind_core.checks.findings import Finding, Verdict

@@ -4,8 +4,8 @@ import asyncio
 from functools import partial
 
 from exerscope_core.program import Program
+from exerscope_core.replies import fenced_code
 from remind_core.agents import baseline, mutator, prompts
-from remind_core.agents.answers import fenced_code
 from remind_core.agents.conversation import Inquiry, UnusableReplyError
 from remind_core.models.protocol import Request
 from remind_core.prediction import Prediction

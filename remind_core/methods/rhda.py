@@ -7,8 +7,8 @@ import asyncio
 import re
 
 from exerscope_core.program import Program
+from exerscope_core.replies import without_thinking
 from remind_core.agents import baseline, prompts
-from remind_core.agents.answers import without_thinking
 from remind_core.agents.conversation import Inquiry, UnusableReplyError
 from remind_core.models.protocol import Message, Request
 from remind_core.prediction import Answer, Prediction

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, Literal
 
-from remind_core.agents.answers import unclosed_thinking, without_thinking
+from exerscope_core.replies import unclosed_thinking, without_thinking
 from remind_core.models.protocol import Reply, Request
 from remind_core.models.truncation import was_truncated
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from exerscope_core.datasets.rows import Row, RowError, parse_rows
 from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.errors import InputError
+from exerscope_core.replies import without_thinking
 from exerscope_core.source import is_python, lines_of, normalize, parse
-from remind_core.agents.answers import without_thinking
 from remind_core.models.protocol import Message, Request
 from remind_core.study.problems import Problem
 from remind_core.study.validating.livecodebench_grader import standing_alone

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from remind_core.agents.answers import fenced_code, last_answer, last_json
+from exerscope_core.replies import fenced_code, last_answer, last_json
 from remind_core.prediction import Answer
 
 
