@@ -5,12 +5,13 @@ import json
 import re
 import textwrap
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
 from exerscope_core.source import normalize, parse_expression, parse_module
 from exerscope_core.traces.values import Opaque, parse_value
-from remind_core.prediction import Answer
 
 _MAX_BROKEN_OBJECTS = 200
 _THINKING_START = re.compile(r"\s*<think(?:ing)?>", re.I)
@@ -24,9 +25,23 @@ _LABELLED = re.compile(
     r"^[ \t*#>-]{0,12}(?:the )?(?:final )?(?:answer|output|result)\**(?::| is:?)\**[ \t]*(.+)",
     re.I | re.M,
 )
+_ANSWER_OBJECT = re.compile(r'(?:^|```(?:json)?)[ \t]*\{\s*"', re.M)
+_ANSWER_FIELD = re.compile(r'(?:^|[{,"])\s*"(?:final[ _])?answer"\s*:\s*', re.I | re.M)
+_FIELD_END = re.compile(r"\s*(?:[,}]|```|$)")
 _RAISES = re.compile(r"(?:it )?raises?:? +(?:an? )?`?([A-Za-z_][\w.]*\w)", re.I)
 _JSON_NAMES = {"true": True, "false": False, "null": None}
 _UNPARSABLE = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
+
+
+@dataclass(frozen=True)
+class StatedAnswer:
+    """What a reply says that a call returns or raises, or that a script prints."""
+
+    output: str | None = None
+    raises: str | None = None
+    stdout: str | None = None
+    json_string: str | None = None
+    """The answer's exact text if it stood in a JSON string, whose quotes may be a string's own."""
 
 
 def without_thinking(reply: str) -> str:
@@ -67,20 +82,65 @@ def last_json(reply: str, keys: Collection[str]) -> dict[str, Any] | None:
     return None
 
 
-def last_answer(reply: str, *, script: bool = False) -> Answer | None:
-    """The last answer between tags or in an assertion, else a labelled or a bare value."""
+def last_answer(reply: str, *, script: bool = False) -> StatedAnswer | None:
+    """The last answer in tags, a JSON field or an assertion, else a labelled or a bare value."""
     reply = without_thinking(reply)
     stated = list(_tagged(reply))
+    if not stated and (field := _json_field(reply)):
+        text, is_string = field
+        answer = _printed(text) if script else _returned(text) or StatedAnswer(output=repr(text))
+        return replace(answer, json_string=text if is_string else None)
     if script:
         return _printed(stated[-1][1]) if stated else None
-    assertions = [(m.start(), m[1]) for m in _ASSERTION.finditer(reply) if _asserted(m[1])]
-    if stated or assertions:
-        return _returned(max(stated + assertions)[1])
+    if stated := stated + _assertions(reply):
+        return _returned(max(stated)[1])
     for text in [*_LABELLED.findall(reply)[-1:], reply]:
-        answer = _returned(text.removesuffix("."))
-        if answer and not (answer.output and is_prose(answer.output)):
-            return answer
+        found = _returned(text.removesuffix("."))
+        if found and not (found.output and is_prose(found.output)):
+            return found
     return None
+
+
+def last_statement(reply: str) -> str | None:
+    """The text that `last_answer` would read, for a question whose answer is no value.
+
+    An assertion keeps both of its sides.
+    """
+    reply = without_thinking(reply)
+    stated = list(_tagged(reply))
+    if not stated and (field := _json_field(reply)):
+        return _bare(field[0]) or None
+    if stated := stated + _assertions(reply):
+        return _bare(max(stated)[1]) or None
+    return _bare([reply, *_LABELLED.findall(reply)][-1].removesuffix(".")) or None
+
+
+def _assertions(reply: str) -> list[tuple[int, str]]:
+    """Where each assertion of an equality starts, and its text."""
+    found = ((match.start(), _assertion(match[1])) for match in _ASSERTION.finditer(reply))
+    return [(start, assertion[0]) for start, assertion in found if assertion]
+
+
+def _json_field(reply: str) -> tuple[str, bool] | None:
+    """The last `answer` in a JSON object that starts a line, and whether it is a string.
+
+    The field is read by itself, since the reasoning beside it often has quotes that break the JSON.
+    """
+    start = _ANSWER_OBJECT.search(reply)
+    fields = list(_ANSWER_FIELD.finditer(reply, start.start())) if start else []
+    if not fields:
+        return None
+    rest = reply[fields[-1].end() :]
+    with suppress(ValueError, RecursionError):
+        value, end = json.JSONDecoder(strict=False).raw_decode(rest)
+        if _FIELD_END.match(rest, end):
+            return (value, True) if isinstance(value, str) else (rest[:end], False)
+    line, _, below = rest.partition("\n")
+    line = line.strip() if below.lstrip().startswith("}") else line.strip().removesuffix("}")
+    line = line.rstrip(", ")
+    if len(line) > 1 and line[0] == line[-1] == '"':
+        return line[1:-1], True
+    return (line, False) if line else None
 
 
 def _blocks(text: str) -> Iterator[tuple[str, str]]:
@@ -135,8 +195,8 @@ def _tagged(reply: str) -> Iterator[tuple[int, str]]:
             start = None
 
 
-def _asserted(text: str) -> str | None:
-    """The right-hand side of `assert f(x) == value`."""
+def _assertion(text: str) -> tuple[str, str] | None:
+    """`assert f(x) == value` without the prose after it, and its right-hand side."""
     for source in (text, text.rpartition("`")[0], text.partition("`")[0]):
         try:
             statements = parse_module(source).body
@@ -144,7 +204,7 @@ def _asserted(text: str) -> str | None:
             continue
         match statements:
             case [ast.Assert(test=ast.Compare(ops=[ast.Eq()], comparators=[value]))]:
-                return ast.get_source_segment(source, value)
+                return source, ast.get_source_segment(source, value) or ""
     return None
 
 
@@ -152,19 +212,24 @@ def _unfenced(text: str) -> str:
     return next((body for _, body in _blocks(text)), text)
 
 
-def _returned(text: str) -> Answer | None:
-    text = _unfenced(text).strip().strip("*").strip("`").strip()
+def _bare(text: str) -> str:
+    return _unfenced(text).strip().strip("*").strip("`").strip()
+
+
+def _returned(text: str) -> StatedAnswer | None:
+    text = _bare(text)
     if raised := _RAISES.match(text):
-        return Answer(raises=raised[1])
-    return Answer(output=_asserted(text) or text) if text else None
+        return StatedAnswer(raises=raised[1])
+    assertion = _assertion(text)
+    return StatedAnswer(output=assertion[1] if assertion else text) if text else None
 
 
-def _printed(text: str) -> Answer:
+def _printed(text: str) -> StatedAnswer:
     raised = _RAISES.fullmatch(text.strip())
     if raised and raised[1].rpartition(".")[2][0].isupper():
-        return Answer(raises=raised[1])
+        return StatedAnswer(raises=raised[1])
     printed = _unfenced(text).removeprefix("\n")
-    return Answer(stdout=printed if printed.endswith("\n") or not printed else printed + "\n")
+    return StatedAnswer(stdout=printed if printed.endswith("\n") or not printed else printed + "\n")
 
 
 def is_prose(text: str) -> bool:

@@ -64,6 +64,8 @@ class Result:
     line: int = field(default=1, compare=False)
     expected: str | None = field(default=None, compare=False)
     """The true output, if the row states it. It guards against an id that means another case."""
+    transcript: str | None = field(default=None, compare=False)
+    """An address relative to the report, which a wrong prediction links to. No file can set it."""
 
 
 @dataclass

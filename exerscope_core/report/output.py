@@ -8,10 +8,12 @@ from markupsafe import Markup
 
 from exerscope_core.datasets.grading.spellings import SPELLINGS
 from exerscope_core.errors import InputError
+from exerscope_core.metrics.constructs import CONSTRUCTS
 from exerscope_core.report import figures, page
 from exerscope_core.report.analysis import Analysis
 from exerscope_core.report.breakdowns import BINS, grouped
 from exerscope_core.report.csv_tables import write_csv
+from exerscope_core.report.narrowing import wrong_list
 from exerscope_core.report.properties import METRICS, SCORES, STATIC_METRICS
 from exerscope_core.report.tables import TABLES, report_json
 from exerscope_core.risk.profile import LEVELS
@@ -62,14 +64,15 @@ def sections(analysis: Analysis, folder: Path) -> Markup:
         if records := list(records_of(analysis)):
             rows = ([*record.values()] for record in records)
             write_csv(folder / "tables" / f"{name}.csv", [*records[0]], rows)
-    wrong = grouped((o.case.key, o) for o in analysis.grades.outcomes if not o.right)
+    programs = {properties.case.key: properties for properties in analysis.programs}
     return page.render(
         "analysis.html",
         analysis=analysis,
         grades=analysis.grades,
         drawn=figures.draw_all(analysis, folder / "figures"),
-        wrong=grouped((dataset, outcomes) for (dataset, _), outcomes in wrong.items()),
-        programs={properties.case.key: properties for properties in analysis.programs},
+        wrong=wrong_list(analysis.grades.outcomes, programs),
+        programs=programs,
+        by_construct=grouped((row.dataset, row) for row in analysis.constructs),
         missing=grouped(
             ((model, case.dataset), case.id)
             for model, cases in analysis.grades.missing.items()
@@ -80,6 +83,7 @@ def sections(analysis: Analysis, folder: Path) -> Markup:
         wrong_variables=[outcome for outcome in analysis.grades.variables if not outcome.right],
         figure=page.figure,
         BINS=BINS,
+        CONSTRUCTS=CONSTRUCTS,
         LEVELS=LEVELS,
         MAX_SERIES=figures.MAX_SERIES,
         METRICS=METRICS,

@@ -25,12 +25,14 @@ async def ask_once(inquiry: Inquiry, prompt_name: str, program: Program) -> Pred
 
 
 def read_reply(reply: str, program: Program) -> Answer:
-    if (answer := last_answer(reply, script=program.call is None)) is None:
+    if (stated := last_answer(reply, script=program.call is None)) is None:
         raise UnusableReplyError("held no answer")
     mask = mask_of(program)
-    answer.output = answer.output and mask.restore_in_code(answer.output)
-    answer.stdout = answer.stdout and mask.restore(answer.stdout)
-    return answer
+    return Answer(
+        output=stated.output and mask.restore_in_code(stated.output),
+        raises=stated.raises,
+        stdout=stated.stdout and mask.restore(stated.stdout),
+    )
 
 
 def unchecked(inquiry: Inquiry, answer: Answer) -> Prediction:

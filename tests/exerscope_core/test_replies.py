@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exerscope_core.replies import fenced_code, last_answer, last_json
+from exerscope_core.replies import StatedAnswer, fenced_code, last_answer, last_json
 from remind_core.prediction import Answer
 
 
@@ -29,7 +29,7 @@ from remind_core.prediction import Answer
     ],
 )
 def test_the_last_answer_counts(reply, output):
-    assert last_answer(reply) == Answer(output=output)
+    assert last_answer(reply) == StatedAnswer(output=output)
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,24 @@ def test_a_reply_may_have_no_answer(reply):
     assert last_answer(reply) is None
 
 
+@pytest.mark.parametrize(
+    ("reply", "output", "json_string"),
+    [
+        ('```json\n{"reasoning": "so: assert f(1) == 3", "answer": "[4]"}\n```', "[4]", "[4]"),
+        ('{\n "reasoning": "it is "odd"",\n "answer": "a b"\n}', "a b", "a b"),
+        ('{"answer": "1"}\nNo:\n{"answer": [2, true]}', "[2, true]", None),
+        ('{\n "answer": {1: 2}\n}', "{1: 2}", None),
+        ('{"answer": (1, 2)}', "(1, 2)", None),
+        ('{"answer": "["a"]"}', '["a"]', '["a"]'),
+        ('{"answer": " "}', "' '", " "),
+        ('assert f(1) == {"answer": 1}', '{"answer": 1}', None),
+        ('[ANSWER]\n{"answer": 1}\n[/ANSWER]', '{"answer": 1}', None),
+    ],
+)
+def test_an_answer_may_be_a_field_of_json_even_if_that_is_broken(reply, output, json_string):
+    assert last_answer(reply) == StatedAnswer(output=output, json_string=json_string)
+
+
 @pytest.mark.parametrize("script", [False, True])
 def test_an_exception_is_an_answer(script):
     assert last_answer("[ANSWER]raises KeyError[/ANSWER]", script=script).raises == "KeyError"
@@ -58,7 +76,7 @@ def test_an_exception_is_an_answer(script):
     [("\n  a\n\nb\n", "  a\n\nb\n"), ("7", "7\n"), ("\n```\n7\n```\n", "7\n"), ("\n", "")],
 )
 def test_a_scripts_answer_keeps_its_spaces(text, stdout):
-    assert last_answer(f"[ANSWER]{text}[/ANSWER]", script=True) == Answer(stdout=stdout)
+    assert last_answer(f"[ANSWER]{text}[/ANSWER]", script=True) == StatedAnswer(stdout=stdout)
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,12 @@ A text has at most one meaning, which is found without a look at the right answe
 writing can be right for two different values.
 """
 
-import ast
 import re
 from collections import deque
 from dataclasses import dataclass
 from typing import Literal
 
-from exerscope_core.datasets.syntax import expression
-from exerscope_core.source import is_python, parse
+from exerscope_core.datasets.syntax import claim_in, same_code
 from exerscope_core.traces.values import MAX_VALUE_LENGTH, Opaque, parse_value
 
 Spelling = Literal["quotes", "number", "constants", "wrapped", "digits"]
@@ -101,16 +99,8 @@ def _outside_strings(text: str, replacements: dict[str, str]) -> str:
 
 def _asserted(text: str, call: str | None) -> str | None:
     """The right side of `assert f(1) == 2`, provided that the left side is the call asked about."""
-    asked = expression(call) if call and "==" in text else None
-    if asked is None or not is_python(text):
-        return None
-    match parse(text).body:
-        case [ast.Assert(test=claim) | ast.Expr(value=claim)]:
-            match claim:
-                case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
-                    if ast.dump(left) == ast.dump(asked):
-                        return ast.get_source_segment(text, right)
-    return None
+    claim = claim_in(text)
+    return claim[1] if call and claim and same_code(claim[0], call) else None
 
 
 def _quoted(text: str) -> str:

@@ -88,6 +88,14 @@ def test_one_program_is_enough(tmp_path, predictions):
     assert (tmp_path / "tables/variables.csv").read_text().splitlines()[1] == "m,set,a,1,x,1,1,1,"
 
 
+def test_a_wrong_prediction_links_to_its_transcript(tmp_path):
+    case = Case("a", "set", "a", "def f(): return 1", "f()", "", "1")
+    results = [Result(text, None, "a", (text,), transcript=f't/{text}.html#"a') for text in "12"]
+    path = write_report(analyze(Dataset([case]), Results(results), risk=False), tmp_path)
+    links = Page(path.read_text(encoding="utf-8")).links
+    assert [link for link in links if link.startswith("t/")] == ['t/2.html#"a']
+
+
 def test_no_cell_is_a_formula(tmp_path):
     cells = ["=1+1", " @SUM(A1)", "-1+cmd", "\t1", "-1.5", -2, 'a,\n"b"', None]
     write_csv(tmp_path / "t.csv", ["+title"], [cells])
