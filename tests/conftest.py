@@ -20,7 +20,14 @@ for name in ("REMIND_MODEL", "REMIND_RISK_PROFILE", *(n for n in os.environ if "
     os.environ.pop(name, None)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_state(tmp_path_factory):
+    """For a server that several tests share, which starts before `own_cache` applies."""
+    os.environ["REMIND_STATE_DIR"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path_factory, monkeypatch):
-    """No test sees the user's cache, or another test's."""
+    """No test sees the user's cache or kept calls, or another test's."""
+    monkeypatch.setenv("REMIND_STATE_DIR", str(tmp_path_factory.mktemp("state")))
     monkeypatch.setenv("REMIND_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))

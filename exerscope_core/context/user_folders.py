@@ -1,4 +1,4 @@
-"""Where ReMind keeps what it can make again."""
+"""Where ReMind keeps files for this user, outside any workspace."""
 
 import os
 from pathlib import Path
@@ -11,6 +11,15 @@ def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
     return user_cache_path("remind", appauthor=False)
+
+
+def state_folder() -> Path:
+    """For what the user gave, which clearing the cache must not lose. It may not exist yet."""
+    if chosen := os.environ.get("REMIND_STATE_DIR"):
+        return Path(chosen)
+    from platformdirs import user_state_path
+
+    return user_state_path("remind", appauthor=False)
 
 
 def sandbox_folder() -> Path:

@@ -49,6 +49,7 @@ class CodeServer:
             "PATH": os.pathsep.join([str(program.parent), os.environ["PATH"]]),  # Its own Node.
             "EXTENSIONS_GALLERY": "{}",
             "REMIND_CACHE_DIR": str(home / "cache"),
+            "REMIND_STATE_DIR": str(home / "state"),
         }
 
     def start(self, vsix: Path) -> None:
