@@ -62,6 +62,8 @@ class Modules:
         """The paths of the files whose steps can be recorded."""
         self.followed: dict[str, frozenset[int] | None] = {}
         """By path: the lines on which the functions to record begin, or `None` for all."""
+        self.code: dict[str, CodeType] = {}
+        """By path: the code of each module, as it was first compiled."""
         self.markers = Markers()
         self.importing = 0
         self._hooks = hooks
@@ -151,13 +153,14 @@ class Modules:
             spec.loader = _Loader(self, self._hooks, source)
         return spec
 
-    def compile(self, source: Source) -> CodeType:
+    def compile(self, source: Source, tree: ast.Module | None = None) -> CodeType:
         with compiling():
-            tree = ast.parse(source.text, source.path)
+            tree = tree or ast.parse(source.text, source.path)
             if self._marked and source.path in self.listed:
                 self.markers.insert(tree, source.file)
             self._hooks.transform(tree, source)
             code = compile(tree, source.path, "exec", dont_inherit=True)
+            self.code.setdefault(source.path, code)
             if not hasattr(code, "co_qualname"):
                 self._qualified.update(_qualified_names(code, ""))
             return code

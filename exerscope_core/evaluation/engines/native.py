@@ -49,10 +49,10 @@ class NativeEngine:
         loading = data | {"trial": variant, "clock": _CLOCKS[variant], "imitates": imitates}
         spec = WorkerSpec(self.interpreter, self.name == "native", variant + 1, loading)
         call = loading | {"trial": trial, "clock": _CLOCKS[2 if trial == 2 else variant]}
-        result = None
-        while result is None:  # At most twice: a new worker is never stale.
-            with pool.borrowed(spec) as worker:
-                result = worker.call(call, job.limits, cancel)
+        result, may_edit = None, True
+        while result is None:  # This ends, because a new worker is never stale.
+            with pool.borrowed(spec, may_edit=may_edit) as worker:
+                result, may_edit = worker.call(call, job.limits, cancel), False
                 self._loading_varies |= worker.loading_varies
         return result
 

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 import zlib
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -11,12 +12,14 @@ from pathlib import Path
 
 from exerscope_core.context.interpreter import Interpreter
 from exerscope_core.context.user_folders import sandbox_folder
+from exerscope_core.errors import InputError
 from exerscope_core.evaluation.engines import protocol
 from exerscope_core.evaluation.engines.cache_files import save, stamp
 from exerscope_core.evaluation.engines.protocol import Data, Result
 from exerscope_core.runs.confined import ConfinedProcess
 from exerscope_core.runs.confinement import SYSTEM_READABLE
 from exerscope_core.runs.limits import Stopped, ended
+from exerscope_core.source import normalize, read_source
 from exerscope_core.traces.execution import Limits
 
 _PACKAGE = Path(__file__).resolve().parents[2]
@@ -24,9 +27,11 @@ _GUEST = (_PACKAGE / "tracer", _PACKAGE / "evaluation" / "guest", _PACKAGE / "sy
 _START = _GUEST[1] / "native" / "start.py"
 _START_SECONDS = 10
 _LOADING_MB = 2048
+_MOST_EDITS = 500
+"""Each edit that a worker takes in adds a little to its memory."""
 _OF_THE_CALL = frozenset(
-    {"call", "claims", "mode", "events", "seconds", "memory_mb", "guess", "any_order", "files"}
-)
+    {"call", "claims", "mode", "events", "seconds", "memory_mb", "guess", "any_order"}
+) | {"files", "buffers"}
 _OF_THE_PROGRAM = frozenset({"setup", "stdin"})
 
 
@@ -41,20 +46,24 @@ class WorkerSpec:
 
     @cached_property
     def key(self) -> object:
-        """One worker can serve all specs with the same key. The call is no part of it."""
+        """One worker can serve all specs with this key, whatever their calls and texts."""
         job, entry = self.job, None
         left_out = _OF_THE_CALL
         if job["preloads"]:
-            entry = _identity(job["files"][0])
+            entry = job["files"][0]["path"]
         else:
             left_out |= _OF_THE_PROGRAM
         fixed = {name: value for name, value in job.items() if name not in left_out}
         return self.interpreter, self.confined, self.hash_seed, entry, fixed
 
     @cached_property
-    def files(self) -> dict[tuple[str, ...], Data]:
-        """The files that are compiled for tracing as the worker loads."""
-        return {_identity(file): file for file in self.job["files"] if self.job["preloads"]}
+    def files(self) -> dict[tuple[str, str], Data]:
+        """By path and module: the files that are compiled for tracing as the worker loads."""
+        return {
+            (file["path"], file["module"]): file
+            for file in self.job["files"]
+            if self.job["preloads"]
+        }
 
 
 class Worker:
@@ -65,6 +74,11 @@ class Worker:
         """Whether loading read the clock, drew random numbers or went through a set."""
         self.memory_mb = 0.0
         """The memory that it holds between calls."""
+        self.files = dict(spec.files)
+        """As it holds them now, after the edits that it has taken in."""
+        self.last_edits: list[tuple[int, int]] = []
+        self._edits: Counter[tuple[int, int]] = Counter()
+        self._buffers: dict[str, str] = spec.job["buffers"]
         self._python: str | None = None
         self._stamps: dict[str, object] | None = None
         self._began = time.time_ns()
@@ -87,13 +101,38 @@ class Worker:
     def close(self) -> None:
         self._process.close()
 
-    def is_current(self) -> bool:
-        """False once something that it loaded has changed on disk."""
-        stamps = (self._stamps or {}).items()
-        return self._process.is_alive() and all(stamp(path) == old for path, old in stamps)
+    def replaced_by(self, spec: WorkerSpec) -> list[tuple[int, int]]:
+        """For each file that a spec has another text of: the hashes of the old and the new one."""
+        pairs = ((self.files.get(key, f)["text"], f["text"]) for key, f in spec.files.items())
+        return [(hash(old), hash(new)) for old, new in pairs if old != new]
+
+    def is_open_to(self, spec: WorkerSpec) -> bool:
+        """Two versions that are compared call by call are better served by a worker each."""
+        is_repeated = any(self._edits[edit] >= 2 for edit in self.replaced_by(spec))
+        return self._edits.total() < _MOST_EDITS and not is_repeated
+
+    def is_current(self, spec: WorkerSpec) -> bool:
+        """False once something that it loaded, and that `spec` does not bring, has changed."""
+        stamps = self._stamps or {}
+        if not self._process.is_alive() or any(stamp(p) != old for p, old in stamps.items()):
+            return False
+        root, buffers = spec.job["root"], spec.job["buffers"]
+        for name in {name for name, _ in buffers.items() ^ self._buffers.items()}:
+            path = os.path.join(root, *name.split("/"))
+            if path in stamps and _text(self._buffers, root, name) != _text(buffers, root, name):
+                return False
+        others = (self.files[key] for key in self.files.keys() - spec.files.keys())
+        return all(file["text"] == _text(buffers, root, file["name"]) for file in others)
+
+    def take(self, spec: WorkerSpec) -> None:
+        """Notes the texts that the next call brings."""
+        self.last_edits = self.replaced_by(spec)
+        self._edits.update(self.last_edits)
+        self.files |= spec.files
 
     def call(self, job: Data, limits: Limits, cancel: threading.Event | None) -> Result | None:
-        """`None` if an earlier call has spoilt this worker, so that a new one is needed."""
+        """`None` if an earlier call has spoilt this worker, or it cannot take an edit in, so that
+        a new one is needed."""
         result, loading = None, True
         try:
             if self._stamps is None:
@@ -131,7 +170,7 @@ class Worker:
             return self._understand(report, loading=False)
         self.is_reusable = bool(report.get("reusable"))
         self.loading_varies = bool(report.get("varies"))
-        watched = [*report.get("watched", ()), *(f["path"] for f in self.spec.files.values())]
+        watched = report.get("watched", ())
         self._stamps = {path: stamp(path) for path in watched if os.path.isabs(path)}
         # A file that was saved while it loaded may have been read before that.
         if any(isinstance(s, tuple) and s[0] > self._began for s in self._stamps.values()):
@@ -160,13 +199,15 @@ class Worker:
         return protocol.stopped(stopped.status, stopped.message, loading=loading)
 
 
+def _text(buffers: dict[str, str], root: str, name: str) -> str | None:
+    with suppress(InputError):
+        return normalize(buffers[name]) if name in buffers else read_source(Path(root, name))
+    return None
+
+
 def too_old(version: str) -> Result:
     message = f"The project is for Python {version}, and evaluation needs 3.10 or later."
     return protocol.stopped("undecided", message)
-
-
-def _identity(file: Data) -> tuple[str, ...]:
-    return file["path"], file["module"], file["text"]
 
 
 def _bytecode_path(interpreter: Interpreter) -> Path:

@@ -4,7 +4,7 @@ import ast
 import builtins
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from types import FrameType
 from typing import Any, NoReturn
@@ -63,12 +63,7 @@ class Sandbox(EngineHooks):
         for key in self.job["assume"]:  # The code may use a name that it never imports.
             if (root := re.match(r"(\w+)[.(]", key)) and not hasattr(builtins, root[1]):
                 setattr(builtins, root[1], named(root[1]))
-        trees = []
-        for file in self.job["files"]:
-            with suppress(SyntaxError), compiling():
-                trees.append(ast.parse(file["text"]))
-                mark_outside_calls(trees[-1], modules.names | modules.packages)
-        claims.effects = Effects(trees)
+        claims.effects = Effects(trees_of((file["text"] for file in self.job["files"]), modules))
 
     def transform(self, tree: ast.Module | ast.Expression, source: Source) -> None:
         if state.tracks_unknowns and state.modules:
@@ -175,6 +170,16 @@ class Sandbox(EngineHooks):
             "missing_modules": list(dict.fromkeys(log.missing_modules)),
             "causes": list(variation.causes.values()),
         }
+
+
+def trees_of(texts: Iterable[str], modules: Modules) -> list[ast.Module]:
+    """The trees of the texts that parse, ready for an analysis of their effects."""
+    trees = []
+    for text in texts:
+        with suppress(SyntaxError), compiling():
+            trees.append(ast.parse(text))
+            mark_outside_calls(trees[-1], modules.names | modules.packages)
+    return trees
 
 
 def _has_address_in_text(value: Any, depth: int = 4) -> bool:

@@ -50,6 +50,11 @@ def hook_name(node: ast.AST) -> str | None:
     return None
 
 
+def uses_views(text: str) -> bool:
+    """Whether `&`, `|`, `^` and `-` in a module may make sets out of a dictionary's views."""
+    return ".keys()" in text or ".items()" in text
+
+
 class Transformer(ast.NodeTransformer):
     """Leaves patterns and annotations alone: Python reads their syntax, not just their value."""
 
@@ -69,7 +74,7 @@ class Rewriter(Transformer):
     def __init__(self, text: str, file: str | None, *, watches_operands: bool) -> None:
         self.may_vary = False
         """Whether the code, even if it imports nothing, could go differently in another process."""
-        self._has_views = ".keys()" in text or ".items()" in text
+        self._has_views = uses_views(text)
         self._file = file
         self._watches_operands = watches_operands
 

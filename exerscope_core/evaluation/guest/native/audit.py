@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..state import state
+from .edits import Edits
 from .files import Files, refuse
 
 _OUTSIDE = """socket.bind socket.connect socket.getaddrinfo socket.gethostbyaddr
@@ -29,7 +30,7 @@ _WRITING = {
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 
 
-def install(files: Files) -> None:
+def install(files: Files, edits: Edits) -> None:
     def outside(event: str, _arguments: Any) -> None:
         refuse(f"`{event}` needs the outside world.")
 
@@ -64,6 +65,7 @@ def install(files: Files) -> None:
         **dict.fromkeys(("os.listdir", "os.scandir"), listing),
         **dict.fromkeys(("ctypes.dlopen", "socket.gethostname"), machine),
         "open": opening,
+        "object.__getattr__": edits.note_inspection,
         "sqlite3.connect": connecting,
         "socket.__new__": new_socket,
     }

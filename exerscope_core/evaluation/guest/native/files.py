@@ -65,7 +65,8 @@ class Files:
         paths = (path for path in self._read if isfile(path) and not path.endswith(".pyc"))
         return list(filter(None, map(self.name_in_workspace, paths)))
 
-    def to_watch(self) -> list[str]:
+    def to_watch(self, given: set[str]) -> list[str]:
+        """The text of the `given` modules came with the job, and not from the disk."""
         files = (vars(m).get("__file__") for m in list(sys.modules.values()) if type(m) is type(os))
         edited = [
             path
@@ -75,7 +76,7 @@ class Files:
             and not any(folder in path for folder in _INSTALLED)
         ]
         paths = {*self._read, *edited}
-        return sorted({*paths, *map(dirname, paths), *sys.path})
+        return sorted({*(paths - given), *self._read, *map(dirname, paths), *sys.path})
 
     def watch_status(self) -> None:
         """Asking whether a file exists raises no audit event, and the kernel allows it."""

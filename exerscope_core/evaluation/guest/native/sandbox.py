@@ -1,5 +1,6 @@
 """The sandbox in the project's own interpreter, where the system is real and is watched."""
 
+import ast
 import atexit
 import builtins
 import os
@@ -11,17 +12,21 @@ from contextlib import contextmanager
 from importlib.util import decode_source
 from time import process_time
 
+from ....syntax.effects import Effects
 from ....tracer.job import Job, Result
 from ....tracer.modules import Modules, Source
 from ....tracer.observer import Observer
 from ..outside.environment import watch_environment
-from ..sandbox import Sandbox
+from ..sandbox import Sandbox, trees_of
 from ..state import state
+from ..unknowns.assumption_log import log
 from ..unknowns.exceptions import is_the_programs_own, message_of
+from ..unknowns.trace_claims import claims
 from ..variation.current_trial import variation
 from ..variation.operands import Operands
 from . import audit, machine
 from .clock import Clock
+from .edits import Edits, definitions
 from .entropy import Entropy
 from .files import Files
 from .imports import AfterImport, NativeImporter
@@ -47,13 +52,14 @@ class NativeSandbox(Sandbox):
         self._entropy = Entropy(self._varies, self._after_import)
         self._threads = Threads()
         self._files = Files(job)
+        self._edits = Edits(self.hooks)
         self._importer = NativeImporter(self.given, has_packages=job["has_packages"])
         self._has_varied_in_loading = self._has_met_chance = False
         self._began = 0.0
         del os.environ["PYTHONHASHSEED"]
         watch_environment(job["env"], set(_KNOWN_VARIABLES))
         machine.install(self._after_import)
-        audit.install(self._files)
+        audit.install(self._files, self._edits)
         self.take(job)
 
     def take(self, job: Job) -> None:
@@ -91,6 +97,34 @@ class NativeSandbox(Sandbox):
             with open(path, "rb") as file:
                 text = decode_source(file.read())
         return Source(name, module, text or ("\n" if name in self.job["buffers"] else ""), path)
+
+    def transform(self, tree: ast.Module | ast.Expression, source: Source) -> None:
+        may_be_edited = self.job["hooks"] and self.job["preloads"] and state.is_loading
+        functions = list(definitions(tree)) if may_be_edited else []
+        super().transform(tree, source)
+        self._edits.watch(functions, source.path)
+
+    def take_edits(self, modules: Modules, texts: dict[str, str]) -> bool:
+        """Takes new texts, by path, in place of loaded ones. False if that needs a new load."""
+        records = [*log.conditions(), *log.assumptions(), *variation.causes.values()]
+        if not self.job["hooks"] or not self._keeps_effects(modules, texts):
+            return False
+        for path, text in texts.items():
+            file = modules.paths[path].file
+            lines = [one["line"] or 0 for one in records if one["file"] == file]
+            if not self._edits.apply(modules, text, path, lines):
+                return False
+        return True
+
+    def _keeps_effects(self, modules: Modules, texts: dict[str, str]) -> bool:
+        """Code for unknown values is compiled with a view of which functions change anything."""
+        if not state.tracks_unknowns:
+            return True
+        trees = trees_of((texts.get(p) or modules.paths[p].text for p in modules.listed), modules)
+        old, claims.effects = claims.effects, Effects(trees)
+        names = {getattr(node, "name", "") for tree in trees for node in ast.walk(tree)}
+        is_whole = all(one["kind"] != "loading" for one in log.conditions())
+        return is_whole and all(old.of_name(n) == claims.effects.of_name(n) for n in names if n)
 
     def begin_call(self, observer: Observer) -> None:
         self._entropy.begin_call()
@@ -130,8 +164,9 @@ class NativeSandbox(Sandbox):
 
     def report_loading(self) -> Result:
         """Which files and folders the host must watch, to know when to load anew."""
+        given = state.modules.listed if state.modules else set()
         with self.unwatched():
-            watched = self._files.to_watch()
+            watched = self._files.to_watch(given)
         varies = self._has_varied_in_loading or "order" in variation.causes
         return {"watched": watched, "varies": varies}
 

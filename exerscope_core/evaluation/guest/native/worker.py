@@ -89,15 +89,28 @@ class _Worker:
         for line in requests:
             with self._sandbox.unwatched():
                 is_restored = self._scratch.restore()
-            if self._failure:
+            if not self._take_edits(job := loads(line)):
+                _send(self._replies, {"stale": True})
+            elif self._failure:
                 _send(self._replies, self._failure)
             elif not is_restored:
                 _send(self._replies, {"stale": True})
             elif is_reusable:
-                self._call_in_copy(loads(line))
+                self._call_in_copy(job)
             else:
-                self._call(loads(line))
+                self._call(job)
                 return
+
+    def _take_edits(self, job: Job) -> bool:
+        if self._run is None:
+            return True
+        modules = self._run.modules
+        texts = {f["path"]: f["text"] for f in job["files"]}
+        edited = {path: text for path, text in texts.items() if text != modules.paths[path].text}
+        try:
+            return not edited or (not self._failure and self._sandbox.take_edits(modules, edited))
+        except (SyntaxError, RecursionError):
+            return False  # Loading the new text says what is wrong with it.
 
     def _load(self, job: Job) -> None:
         self._run = Run(job, self._sandbox)
