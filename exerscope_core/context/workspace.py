@@ -13,6 +13,7 @@ from exerscope_core.context.slices.modules import MAX_MODULES, read_module
 from exerscope_core.errors import InputError
 from exerscope_core.program import EngineSettings, SourceFile
 from exerscope_core.source import normalize, parse, read_source
+from exerscope_core.syntax.functions import all_statements
 from exerscope_core.syntax.names import bindings
 
 _PROJECT_MARKS = (".git", "pyproject.toml", "setup.py", "setup.cfg")
@@ -217,7 +218,7 @@ class Workspace:
 
 def _imports(tree: ast.Module) -> Iterator[tuple[int, str]]:
     """The level and the dotted name of everything that a file imports."""
-    for node in ast.walk(tree):
+    for node in all_statements(tree):
         if isinstance(node, ast.Import):
             yield from ((0, alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):

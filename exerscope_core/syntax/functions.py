@@ -51,6 +51,14 @@ def statements_in(scope: ast.AST) -> Iterator[ast.stmt]:
             pending += _blocks(node)
 
 
+def all_statements(scope: ast.AST) -> Iterator[ast.stmt]:
+    """Those of inner scopes too. It is far quicker than a walk through every expression."""
+    for statement in statements_in(scope):
+        yield statement
+        if isinstance(statement, FunctionNode | ast.ClassDef):
+            yield from all_statements(statement)
+
+
 def _blocks(node: ast.AST) -> list[ast.AST]:
     fields = ("body", "cases", "handlers", "orelse", "finalbody")
     return [child for field in fields for child in getattr(node, field, ())][::-1]

@@ -1,7 +1,7 @@
 """A module as a list of top-level statements, each of which a slice keeps or leaves out."""
 
 import ast
-from collections import defaultdict
+from collections import defaultdict, deque
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -16,6 +16,7 @@ from exerscope_core.syntax.names import bindings
 from exerscope_core.syntax.reachability import extent_of
 
 MAX_MODULES = 500
+_KEPT_VERSIONS = 4
 
 
 @dataclass(eq=False)
@@ -51,12 +52,22 @@ class TopStatement:
     @cached_property
     def now(self) -> Usage:
         """What it does when its module is imported."""
-        return Usage() if self.alias else usage_of(_running(self.node), self.module.package)
+        return Usage() if self.alias else self._usage(later=False)
 
     @cached_property
     def later(self) -> Usage:
         """What the functions that it defines do when they are called."""
-        return usage_of(_running(self.node), self.module.package, later=True)
+        return self._usage(later=True)
+
+    def _usage(self, *, later: bool) -> Usage:
+        """A statement whose text is as in an earlier version of its file is not analysed again."""
+        node, module = self.node, self.module
+        text = "\n".join(module.lines[self.first_line - 1 : self.last_line])
+        key = text, node.col_offset, bool(getattr(node, "body", ())), later
+        usage = module.earlier_usages.get(key) or usage_of(
+            _running(node), module.package, later=later
+        )
+        return module.usages.setdefault(key, usage)
 
     @cached_property
     def header(self) -> "TopStatement":
@@ -92,6 +103,8 @@ class Module:
         self.package = file.module if file.is_package else file.module.rpartition(".")[0]
         self.tree = parse(file.text, file.name)
         self.lines = lines_of(file.text)
+        self.usages: dict[object, Usage] = {}
+        self.earlier_usages: dict[object, Usage] = {}
         self.statements: list[TopStatement] = []
         self.binders: dict[str, list[TopStatement]] = defaultdict(list)
         for group in _sharing_lines(self.tree.body):
@@ -147,9 +160,21 @@ class Module:
         return None
 
 
-@lru_cache(maxsize=MAX_MODULES)
 def read_module(file: SourceFile, is_script: bool = False) -> Module:
-    return Module(file, is_script=is_script)
+    versions = _versions(file.name, file.module, is_script)
+    kept = list(versions)
+    if known := next((module for module in kept if module.file == file), None):
+        return known
+    module = Module(file, is_script=is_script)
+    module.earlier_usages = {key: one for old in kept for key, one in old.usages.copy().items()}
+    versions.append(module)
+    return module
+
+
+@lru_cache(maxsize=MAX_MODULES)
+def _versions(name: str, module: str, is_script: bool) -> deque[Module]:
+    """The latest texts of one file. Keeping every one would grow with each edit."""
+    return deque(maxlen=_KEPT_VERSIONS)
 
 
 def _sharing_lines(body: list[ast.stmt]) -> list[list[ast.stmt]]:

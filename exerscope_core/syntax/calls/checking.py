@@ -4,6 +4,7 @@ import ast
 import inspect
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from inspect import Parameter
 
 from exerscope_core.errors import InputError
@@ -11,6 +12,7 @@ from exerscope_core.source import normalize, parse
 from exerscope_core.syntax.calls.parsing import parse_call, shortened
 from exerscope_core.syntax.functions import (
     FunctionNode,
+    all_statements,
     decorator_names,
     definition_of,
     did_you_mean,
@@ -65,15 +67,19 @@ class _Module:
         self._tree = tree
         self._name = name
         self._bound = Counter(bound for bound, _ in bindings(tree.body))
-        self._assigned_attributes: set[str] = set()
-        self._makes_names = "*" in self._bound
-        for node in ast.walk(tree):
+        for node in all_statements(tree):
             if isinstance(node, ast.Global):
                 self._bound.update(node.names)
-            elif isinstance(node, ast.Name | ast.Attribute):
-                self._makes_names |= last_name(node) in _MAKE_NAMES
-                if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
-                    self._assigned_attributes.add(node.attr)
+
+    @cached_property
+    def _makes_names(self) -> bool:
+        named = (n for n in ast.walk(self._tree) if isinstance(n, ast.Name | ast.Attribute))
+        return "*" in self._bound or not _MAKE_NAMES.isdisjoint(map(last_name, named))
+
+    @cached_property
+    def _assigned_attributes(self) -> set[str]:
+        attributes = (node for node in ast.walk(self._tree) if isinstance(node, ast.Attribute))
+        return {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
 
     def may_bind(self, name: str) -> bool:
         return name in self._bound or self._makes_names

@@ -33,7 +33,7 @@ def numbers():
     yield 10
 
 def looked_into():
-    return 20
+    return 2000
 
 def f(x):
     """Adds up."""
@@ -105,7 +105,7 @@ def project(tmp_path, monkeypatch, request):
 @pytest.mark.parametrize("project", [sys.executable, *REAL_PYTHONS], indirect=True)
 def test_edits_to_bodies_need_no_load(project):
     first = project.evaluate(project.warm)
-    assert first.output == "(2, ([2], 'noted'), 3, {'a': 1}, 10, [20], 4, 100)"
+    assert first.output == "(2, ([2], 'noted'), 3, {'a': 1}, 10, [2000], 4, 100)"
     app = APP.replace("x + 1", "x + 2").replace("return 3", "return 4")
     assert project.loads_for(app=app) == 0
     app = app.replace("    total =", "    for _ in range(2):\n        x += 1\n    total =")
@@ -119,7 +119,7 @@ def test_edits_to_bodies_need_no_load(project):
     [
         ('{"a": 1}', '{"a": 2}'),
         ("yield 10", "yield 11"),
-        ("return 20", "return 21"),
+        ("return 2000", "return 2001"),
         ('"noted"', '"seen"'),
         ("n // 2", "n // 4"),
         ("def g(x):", "def g(x, y=1):"),

@@ -124,10 +124,10 @@ class Edits:
                 if (path, number) in self._entered:
                     return False
                 changed.add(after.key)
-            # The rewriter for unknown values has to see the whole module.
-            if before[:2] == after[:2] and not state.tracks_unknowns:
+            elif before.key == after.key:
                 untouched.add(after.key)
-            else:
+            # The rewriter for unknown values has to see the whole module.
+            if after.key not in untouched or state.tracks_unknowns:
                 after.node.body = after.body
         if path not in self._loaded:
             self._loaded[path] = dict(_positions(modules.code[path], set()))

@@ -12,7 +12,9 @@ from ..state import state
 from ..unknowns.trace_claims import claims
 from ..variation.current_trial import variation
 
-_FIRST_DELAY, _DELAY_STEP = 0.06, 0.01
+_FIRST_DELAY = 0.2
+"""Each later thread waits half as long, so even a busy machine lets it overtake."""
+_START_DELAY = 0.01
 _HEAD_START = 0.05
 _MOST_DELAYED = 6
 
@@ -21,6 +23,8 @@ class Threads:
     def __init__(self) -> None:
         self.trial = 0
         self._entries, self._started = count(), count()
+        self._turns: dict[threading.Thread, int] = {}
+        """The order in which the threads were started, until each takes up its first task."""
         guard_method(threading.Thread, "start", self._start)
 
     def _start(self, real: Any, thread: threading.Thread) -> None:
@@ -33,6 +37,7 @@ class Threads:
             sys.setswitchinterval(1e-6)
         if self.trial % 2:
             threading.settrace(self._delay)
+            self._turns[thread] = next(self._entries)
         real(thread)
         if self.trial == 2 and next(self._started) < _MOST_DELAYED:
             thread.join(_HEAD_START)
@@ -41,6 +46,7 @@ class Threads:
         """Holds a thread up as it starts, and as it takes up a task of the program."""
         caller = frame.f_back
         if caller and caller.f_code.co_name == "_bootstrap_inner":
-            sleep(_DELAY_STEP)
+            sleep(_START_DELAY)
         elif state.is_program(frame.f_code) and len(list(state.frames())) == 1:
-            sleep(max(0.0, _FIRST_DELAY - _DELAY_STEP * next(self._entries)))
+            turn = self._turns.pop(threading.current_thread(), None)
+            sleep(_FIRST_DELAY * 0.5 ** (next(self._entries) if turn is None else turn))
