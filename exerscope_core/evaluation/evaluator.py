@@ -64,12 +64,7 @@ def evaluate(
     choice = choose_engine(program.project.root if program.project else None, program.settings)
     if (version := _version(program, choice)) < OLDEST_SUPPORTED:
         return replace(too_old("{}.{}".format(*version)).execution, engine=choice.engine)
-    if choice.interpreter:
-        engine: Engine = NativeEngine(choice.engine, choice.interpreter)
-    else:
-        from exerscope_core.evaluation.engines.wasm.engine import WasmEngine
-
-        engine = WasmEngine()
+    engine = _engine(choice)
     has_values = _may_use_given_values(program)
     job = Job(program, limits, traced, tuple(claims), tracks_unknowns=has_values)
     outcome = _whole_or_sliced(engine, replace(job, any_order=any_order), cancel)
@@ -81,6 +76,22 @@ def evaluate(
         text = f"Python {wanted}, which the project is for, behaves like {execution.python}"
         execution.conditions.append(Condition(text=text, kind="python"))
     return with_advice(replace(execution, engine=choice.engine), program, choice, outcome.first)
+
+
+def run_probes(job: Job, cancel: threading.Event | None) -> Outcome:
+    """Runs a job with `probes`, on the engine and in the way that its program is evaluated."""
+    program = job.program
+    choice = choose_engine(program.project.root if program.project else None, program.settings)
+    tracks_unknowns = job.tracks_unknowns or _may_use_given_values(program)
+    return _whole_or_sliced(_engine(choice), replace(job, tracks_unknowns=tracks_unknowns), cancel)
+
+
+def _engine(choice: Choice) -> Engine:
+    if choice.interpreter:
+        return NativeEngine(choice.engine, choice.interpreter)
+    from exerscope_core.evaluation.engines.wasm.engine import WasmEngine
+
+    return WasmEngine()
 
 
 def _uses_wasm(settings: EngineSettings) -> bool:

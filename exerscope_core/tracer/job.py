@@ -56,7 +56,7 @@ class Run:
 
     def __init__(self, job: Job, engine: EngineHooks) -> None:
         self.modules = Modules(job, engine, marked=job["mode"] != "plain")
-        self._streams = Streams(job["stdin"])
+        self.streams = Streams(job["stdin"])
         self._job = job
         self._engine = engine
         self._set_up_names: dict[str, Any] = {}
@@ -66,7 +66,7 @@ class Run:
     def installed(self) -> Iterator[None]:
         limit = sys.getrecursionlimit()
         try:
-            with self.modules.installed(), self._streams.installed():
+            with self.modules.installed(), self.streams.installed():
                 yield
         finally:
             sys.setrecursionlimit(limit)
@@ -83,6 +83,10 @@ class Run:
             return {**failure, "failed_to_load": True, "stdout": ""}
         return None
 
+    def names(self) -> dict[str, Any]:
+        """What a call sees: the entry file's names, over those of the set-up."""
+        return self._set_up_names | self._namespace if self._set_up_names else self._namespace
+
     def call(self, job: Job, on_call: Callable[[], None] | None = None) -> Result:
         """`job` has the files that were loaded, or some of them, and may have another call."""
         self.modules.follow(job["files"])
@@ -93,9 +97,8 @@ class Run:
                     code, namespace = self.modules.script()
                 else:
                     caller = Caller(job["call"], self.modules, self._engine)
-                    added = self._set_up_names
-                    namespace = added | self._namespace if added else self._namespace
-                self._streams.take()
+                    namespace = self.names()
+                self.streams.take()
                 if on_call:
                     on_call()
                 self._engine.begin_call(observer)
@@ -113,10 +116,10 @@ class Run:
         if not self._engine.halted:
             with suppress(BaseException):  # The program may have closed or replaced it.
                 sys.stdout.flush()
-        if self._streams.printed.overflowed:
+        if self.streams.printed.overflowed:
             result = too_much_output()
         mutated = {"mutated": caller.mutated()} if caller else {}
-        return {**result, **mutated, **observer.report(), "stdout": self._streams.take()}
+        return {**result, **mutated, **observer.report(), "stdout": self.streams.take()}
 
     def _observer(self, job: Job) -> Observer:
         if job["mode"] == "trace":

@@ -88,4 +88,5 @@ def _needs_second_trial(job: Job) -> bool:
     texts = (program.entry.whole or program.entry.text, program.call or "")
     has_given_values = program.assume or (job.claims and job.tracks_unknowns)
     has_other_code = program.others or program.settings.setup or "import" in "".join(texts)
-    return job.guess is None and bool(has_other_code or has_given_values or not job.traced)
+    is_ordinary = job.guess is None and job.probes is None
+    return is_ordinary and bool(has_other_code or has_given_values or not job.traced)

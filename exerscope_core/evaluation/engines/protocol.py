@@ -17,6 +17,13 @@ Data = dict[str, Any]
 
 
 @dataclass(frozen=True)
+class Probes:
+    calls: tuple[str, ...]
+    seconds: float
+    """No further call is begun after this much processor time."""
+
+
+@dataclass(frozen=True)
 class Job:
     program: Program
     limits: Limits
@@ -35,6 +42,8 @@ class Job:
     """The truth value of every unknown condition, in a run that only looks for more unknowns."""
     any_order: bool = False
     """Whether the order of a set is varied even where it is the same in every real run."""
+    probes: Probes | None = None
+    """Calls to try in one process, in place of the program's own."""
 
     def as_data(self, root: Path | None) -> Data:
         """What every engine's guest reads. `root` is the workspace, if the guest can read it."""
@@ -58,6 +67,7 @@ class Job:
             "chance": self.chance,
             "guess": self.guess,
             "any_order": self.any_order,
+            "probes": self.probes and vars(self.probes),
         }
 
 

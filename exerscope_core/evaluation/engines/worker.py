@@ -48,7 +48,7 @@ class WorkerSpec:
     def key(self) -> object:
         """One worker can serve all specs with this key, whatever their calls and texts."""
         job, entry = self.job, None
-        left_out = _OF_THE_CALL
+        left_out = _OF_THE_CALL | {"probes"}
         if job["preloads"]:
             entry = job["files"][0]["path"]
         else:

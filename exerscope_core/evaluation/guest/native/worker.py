@@ -29,6 +29,7 @@ from ....tracer.job import (
 )
 from ....tracer.streams import MAX_OUTPUT_BYTES
 from ..instrument.every_program import Rewriter
+from ..probing import probe, processor_timer
 from .sandbox import NativeSandbox
 from .scratch import Scratch
 
@@ -147,6 +148,9 @@ class _Worker:
             _send(self._replies, result)
 
     def _result(self, run: Run, job: Job) -> Result:
+        if job["probes"]:
+            timer = processor_timer if sys.platform != "win32" else None
+            return probe(run, self._sandbox, job, timer)
         result = run.call(job, self._scratch.drop_output)
         with self._sandbox.unwatched(), suppress(OSError):
             written = self._scratch.output(MAX_OUTPUT_BYTES + 1)

@@ -4,7 +4,8 @@ import gc
 import json
 from collections.abc import Callable
 
-from ....tracer.job import run_job
+from ....tracer.job import Run, run_job
+from ..probing import probe
 from . import library, system
 
 system.guard_before_loading()
@@ -25,4 +26,11 @@ def answer(request: str, on_loaded: Callable[[], None]) -> str:
     job = json.loads(request)
     failures.limits["memory_mb"] = job["memory_mb"]
     sandbox = WasmSandbox(job, on_loaded)
+    if job["probes"]:
+        sandbox.watches_operands = True
+        with (run := Run(job, sandbox)).installed():
+            failure = run.load()
+            return json.dumps(
+                sandbox.final_result(failure) if failure else probe(run, sandbox, job)
+            )
     return json.dumps(sandbox.final_result(run_job(job, sandbox)))
