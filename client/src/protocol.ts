@@ -179,7 +179,7 @@ export interface Commands {
     Place & { call: string },
     { text: string; destination: string; files: string[]; notes: string[] },
   ];
-  "remind.saveAsTest": [ResultReference, { uri: string | null; code: string; applied: boolean }];
+  "remind.saveAsTest": [ResultReference, { uri: string | null; code: string; sources: string[] }];
   "remind.clear": [Record<string, never>, { cleared: number }];
   "remind.studyChoices": [Record<string, never>, { benchmarks: Choice[]; methods: Choice[] }];
   "remind.estimateStudy": [Study, { message: string; noBoundary: string | null }];

@@ -15,6 +15,7 @@ from exerscope_core.syntax.calls.parsing import parse_call
 from exerscope_core.syntax.functions import FunctionNode, called_function, definition_of
 from exerscope_core.syntax.names import PREDEFINED, bindings, free_names, nodes_in_scope
 from exerscope_core.traces.execution import Execution
+from remind_core.examples.pytest_paths import as_expression, missing_folders
 from remind_core.prediction import Answer, Prediction
 
 _DEFAULT_REPR = re.compile(r"<[\w.<>]+ [^<>]*?(?=( at 0x\w+)?>)")
@@ -50,16 +51,24 @@ def _is_json(text: str) -> bool:
 
 
 def as_pytest(
-    program: Program, prediction: Prediction, ran: Execution | None = None, *, existing: str = ""
+    program: Program,
+    prediction: Prediction,
+    ran: Execution | None = None,
+    *,
+    existing: str = "",
+    path: Path | None = None,
 ) -> str:
-    """The text to add at the end of a test file that now holds `existing`.
+    """The text to add at the end of the test file at `path`, which now holds `existing`.
 
     A real run, if given, supplies the expected value. A case that would reach the outside world
     is marked as skipped, so that saving it cannot make the next test run send or write anything.
     """
     ran = ran if ran and ran.decided else None
     answer = _answer(prediction, ran)
-    case = _script_case(program, answer) if program.call is None else _call_case(program, answer)
+    case = _Case()
+    if path:
+        _find_modules(case, program, path)
+    (_add_script if program.call is None else _add_call)(case, program, answer)
     head = [f"def {_new_name(program, existing)}({', '.join(dict.fromkeys(case.fixtures))}):"]
     assumed = [
         *program.assumed_for_call.items(),
@@ -121,10 +130,15 @@ def _new_name(program: Program, existing: str) -> str:
     return next(name for name in names if name not in taken)
 
 
-def _call_case(program: Program, answer: Answer) -> _Case:
+def _find_modules(case: _Case, program: Program, path: Path) -> None:
+    for folder in reversed(missing_folders(program, path)):
+        case.fixtures += ["monkeypatch", "request"]
+        case.body.append(f"monkeypatch.syspath_prepend({as_expression(folder, path)})")
+
+
+def _add_call(case: _Case, program: Program, answer: Answer) -> None:
     tree, expression = parse(program.entry.text), parse_call(program.call or "")
     own = {name for name, _ in bindings(tree.body)}
-    case = _Case()
     elsewhere = PREDEFINED | _set_up(case, program)
     names = [name for name in free_names(expression) if name in own or name not in elsewhere]
     _import_names(case, program.entry.module, names)
@@ -142,7 +156,6 @@ def _call_case(program: Program, answer: Answer) -> _Case:
     if answer.stdout:
         case.fixtures.append("capsys")
         case.body.append(f"assert capsys.readouterr().out == {answer.stdout!r}")
-    return case
 
 
 def _set_variables(case: _Case, program: Program) -> None:
@@ -168,7 +181,7 @@ def _set_up(case: _Case, program: Program) -> set[str]:
 def _import_names(case: _Case, module: str, names: list[str]) -> None:
     if all(part.isidentifier() and not keyword.iskeyword(part) for part in module.split(".")):
         # Pytest would collect an imported `test_x` or `TestX`, so those stay inside the case.
-        # A set-up comes before the import, too.
+        # A set-up, and a folder for `sys.path`, come before the import too.
         inside = bool(case.body) or any(
             name.lower().startswith("test") or name == "result" for name in names
         )
@@ -251,14 +264,14 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _script_case(program: Program, answer: Answer) -> _Case:
+def _add_script(case: _Case, program: Program, answer: Answer) -> None:
     module, settings = program.entry.module, program.settings
     command = f'"-m", {module!r}'
     if settings.setup:
         start = f"import runpy; runpy.run_module({module!r}, run_name='__main__')"
         code = "\n".join([*settings.setup, start])
         command = f'"-c", {code!r}'
-    case = _Case(["import os", "import subprocess", "import sys"])
+    case.imports += ["import os", "import subprocess", "import sys"]
     _set_variables(case, program)
     case.body += [
         "result = subprocess.run(",
@@ -272,4 +285,3 @@ def _script_case(program: Program, answer: Answer) -> _Case:
     ]
     if answer.raises and answer.raises != "SystemExit":
         case.body.append(f"assert {answer.raises!r} in result.stderr")
-    return case

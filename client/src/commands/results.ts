@@ -1,8 +1,8 @@
 /** What can be done with a result. */
 
-import { ViewColumn, workspace } from "vscode";
+import { workspace } from "vscode";
 
-import { openUntitled, reveal } from "../editors";
+import { reveal } from "../editors";
 import { notify } from "../messages";
 import type { ResultReference } from "../protocol";
 import type { Server } from "../server/server";
@@ -14,9 +14,4 @@ export async function runAndCompare(server: Server, result: ResultReference): Pr
   const { agrees, message, difference } = comparison;
   if (difference?.location) await reveal(difference.location);
   notify(agrees === false ? "warning" : "information", message);
-}
-
-export async function saveAsTest(server: Server, result: ResultReference): Promise<void> {
-  const test = await server.ask("remind.saveAsTest", result);
-  if (test && !test.applied) await openUntitled(test.code, ViewColumn.Beside);
 }

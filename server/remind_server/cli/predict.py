@@ -234,7 +234,7 @@ def _save_test(path: Path, program: Program, prediction: Prediction) -> None:
         existing = _test_file_text(path)
         saved = path.read_bytes() if existing else b""
         encoding = tokenize.detect_encoding(io.BytesIO(saved).readline)[0].removesuffix("-sig")
-        case = as_pytest(program, prediction, None, existing=existing)
+        case = as_pytest(program, prediction, None, existing=existing, path=path)
         newline = "\r\n" if b"\r\n" in saved else "\n"
         with path.open("a", encoding=encoding, errors="backslashreplace", newline=newline) as file:
             file.write(case)

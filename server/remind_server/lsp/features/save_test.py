@@ -8,6 +8,7 @@ from pygls.exceptions import JsonRpcException
 
 from exerscope_core.errors import InputError
 from exerscope_core.source import read_source
+from remind_core.examples.pytest_paths import place_for_test
 from remind_core.examples.save_test import as_pytest, check_test_file
 from remind_server.lsp import dialogs
 from remind_server.lsp.commands import AtResult, command
@@ -24,37 +25,39 @@ async def _save(server: ReMindServer, asked: AtResult) -> dict[str, Any]:
     document = server.documents.get(result.watch.query.uri)
     if document.notebook or document.path is None:
         return await _shown_instead(server, result)
-    path = _test_file(document.path)
+    program = result.watch.basis.program
+    path = await server.analyse(place_for_test, program, document.path)
     opened = server.documents.find(path.as_uri())
     uri = opened.uri if opened else path.as_uri()
     existing = "\n".join(opened.lines) if opened else await server.analyse(_read, path)
     await server.analyse(check_test_file, path, existing or "")
     if not _can_write(server, is_new=existing is None):
-        return await _shown_instead(server, result)
-    code = await _case(server, result, existing or "")
+        return await _shown_instead(server, result, path)
+    code = await _case(server, result, existing or "", path)
     lines = (existing or "").split("\n")
     end = types.Position(len(lines) - 1, server.columns.units(lines[-1], len(lines[-1])))
     if not await _apply(server, _appending(uri, code, end, is_new=existing is None)):
         raise InputError(f"The editor did not add the test to {path.name}.")
     await dialogs.reveal(server, uri)
-    return {"uri": uri, "code": code, "applied": True}
+    root = program.project.root if program.project else document.path.parent
+    needed = (server.documents.find((root / file.name).as_uri()) for file in program.others)
+    sources = [each.uri for each in (document, *needed) if each]
+    return {"uri": uri, "code": code, "applied": True, "sources": sources}
 
 
-async def _shown_instead(server: ReMindServer, result: Result) -> dict[str, Any]:
-    code = await _case(server, result, "")
+async def _shown_instead(
+    server: ReMindServer, result: Result, path: Path | None = None
+) -> dict[str, Any]:
+    code = await _case(server, result, "", path)
     await dialogs.show_text(server, "test_prediction.py", code)
-    return {"uri": None, "code": code, "applied": False}
+    return {"uri": None, "code": code, "applied": False, "sources": []}
 
 
-async def _case(server: ReMindServer, result: Result, existing: str) -> str:
+async def _case(server: ReMindServer, result: Result, existing: str, path: Path | None) -> str:
     program = result.watch.basis.program
     return await server.analyse(
-        lambda: as_pytest(program, result.prediction, result.ran, existing=existing)
+        lambda: as_pytest(program, result.prediction, result.ran, existing=existing, path=path)
     )
-
-
-def _test_file(path: Path) -> Path:
-    return path.with_name(f"test_{path.parent.name if path.stem == '__init__' else path.stem}.py")
 
 
 def _read(path: Path) -> str | None:

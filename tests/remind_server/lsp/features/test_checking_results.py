@@ -9,6 +9,7 @@ from pygls.exceptions import JsonRpcException
 from tests.support import fig5
 from tests.support.editor import at
 from tests.support.model_server import ScriptedServer
+from tests.support.projects import write_project
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -121,3 +122,16 @@ async def test_no_test_is_added_to_a_file_that_does_not_parse(ide):
     with pytest.raises(JsonRpcException, match=r"test_main\.py has a syntax error"):
         await ide.command("remind.saveAsTest", id=result["id"])
     assert ide.edits == []
+
+
+async def test_a_test_in_a_package_with_no_init_passes_from_the_root(ide):
+    code = "from shop.rates import RATE\ndef f(x):\n    return RATE * x\n"
+    write_project(ide.folder, {"shop/cart.py": code, "shop/rates.py": "RATE = 2\n"})
+    sources = [ide.open(code, "shop/cart.py"), ide.open("RATE = 2\n", "shop/rates.py")]
+    result = await ide.predict(sources[0], "f(3)")
+    saved = await ide.command("remind.saveAsTest", id=result["id"])
+    assert (saved["uri"], saved["sources"]) == (ide.uri("shop/test_cart.py"), sources)
+    (ide.folder / "shop/test_cart.py").write_text(saved["code"])
+    command = [sys.executable, "-P", "-m", "pytest", "-q", "--disable-plugin-autoload"]
+    ran = subprocess.run(command, cwd=ide.folder, capture_output=True, text=True, check=False)
+    assert "1 passed" in ran.stdout
