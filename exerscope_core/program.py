@@ -52,6 +52,8 @@ class EngineSettings:
     """Code that runs before the entry file is imported. The call sees its names."""
     env: Mapping[str, str] | None = None
     """Environment variables. If this is given, even empty, all others count as unset."""
+    in_editor: bool = False
+    """Advice names the editor's commands and settings, in place of the command's options."""
 
 
 @dataclass(frozen=True)

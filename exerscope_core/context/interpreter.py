@@ -194,3 +194,10 @@ def _stamp(installation: Installation) -> tuple[int, ...]:
     return tuple(
         os.stat(one).st_mtime_ns if os.path.exists(one) else 0 for one in installation.sources
     )
+
+
+def how_to_choose(settings: EngineSettings) -> str:
+    """How this user names an interpreter, as the end of a sentence."""
+    if settings.in_editor:
+        return "use Python: Select Interpreter, or the setting remind.interpreter"
+    return "add --python PATH"

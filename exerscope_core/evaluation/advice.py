@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from exerscope_core.context.interpreter import how_to_choose
 from exerscope_core.context.slices.stand_ins import MISSING_MODULE
 from exerscope_core.evaluation.agreement import before_first_exception, withdrawn
 from exerscope_core.evaluation.choice import Choice
@@ -32,15 +33,17 @@ def with_advice(execution: Execution, program: Program, choice: Choice, first: R
         events = before_first_exception(execution)
         execution = replace(withdrawn(execution, reason), events=events, complete=False)
     if execution.reason and (setup or (execution.status == "crashed" and first.error_class)):
-        advice = _for_loading(first.error_class, text, setup)
+        advice = _for_loading(first.error_class, text, setup, program.settings.in_editor)
         execution.reason.message = f"{execution.reason.message} {advice}".strip()
-    notes = [*execution.notes, *_engine_notes(execution, program, choice, first.missing_modules)]
-    return replace(execution, notes=notes)
+    missing = [] if execution.decided else [m for m in first.missing_modules if m != MISSING_MODULE]
+    notes = [*execution.notes, *_engine_notes(program, choice, missing)]
+    return replace(execution, notes=notes, missing_packages=missing)
 
 
-def _for_loading(error_class: str, text: str, setup: str | None) -> str:
+def _for_loading(error_class: str, text: str, setup: str | None, in_editor: bool) -> str:
     if setup:
-        return f'Add `setup = "{setup}"` {_WHERE}, or give it as --setup.'
+        option = "" if in_editor else ", or give it as --setup"
+        return f'Add `setup = "{setup}"` {_WHERE}{option}.'
     if error_class == "builtins.KeyError" and re.fullmatch(r"'[A-Z][A-Z0-9_]*'", text):
         return f'If that is a variable, add `env = {{ {text[1:-1]} = "..." }}` {_WHERE}.'
     if error_class.startswith("builtins.") and error_class != "builtins.RuntimeError":
@@ -59,21 +62,20 @@ def _flask_line(program: Program) -> str:
     return f"from {module} import {name}; {app}.test_request_context().push()"
 
 
-def _engine_notes(
-    execution: Execution, program: Program, choice: Choice, missing: list[str]
-) -> list[str]:
-    names = ", ".join(name for name in missing[:_MOST_NAMED] if name != MISSING_MODULE)
-    is_stopped = bool(names) and not execution.decided
+def _engine_notes(program: Program, choice: Choice, missing: list[str]) -> list[str]:
+    names, settings = ", ".join(missing[:_MOST_NAMED]), program.settings
     if choice.interpreter is None:
-        was_asked_for = program.settings.engine == "wasm"
-        notes = [] if was_asked_for else [f"WebAssembly was used. {choice.reason}"]
-        if is_stopped and program.settings.trusted:
+        notes = [] if settings.engine == "wasm" else [f"WebAssembly was used. {choice.reason}"]
+        if missing and settings.trusted:
+            guarded = "`--engine guarded`"
+            guarded = "The guarded engine, in Choose engine," if settings.in_editor else guarded
             notes.append(
-                f"WebAssembly has no installed packages, such as {names}. `--engine guarded` uses "
+                f"WebAssembly has no installed packages, such as {names}. {guarded} uses "
                 "your own Python, but only Python's audit hooks guard it: native code in a package "
                 "can still change your files, start programs and reach the network."
             )
         return notes
-    if is_stopped and choice.interpreter.is_ours:
-        return [f"No interpreter was found for the project, so {names} is missing. Give --python."]
-    return [f"{choice.interpreter.path} does not have {names}."] if is_stopped else []
+    if missing and choice.interpreter.is_ours:
+        lack = f"No interpreter was found for the project, so {names} is missing."
+        return [f"{lack} To choose one, {how_to_choose(settings)}."]
+    return [f"{choice.interpreter.path} does not have {names}."] if missing else []

@@ -136,6 +136,8 @@ class Execution:
     """The version that computed it: `3.12.4`."""
     notes: list[str] = field(default_factory=list)
     """Sentences about the engine: why it is not the native one, and how to get further."""
+    missing_packages: list[str] = field(default_factory=list)
+    """If there is no result: the modules that the engine could not import."""
     files_read: list[str] = field(default_factory=list)
     """The workspace's files that were imported or opened, by their paths from its root."""
 

@@ -56,7 +56,9 @@ class Settings(BaseModel):
     def engine_for(self, folder: Path | None) -> EngineSettings:
         selected = {path_of(uri): python for uri, python in self.selected_pythons.items()}
         python = self.interpreter or selected.get(folder)
-        return EngineSettings(engine=self.engine, editor_python=python, trusted=self.trusted)
+        return EngineSettings(
+            self.engine, editor_python=python, trusted=self.trusted, in_editor=True
+        )
 
     def updated(self, changes: Mapping[str, Any]) -> tuple["Settings", list[str]]:
         """These settings with the client's changes, and the names of those that were refused."""
