@@ -124,6 +124,10 @@ class Prediction(Answer):
     """If undecided: the expression that the call would return."""
     files_read: list[str] = Field(default_factory=list)
     """The workspace's files that evaluation imported or opened, by their paths from its root."""
+    missing_packages: list[str] = Field(default_factory=list)
+    """If evaluation reached no ending: the modules that its engine could not import."""
+    model_error: str | None = None
+    """Why the model takes no more requests until the user acts. There may still be an answer."""
     notes: list[str] = Field(default_factory=list)
     usage: Usage = Field(default_factory=Usage)
 
@@ -149,7 +153,7 @@ class Prediction(Answer):
         self.assumptions = execution.assumptions
         self.effects = execution.effects
         self.engine, self.python = execution.engine, execution.python
-        self.files_read = execution.files_read
+        self.files_read, self.missing_packages = execution.files_read, execution.missing_packages
         # With no result, nothing rests on the success of a call. `effects` still lists it.
         self.conditions = [c for c in execution.conditions if execution.decided or c.kind != "call"]
         self.notes += [note for note in execution.notes if note not in self.notes]

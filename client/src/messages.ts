@@ -5,6 +5,8 @@
 
 import { commands, window } from "vscode";
 
+import { log } from "./log";
+
 /** The title of each button, and what it does. */
 export type Actions = Record<string, () => unknown>;
 
@@ -13,6 +15,9 @@ export const SHOW_LOG: Actions = { "Show log": () => commands.executeCommand("re
 export const CHOOSE_MODEL: Actions = {
   "Choose model": () => commands.executeCommand("remind.ui.chooseModel"),
 };
+
+/** What to offer when the model does not answer. */
+export const MEND_MODEL: Actions = { ...CHOOSE_MODEL, ...SHOW_LOG };
 
 const SHOW = {
   information: window.showInformationMessage,
@@ -26,9 +31,16 @@ export function notify(level: keyof typeof SHOW, text: string, actions: Actions 
     try {
       if (title) await actions[title]?.();
     } catch (error) {
-      notify("error", messageOf(error));
+      notifyFailure(error);
     }
   });
+}
+
+/** Logs and shows what a command threw. The server marks an error that is the model's. */
+export function notifyFailure(error: unknown): void {
+  log.error(messageOf(error));
+  const { data } = Object(error) as { data?: { modelError?: boolean } };
+  notify("error", messageOf(error), data?.modelError ? MEND_MODEL : {});
 }
 
 /** Asks in a modal dialog. Gives the title of the button that was pressed. */

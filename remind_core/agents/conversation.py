@@ -1,6 +1,7 @@
 """One prediction's dealings with its model: what is asked, what it costs, and what went amiss."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -8,10 +9,18 @@ from typing import TypeVar
 from exerscope_core.program import Program
 from exerscope_core.replies import unclosed_thinking
 from remind_core.models.cache import CachedModel
-from remind_core.models.protocol import ChatModel, ContextOverflowError, ModelError, Request
+from remind_core.models.protocol import (
+    ChatModel,
+    ContextOverflowError,
+    ModelError,
+    Reply,
+    Request,
+    UnavailableError,
+)
 from remind_core.prediction import Answer, Prediction, Status, Usage
 
 T = TypeVar("T")
+_log = logging.getLogger(__name__)
 
 
 class UnusableReplyError(Exception):
@@ -44,6 +53,7 @@ class Inquiry:
     _answered: list[tuple[object, Request]] = field(default_factory=list, init=False)
     """What was read from each reply, with the request that it answered."""
     _activity: str = field(default="Asking the model", init=False)
+    _model_error: str | None = field(default=None, init=False)
 
     async def carry_out(self, method: "Callable[[Inquiry], Awaitable[Prediction]]") -> Prediction:
         try:
@@ -74,25 +84,21 @@ class Inquiry:
         """What `read` makes of the reply. Raises `UnusableReplyError` or `ModelError`."""
         assert self.model is not None
         watched = replace(request, usable=lambda text: _reads(read, text), progress=self._relay)
-        reply = await self.model.complete(watched)
+        try:
+            reply = await self.model.complete(watched)
+        except ModelError as error:
+            _log.info("A request to %s failed. %s", self.model.name, error)
+            if isinstance(error, UnavailableError):
+                self._model_error = str(error)
+            raise
         self.usage.calls += 1
         self.usage.cached_calls += reply.cached
         self.usage.prompt_tokens += reply.prompt_tokens
         self.usage.completion_tokens += reply.completion_tokens
-        thinking = None if reply.cut_off else unclosed_thinking(reply.text)
-        if not reply.text.strip() and not reply.endless:
-            if reply.cut_off:
-                raise NoRoomError("did not begin, because the context or the token limit ran out")
-            raise UnusableReplyError("was empty")
         try:
-            found = await asyncio.to_thread(read, thinking or reply.text)
+            found = await _answer_in(reply, read)
         except UnusableReplyError as problem:
-            if reply.endless:
-                raise CutOffError("repeated itself without end, and was stopped") from None
-            if reply.cut_off:
-                raise CutOffError("was cut off at the model's token limit") from None
-            if thinking:
-                raise UnusableReplyError(f"ended inside its thinking, and {problem}") from None
+            _log.info("The reply of %s %s. It was: %s", self.model.name, problem, reply.text)
             raise
         self._answered.append((found, request))
         return found
@@ -122,11 +128,30 @@ class Inquiry:
             first_answer=answer,
             notes=[*self.program.notes, *self.notes],
             usage=self.usage,
+            model_error=self._model_error,
         )
         if answer is not None:
             prediction.output, prediction.raises = answer.output, answer.raises
             prediction.stdout = answer.stdout
         return prediction
+
+
+async def _answer_in(reply: Reply, read: Callable[[str], T]) -> T:
+    thinking = None if reply.cut_off else unclosed_thinking(reply.text)
+    if not reply.text.strip() and not reply.endless:
+        if reply.cut_off:
+            raise NoRoomError("did not begin, because the context or the token limit ran out")
+        raise UnusableReplyError("was empty")
+    try:
+        return await asyncio.to_thread(read, thinking or reply.text)
+    except UnusableReplyError as problem:
+        if reply.endless:
+            raise CutOffError("repeated itself without end, and was stopped") from None
+        if reply.cut_off:
+            raise CutOffError("was cut off at the model's token limit") from None
+        if thinking:
+            raise UnusableReplyError(f"ended inside its thinking, and {problem}") from None
+        raise
 
 
 def _reads(read: Callable[[str], object], text: str) -> bool:

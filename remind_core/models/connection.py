@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import math
 import time
 from collections.abc import Mapping
@@ -23,6 +24,8 @@ _CLOSING_SECONDS = 1.0
 _KEEP_ALIVE_TIMEOUTS = 12
 """Keep-alives show that a request is queued, but not for ever: only for this many time-outs."""
 _BACKOFF = tenacity.wait_exponential(0.5, max=8) + tenacity.wait_random(0, 0.25)
+
+_log = logging.getLogger(__name__)
 
 
 class Connection:
@@ -130,17 +133,18 @@ class Connection:
     ) -> None:
         if not response.is_success:
             await response.aread()
+            self._log_body(f"HTTP {response.status_code}", response.text)
             complaint = complaint_in(_json_or_text(response))
             raise failure(self._endpoint, self._model, response.status_code, complaint)
         if "text/event-stream" not in response.headers.get("content-type", "").lower():
-            completion.add(json.loads(await response.aread()), whole=True)
+            self._add(completion, await response.aread(), whole=True)
             return
         events = aiter(httpx2.EventSource(response, max_event_size=None))
         try:
             async for event in events:
                 if event.data.strip() == "[DONE]":
                     break
-                if event.data.strip() and completion.add(event.json()):
+                if event.data.strip() and self._add(completion, event.data.encode()):
                     _postpone(deadline, patience)
                 if completion.transcript.endless:
                     return  # Closing the connection stops the model.
@@ -156,6 +160,16 @@ class Connection:
             async with asyncio.timeout(_CLOSING_SECONDS):
                 async for _ in events:
                     pass
+
+    def _add(self, completion: Completion, data: bytes, *, whole: bool = False) -> bool:
+        try:
+            return completion.add(json.loads(data), whole=whole)
+        except (ModelError, *MALFORMED):
+            self._log_body("no chat completion", data.decode(errors="replace"))
+            raise
+
+    def _log_body(self, fault: str, body: str) -> None:
+        _log.info("%s answered with %s: %s", self._address, fault, self._endpoint.masked(body))
 
     def _broken_off(self) -> RetryableError:
         return RetryableError(f"{self._address} closed the connection before its reply ended.")

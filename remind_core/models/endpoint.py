@@ -22,6 +22,7 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
 _KEY_LIKE = re.compile(r"\bsk-[\w*.-]+|\S*\*{4,}\S*")
 _SHORTEST_SECRET = 8
 _MAX_QUOTE = 200
+_LOGGED_END = 4000
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,14 @@ class Endpoint:
     def headers(self) -> dict[str, str]:
         bearer = f"Bearer {self.key or _PLACEHOLDER_KEY}"
         return {"authorization": bearer, **dict(self.extra_headers)}
+
+    def masked(self, text: str) -> str:
+        """A server's or a model's words for a log. Of a long text, the two ends are kept."""
+        for secret in filter(None, [self.key, urlsplit(self.url).password]):
+            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "[key]", text)
+        if len(text) > 2 * _LOGGED_END:
+            text = f"{text[:_LOGGED_END]} […] {text[-_LOGGED_END:]}"
+        return _KEY_LIKE.sub("[key]", text)
 
     def url_of(self, resource: str) -> str:
         """The resource's name goes before any query, such as Azure's `?api-version=`."""

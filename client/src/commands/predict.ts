@@ -3,7 +3,7 @@
 import { commands, window, workspace } from "vscode";
 
 import { reveal } from "../editors";
-import { type Actions, CHOOSE_MODEL, notify, SHOW_LOG } from "../messages";
+import { type Actions, CHOOSE_MODEL, MEND_MODEL, notify } from "../messages";
 import type { Commands, Place, Prediction } from "../protocol";
 import type { Server } from "../server/server";
 import { chosenModel } from "../settings";
@@ -43,14 +43,16 @@ export async function predictDoctests(server: Server, place: Place): Promise<voi
   const doctests = await server.ask("remind.predictDoctests", place);
   if (!doctests) return;
   const location = doctests.examples.find(({ agrees }) => agrees === false)?.location;
-  if (location) notify("warning", doctests.message, { "Go to example": () => reveal(location) });
+  if (doctests.modelError) notify("error", doctests.modelError, MEND_MODEL);
+  else if (location)
+    notify("warning", doctests.message, { "Go to example": () => reveal(location) });
   else notify("information", doctests.message);
 }
 
 /** Says why there is no answer, and offers a way on. An answer needs no message. */
 export function explain(prediction: Prediction | null, ways?: Actions): void {
-  if (prediction?.status === "failed") {
-    notify("error", prediction.reason ?? prediction.title, { ...CHOOSE_MODEL, ...SHOW_LOG });
+  if (prediction?.model_error || prediction?.status === "failed") {
+    notify("error", prediction.model_error ?? prediction.reason ?? prediction.title, MEND_MODEL);
   } else if (prediction?.status === "undecided") {
     const text = [prediction.reason ?? prediction.title, ...prediction.notes].join(" ");
     notify("information", text, { ...guarded(prediction), ...(ways ?? nextSteps(prediction)) });

@@ -175,7 +175,8 @@ def _with_model(
     """An evaluation's verdict stands, and so does its answer if the model was asked another."""
     if evaluated and (answer := evaluated.prediction.evaluated):
         is_same = prediction.evaluated is not None and answer.agrees_with(prediction.evaluated)
-        return replace(evaluated, prediction=prediction) if is_same else evaluated
+        kept = evaluated.prediction.model_copy(update={"model_error": prediction.model_error})
+        return replace(evaluated, prediction=prediction if is_same else kept)
     if prediction.status in ("undecided", "failed"):
         return ExampleResult(example, prediction, None)
     verdict = verdicts.of_model(example, prediction.evaluated or prediction)

@@ -1,9 +1,9 @@
 """`remind serve`: the language server, on standard input and output."""
 
 import argparse
-import logging
 import sys
 
+from remind_server.lsp.log import start_log
 from remind_server.streams import take_standard_streams
 
 
@@ -15,9 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     incoming, outgoing = take_standard_streams()
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(name)s: %(message)s")
-    # pygls logs whole messages, and the one with the settings holds a key.
-    logging.getLogger("pygls").setLevel(logging.CRITICAL)
+    start_log()
     # A thread that parses must hand the interpreter back to the event loop quickly.
     sys.setswitchinterval(0.001)
 

@@ -119,7 +119,8 @@ async def _execute(server: ReMindServer, params: types.ExecuteCommandParams) -> 
         return await handler(params.arguments or [])
     except (InputError, ModelError) as error:
         message = plain_text(str(error))
-        raise JsonRpcException(message, types.LSPErrorCodes.RequestFailed.value) from None
+        data = {"modelError": True} if isinstance(error, ModelError) else None
+        raise JsonRpcException(message, types.LSPErrorCodes.RequestFailed.value, data) from None
     except Exception as error:
         _log.exception("%s failed", params.command)
         message = f"ReMind failed with an internal {type(error).__name__}: its log has the details."

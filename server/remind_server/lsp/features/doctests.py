@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import Any
 
+from lsprotocol import types
+
 from exerscope_core.program import Program
 from exerscope_core.syntax.calls.examples import Example
 from exerscope_core.syntax.functions import Function
@@ -41,7 +43,11 @@ async def _predict_all(server: ReMindServer, asked: _Doctests) -> dict[str, Any]
     mismatches = {each.example.line: _mismatch(each) for each in results if each.agrees is False}
     server.results.show(DoctestResult(watch, mismatches))
     message = _summary(results)
-    server.tell(message)
+    model_error = next(filter(None, (each.prediction.model_error for each in results)), None)
+    if model_error:
+        server.tell(model_error, types.MessageType.Error)
+    else:
+        server.tell(message)
     examples = [
         {
             "call": each.example.call,
@@ -53,7 +59,7 @@ async def _predict_all(server: ReMindServer, asked: _Doctests) -> dict[str, Any]
         }
         for each in results
     ]
-    return {"message": message, "examples": examples}
+    return {"message": message, "examples": examples, "modelError": model_error}
 
 
 async def _work(

@@ -16,7 +16,6 @@ from remind_core.agents.prompts import files_sent
 from remind_core.checks.read.timeline import Timeline
 from remind_core.methods import METHODS, choose_method
 from remind_core.predict import predict, preview
-from remind_core.prediction import Prediction
 from remind_server.lsp import dialogs, wording
 from remind_server.lsp.commands import Arguments, AtFunction, AtResult, Position, command
 from remind_server.lsp.features import calls
@@ -67,14 +66,14 @@ def as_json(result: Result, *, whole: bool) -> dict[str, Any]:
         cut = trace.model_copy(update={"steps": [*trace.steps[:MAX_SHOWN_STEPS], Step(skip=True)]})
         prediction = prediction.model_copy(update={"trace": cut})
     added: dict[str, Any] = {"id": result.watch.id, "title": wording.title(result)}
-    added["offersGuarded"] = _offers_guarded(prediction)
+    added["offersGuarded"] = _offers_guarded(result)
     return prediction.model_dump(mode="json") | added
 
 
-def _offers_guarded(prediction: Prediction) -> bool:
-    """Whether the result advises the guarded engine, as when WebAssembly lacks a package."""
-    said = [prediction.reason or "", *prediction.notes]
-    return prediction.engine == "wasm" and any("--engine guarded" in each for each in said)
+def _offers_guarded(result: Result) -> bool:
+    """Whether the guarded engine would have the package that WebAssembly lacked."""
+    prediction, is_trusted = result.prediction, result.watch.basis.program.settings.trusted
+    return is_trusted and prediction.engine == "wasm" and bool(prediction.missing_packages)
 
 
 async def _predict(server: ReMindServer, asked: _Call) -> dict[str, Any] | None:
@@ -107,7 +106,9 @@ async def run(
     read = (snapshot.root / name for name in result.prediction.files_read)
     watch.read_files = frozenset(path for path in read if path.suffix != ".py")
     server.results.show(result)
-    if result.prediction.status in ("failed", "undecided"):
+    if result.prediction.model_error:
+        server.tell(result.prediction.model_error, types.MessageType.Error)
+    elif result.prediction.status in ("failed", "undecided"):
         why = [wording.reason(result) or wording.title(result), *result.prediction.notes]
         server.tell(" ".join(why), types.MessageType.Warning)
     elif clicked and not server.client_can("workspace.code_lens.refresh_support"):

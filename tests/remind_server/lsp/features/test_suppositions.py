@@ -72,6 +72,8 @@ async def test_the_guarded_engine_is_offered_in_a_trusted_workspace(ide, trusted
     result = await ide.predict(ide.open("import rates\ndef f(): return rates.EURO + 1\n"), "f()")
     assert (result["status"], result["offersGuarded"]) == ("undecided", trusted)
     assert result["needs"]["expression"] == "rates.EURO"
+    assert result["missing_packages"] == ["rates"]
+    assert ("in Choose engine" in ide.messages[0], "--" in ide.messages[0]) == (trusted, False)
 
 
 @pytest.mark.skipif(self_test() is not None, reason="no kernel boundary here")
