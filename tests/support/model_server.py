@@ -148,7 +148,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.script.gets.append(self.path)
-        self._send(Response({"object": "list", "data": self.server.script.models}))
+        models = self.server.script.models
+        is_whole = isinstance(models, Response)
+        self._send(models if is_whole else Response({"object": "list", "data": models}))
 
     def do_POST(self):
         length = int(self.headers["Content-Length"])
