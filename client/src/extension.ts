@@ -5,6 +5,7 @@ import { runBenchmark } from "./commands/benchmark";
 import { openExample } from "./commands/example";
 import { predict, predictDoctests, predictScript } from "./commands/predict";
 import { Previews } from "./commands/preview";
+import { pickReport, showReport } from "./commands/reports";
 import { runAndCompare } from "./commands/results";
 import { explainRisk } from "./commands/risk";
 import { saveAsTest } from "./commands/saveTest";
@@ -12,7 +13,7 @@ import { placeOf, resultOf } from "./editors";
 import { Engines } from "./engine";
 import { EngineStatusItem } from "./engineStatus";
 import { log } from "./log";
-import { messageOf, notify } from "./messages";
+import { notifyFailure } from "./messages";
 import { chooseModel, forgetKey } from "./models/choose";
 import { Keys } from "./models/keys";
 import { onDidSelectPython } from "./selectedPython";
@@ -42,6 +43,8 @@ export function activate(context: ExtensionContext): void {
     assume: (assumption) => assume(server, assumption),
     clear: () => server.ask("remind.clear", {}),
     runBenchmark: () => runBenchmark(server),
+    openReport: () => pickReport(server),
+    showReport: (path) => showReport(path),
     chooseModel: () => chooseModel(keys),
     chooseEngine: () => engines.choose(),
     offerGuarded: () => engines.offerGuarded(),
@@ -95,8 +98,7 @@ function register(name: string, handler: (argument: never) => unknown) {
     try {
       await handler(argument);
     } catch (error) {
-      log.error(`${name}: ${messageOf(error)}`);
-      notify("error", messageOf(error));
+      notifyFailure(error);
     }
   });
 }

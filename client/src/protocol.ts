@@ -29,6 +29,7 @@ export interface Prediction {
   needs?: { expression: string } | null;
   notes: string[];
   offersGuarded: boolean;
+  model_error: string | null;
 }
 
 export type Engine = "native" | "wasm" | "guarded";
@@ -60,6 +61,7 @@ export interface Comparison {
 }
 
 export interface Doctests {
+  modelError: string | null;
   message: string;
   examples: { agrees: boolean | null; location: Location | null }[];
 }
@@ -70,6 +72,21 @@ export interface Study {
   size?: number;
   askAgain?: boolean;
   unconfined?: boolean;
+}
+
+export interface StudyOutcome {
+  report: string;
+  summary: { complete: boolean };
+  message: string;
+  canAskAgain: boolean;
+  modelError: string | null;
+}
+
+export interface PastStudy {
+  report: string;
+  title: string;
+  detail: string;
+  written: string;
 }
 
 export interface Choice {
@@ -183,5 +200,6 @@ export interface Commands {
   "remind.clear": [Record<string, never>, { cleared: number }];
   "remind.studyChoices": [Record<string, never>, { benchmarks: Choice[]; methods: Choice[] }];
   "remind.estimateStudy": [Study, { message: string; noBoundary: string | null }];
-  "remind.runStudy": [Study, { report: string; message: string; canAskAgain: boolean }];
+  "remind.runStudy": [Study, StudyOutcome];
+  "remind.listStudies": [Record<string, never>, { studies: PastStudy[] }];
 }

@@ -2,9 +2,11 @@
 
 import ast
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from pydantic import BaseModel
 
+from exerscope_core.datasets.records import Case
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program
 from exerscope_core.source import parse
@@ -14,6 +16,9 @@ from remind_core.study.config import StudyConfig
 from remind_core.study.gateway import CHARACTERS_PER_TOKEN
 from remind_core.study.plan import Plan, make_plans
 from remind_core.study.problems import Check, Example, Problem
+from remind_core.study.storage.outcomes import Reasoner
+from remind_core.study.storage.store import FILE_NAME, Store
+from remind_core.study.stored_work import StoredWork
 from remind_core.study.validating.solutions import prepare
 from remind_core.study.validating.validation import called_names
 
@@ -22,10 +27,12 @@ _TYPICAL_SOLUTION = "value = value + 1\n" * 30
 
 
 class Estimate(BaseModel):
-    """A study's cost if nothing is stored, no problem is dropped and no answer is refined."""
+    """The cost of what is left of a study, if no more is dropped and no answer is refined."""
 
     problems: int = 0
     predictions: int = 0
+    stored_predictions: int = 0
+    """Those that an earlier run finished. They are not among `predictions`."""
     calls: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
@@ -34,6 +41,8 @@ class Estimate(BaseModel):
         size = (
             f"{_counted(self.problems, 'problem')} and {_counted(self.predictions, 'prediction')}"
         )
+        if self.stored_predictions:
+            size += f" left, after {self.stored_predictions:,} that an earlier run made"
         if not self.calls:
             return f"{size}, with no calls to a model."
         return (
@@ -54,14 +63,31 @@ def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def estimate_study(config: StudyConfig, notify: Callable[[str], None] = lambda _: None) -> Estimate:
-    """Downloads a benchmark that is named and not yet in the cache."""
+def estimate_study(
+    config: StudyConfig, notify: Callable[[str], None] = lambda _: None, out: Path | None = None
+) -> Estimate:
+    """Leaves out what is stored in `out`. Downloads a named benchmark that is not in the cache."""
+    if out is None or not (out / FILE_NAME).exists():
+        return _estimate(config, notify, None)
+    with Store.open(out) as store:
+        return _estimate(config, notify, StoredWork(config, store))
+
+
+def _estimate(
+    config: StudyConfig, notify: Callable[[str], None], stored: StoredWork | None
+) -> Estimate:
     estimate = Estimate()
     for plan in make_plans(config, notify):
         estimate.problems += plan.size
         for request in plan.requests:
-            estimate._add(request, len(plan.authors))
+            left = [a for a in plan.authors if not (stored and stored.gateways[a].stored(request))]
+            estimate._add(request, len(left))
+        validated = stored.validated(plan) if stored else {}
         for problem in plan.problems:
+            if stored and (cases := validated.get((problem.dataset, problem.id))) is not None:
+                for reasoner in stored.reasoners:
+                    _add_unfinished(estimate, cases, reasoner, config)
+                continue
             try:
                 programs = _programs(problem, plan, config)
             except InputError:
@@ -84,6 +110,25 @@ def _add_predictions(
                 sent.add(request.messages)
             if first:  # The requests that follow from a reply are of much the same size.
                 estimate._add(first[-1], times * (_calls(method, config) - len(first)))
+
+
+def _add_unfinished(
+    estimate: Estimate, cases: Sequence[Case], reasoner: Reasoner, config: StudyConfig
+) -> None:
+    sent = set()
+    for case in cases:
+        for method in (METHODS[name] for name in config.methods):
+            if reasoner.is_settled(method.name, case):
+                estimate.stored_predictions += 1
+                continue
+            estimate.predictions += 1
+            first = method.first_requests(case.program())
+            for request in first:
+                is_paid = reasoner.model and reasoner.model.stored(request)
+                estimate._add(request, 0 if is_paid or request.messages in sent else 1)
+                sent.add(request.messages)
+            if first:
+                estimate._add(first[-1], _calls(method, config) - len(first))
 
 
 def _calls(method: Method, config: StudyConfig) -> int:

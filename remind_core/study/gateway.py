@@ -92,6 +92,8 @@ class Gateway:
         self.identity = config.identity
         self.ask_again = ask_again
         self.failures: Counter[str] = Counter()
+        self.unavailable: str | None = None
+        """Why the model takes no request until the user acts."""
         self._model = model
         self._store = store
         self._spending = spending
@@ -133,6 +135,7 @@ class Gateway:
         except (RefusalError, ContextOverflowError):
             pass
         except ModelError as error:
+            self.unavailable = str(error)
             return f"{self.name} does not work. {error}"
         self._store.put("models", self._greeted_key, {"name": self.name})
         return None
@@ -216,6 +219,7 @@ class Gateway:
             self._observer.notice(f"A request to {self.name} failed. {error}")
         self.failures[str(error)] += 1
         if isinstance(error, UnavailableError):
+            self.unavailable = str(error)
             self._gave_up = f"{self.name} was stopped, since no other request can succeed."
         # A working model that refuses one request for good, say for its length, is not down.
         if error.transient or not self._has_answered:

@@ -44,6 +44,8 @@ class StudyResult:
     """What this run used, not counting replies that were already stored."""
     troubles: list[str]
     """Sentences on why the study is incomplete."""
+    model_error: str | None = None
+    """Why a model takes no request until the user acts."""
 
 
 def run_study(
@@ -95,7 +97,8 @@ def run_study(
                 report = write_report(out, used, summary, rows, troubles, partial(_relay, observer))
         except OSError as error:
             raise StorageError(out, error.strerror) from None
-    return StudyResult(summary, report, run.spending.usage, troubles)
+    model_error = next(filter(None, (each.unavailable for each in run.gateways.values())), None)
+    return StudyResult(summary, report, run.spending.usage, troubles, model_error)
 
 
 def _prepare_sandbox(observer: Observer) -> None:

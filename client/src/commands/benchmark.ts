@@ -1,13 +1,13 @@
 /** "Run benchmark": asks what to measure, shows the cost, and opens the report. */
 
-import { readFile } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
-import { commands, Uri, ViewColumn, window, workspace } from "vscode";
+import { window, workspace } from "vscode";
 
-import { CHOOSE_MODEL, confirm, notify } from "../messages";
+import { CHOOSE_MODEL, confirm, MEND_MODEL, notify } from "../messages";
 import type { Choice, Study } from "../protocol";
 import type { Server } from "../server/server";
 import { chosenModel, destination, type Model } from "../settings";
+import { showFiles, showReport } from "./reports";
 
 const DIALOG = { title: "Run benchmark", ignoreFocusOut: true };
 
@@ -17,8 +17,6 @@ const UNCONFINED = "Run unconfined";
 const WITHOUT_BOUNDARY =
   "Run uses WebAssembly, and stops at a program that needs more. " +
   `With ${UNCONFINED}, code that the model wrote can reach your files and your network.`;
-
-const REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 
 export async function runBenchmark(server: Server): Promise<void> {
   if (!workspace.isTrusted)
@@ -48,11 +46,15 @@ async function runStudy(server: Server, study: Study, model: Model): Promise<voi
     throw new Error(`This benchmark is for ${model.name}, which is no longer the chosen model.`);
   const outcome = await server.ask("remind.runStudy", study);
   if (!outcome) return;
+  if (outcome.modelError) {
+    notify("error", outcome.message, MEND_MODEL);
+    return;
+  }
   await showReport(outcome.report);
   const askAgain = () => runStudy(server, { ...study, askAgain: true }, model);
-  notify("information", outcome.message, {
+  notify(outcome.summary.complete ? "information" : "warning", outcome.message, {
     ...(outcome.canAskAgain && { "Ask again": askAgain }),
-    "Show files": () => commands.executeCommand("revealFileInOS", Uri.file(outcome.report)),
+    "Show files": () => showFiles(outcome.report),
   });
 }
 
@@ -95,14 +97,4 @@ async function askForBenchmark(known: Choice[]): Promise<string | undefined> {
     canSelectFolders: picked.browse === "folder",
   });
   return paths?.[0]?.fsPath;
-}
-
-/** In a panel, since a browser cannot open a file on a remote machine. */
-async function showReport(path: string): Promise<void> {
-  const html = await readFile(path, "utf8");
-  const policy = `<meta http-equiv="Content-Security-Policy" content="${REPORT_POLICY}">`;
-  const panel = window.createWebviewPanel("remind.report", "ReMind report", ViewColumn.Active, {
-    enableFindWidget: true,
-  });
-  panel.webview.html = html.replace(/<head>/i, `$&${policy}`);
 }

@@ -5,6 +5,7 @@ import asyncio
 import os
 import tempfile
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from exerscope_core.datasets.records import Case
@@ -28,6 +29,10 @@ _Ruling = dict[str, list[Case]] | list[Fault] | None
 """A problem is kept with these cases, dropped for these faults, or waits for a solution."""
 
 
+class _NotRunError(Exception):
+    pass
+
+
 class Validation:
     def __init__(
         self,
@@ -36,7 +41,11 @@ class Validation:
         store: Store,
         models: Mapping[str, Gateway],
         allow_unconfined: bool = False,
+        *,
+        may_run: bool = True,
     ) -> None:
+        """Without `may_run`, a problem whose verdict is not stored stays pending."""
+        self._may_run = may_run
         self._plan = plan
         self._config = config
         self._store = store
@@ -49,7 +58,8 @@ class Validation:
         async def rule(problem: Problem) -> None:
             key = problem.dataset, problem.id
             rulings[key] = None  # Holds its place, so that the order is the benchmark's.
-            rulings[key] = await self._rule(problem)
+            with suppress(_NotRunError):
+                rulings[key] = await self._rule(problem)
             advance()
             await asyncio.sleep(0)
 
@@ -123,6 +133,8 @@ class Validation:
         key = trial.key()
         if stored := self._store.get("runs", key):
             return Verdict.model_validate(stored)
+        if not self._may_run:
+            raise _NotRunError
         try:
             verdict = await asyncio.to_thread(trial.run)
         except OSError as error:

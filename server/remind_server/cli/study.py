@@ -61,7 +61,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     config = _config(arguments)
     if arguments.dry_run:
-        estimate = estimate_study(config, terminal.notice)
+        estimate = estimate_study(config, terminal.notice, arguments.out)
         if arguments.json:
             terminal.print_json(estimate.model_dump())
         else:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from lsprotocol import types
 from pydantic import Field
 
 from exerscope_core.errors import InputError
@@ -17,6 +18,7 @@ from remind_server.lsp.commands import Arguments, command
 from remind_server.lsp.progress import progress
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state.editor_model import EditorModel
+from remind_server.lsp.state.past_studies import past_studies
 
 _BENCHMARKS = {
     "builtin": "30 small problems that come with ReMind",
@@ -60,8 +62,13 @@ def register(server: ReMindServer) -> None:
         model = EditorModel(server, job["model"]) if job["in_editor"] else None
         async with progress(server, "Study") as report, one_at_a_time:
             result = await _Process(model, report).carry_out(job)
-        server.tell(f"{result['message']} The report is {result['report']}.")
+        kind = types.MessageType.Error if result["modelError"] else types.MessageType.Info
+        server.tell(f"{result['message']} The report is {result['report']}.", kind)
         return result
+
+    @command(server, "remind.listStudies", Arguments)
+    async def list_studies(server: ReMindServer, _: Arguments) -> object:
+        return {"studies": await asyncio.to_thread(past_studies)}
 
 
 def _job(server: ReMindServer, arguments: StudyArguments) -> dict[str, Any]:
@@ -118,8 +125,8 @@ class _Process:
             match json.loads(line):
                 case {"result": result}:
                     return result
-                case {"error": str(sentence)}:
-                    raise InputError(sentence)
+                case {"error": str(sentence), "is_models": is_models}:
+                    raise (ModelError if is_models else InputError)(sentence)
                 case {"progress": str(text), "percentage": percentage}:
                     self._latest = text
                     self._report(text, percentage)

@@ -1,7 +1,7 @@
 """A study for the language server, which it talks to in lines of JSON on its standard streams.
 
 In: the job, then `{id, reply}` or `{id, error, kind, transient}`. Its end stops the study.
-Out: `{progress, percentage}` and `{ask, messages}`, then `{result}` or `{error}`.
+Out: `{progress, percentage}` and `{ask, messages}`, then `{result}` or `{error, is_models}`.
 """
 
 import asyncio
@@ -16,7 +16,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
-from exerscope_core.context.user_folders import cache_folder
 from exerscope_core.errors import InputError
 from exerscope_core.runs import confinement
 from remind_core.models.protocol import (
@@ -34,7 +33,9 @@ from remind_core.study.estimate import estimate_study
 from remind_core.study.observer import Observer
 from remind_core.study.runner import StudyResult, connect, run_study
 from remind_core.study.storage.digest import digest
+from remind_server.lsp.log import start_log
 from remind_server.lsp.state.endpoint import endpoint_for
+from remind_server.lsp.state.past_studies import studies_folder
 from remind_server.streams import take_standard_streams
 
 _EDITOR_CONCURRENCY = 2
@@ -120,16 +121,16 @@ def _config(job: dict[str, Any]) -> StudyConfig:
 
 def _carry_out(job: dict[str, Any], piped: _PipedModel, reporter: _Reporter) -> dict[str, Any]:
     config = _config(job)
+    # One folder for each model and benchmark, so that a larger or a cancelled study resumes.
+    name = digest([model.identity for model in config.models], config.benchmarks[0].dataset)
+    out = studies_folder() / name[:12]
     if job.get("estimate"):
-        estimate = estimate_study(config, reporter.notice)
+        estimate = estimate_study(config, reporter.notice, out)
         return {
             **estimate.model_dump(),
             "message": estimate.describe(),
             "noBoundary": confinement.self_test(),
         }
-    # One folder for each model and benchmark, so that a larger or a cancelled study resumes.
-    name = digest([model.identity for model in config.models], config.benchmarks[0].dataset)
-    out = cache_folder() / "studies" / name[:12]
     models: dict[str, ChatModel] = {
         model.name: piped
         if job["in_editor"]
@@ -149,6 +150,7 @@ def _carry_out(job: dict[str, Any], piped: _PipedModel, reporter: _Reporter) -> 
         "summary": result.summary.model_dump(),
         "message": " ".join([_message(result), *result.summary.cautions()]),
         "canAskAgain": result.summary.can_ask_again,
+        "modelError": result.model_error,
     }
 
 
@@ -168,6 +170,7 @@ def _message(result: StudyResult) -> str:
 
 def main() -> None:
     input, output = take_standard_streams()
+    start_log()
 
     def send(message: dict[str, Any]) -> None:
         output.write(json.dumps(message).encode() + b"\n")
@@ -179,7 +182,7 @@ def main() -> None:
     try:
         send({"result": _carry_out(job, piped, _Reporter(send))})
     except (InputError, ModelError) as error:
-        send({"error": str(error)})
+        send({"error": str(error), "is_models": isinstance(error, ModelError)})
 
 
 if __name__ == "__main__":

@@ -60,8 +60,17 @@ async def test_a_cancelled_study_with_the_editors_model_goes_on_to_its_report(fo
         assert await running is None
         assert not child.is_running()
 
+        left = await session.command("remind.estimateStudy", **STUDY)
+        assert (left["problems"], left["calls"]) == (3, 2)
+
         session.chat = answer
         result = await session.command("remind.runStudy", **STUDY)
+        larger = await session.command("remind.estimateStudy", **STUDY | {"size": 5})
+        assert larger["message"].startswith("5 problems and 2 predictions left, after 3 that")
+        assert larger["calls"] == 2
+        latest, *_ = (await session.command("remind.listStudies"))["studies"]
+        assert (latest["report"], latest["detail"]) == (result["report"], "cot · 3 problems")
+        assert latest["title"] == "copilot/m on doubling"
 
     assert len(asked) == len(set(asked)) == 3
     (cell,) = result["summary"]["cells"]
@@ -78,6 +87,7 @@ async def test_an_endpoint_gets_its_key_and_its_failure_is_told(folder):
             result = await session.command("remind.runStudy", **STUDY)
     assert {headers["authorization"] for headers in server.headers} == {"Bearer sk-own"}
     assert "refused the API key" in result["message"]
+    assert "refused the API key" in result["modelError"]
     assert not result["summary"]["complete"]
 
 
@@ -113,7 +123,7 @@ async def test_an_editors_model_that_is_unavailable_is_named_after_one_request(f
         session.chat = refuse
         result = await session.command("remind.runStudy", **STUDY)
     assert result["message"].startswith("copilot/m does not work. The quota is used up.")
-    assert len(asked) == 1
+    assert (len(asked), result["modelError"]) == (1, "The quota is used up.")
 
 
 async def test_refusals(folder):
