@@ -1,6 +1,8 @@
 """The analyzer beside published figures, and how its time grows.
 
-python -m benchmarks.analyzer [accuracy] [zeroeval] [samples] [authors] [radon] [scaling]
+python -m benchmarks.analyzer [PART...]
+
+The parts are samples, accuracy, zeroeval, replies, inputs, reval, authors, radon and scaling.
 """
 
 import sys
@@ -12,7 +14,7 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.exerscope_authors import compare_with_authors, compare_with_radon
-from exerscope_core.datasets.detect import read_dataset, read_results
+from exerscope_core.datasets.detect import read_dataset, read_datasets, read_results
 from exerscope_core.datasets.grading.grades import grade
 from exerscope_core.datasets.grading.outcomes import pass_at
 from exerscope_core.datasets.plain import write_plain
@@ -20,7 +22,8 @@ from exerscope_core.datasets.records import Result
 from exerscope_core.datasets.rows import read_rows
 from exerscope_core.report.analysis import analyze
 from exerscope_core.report.output import write_report
-from tests.support.published import ACCURACIES, ARTIFACT
+from exerscope_core.report.properties import measure
+from tests.support.published import ACCURACIES, ARTIFACT, ZEROEVAL
 from tests.support.shared import data, unpacked
 
 GENERATIONS = "cruxeval-codellama7b-generations.json"
@@ -76,6 +79,39 @@ def zeroeval():
         print(f"Gap to ZeroEval, {name}: {fmean(gaps):.1f} on average, at most {max(gaps):.1f}")
 
 
+def replies():
+    """ZeroEval's files as published, and each verdict that differs from its own."""
+    rows = read_rows(data("zeroeval/answers.jsonl.gz"))
+    theirs = {(row.get("model"), row.id()): row.get("zeroeval_right") for row in rows}
+    for model, published in ZEROEVAL.items():
+        path = data(f"zeroeval/{model}.json.gz")
+        outcomes = grade(read_dataset(path), read_results(path)).outcomes
+        print(f"{model}: {100 * pass_at(1, outcomes):.2f} (published: {published})")
+        for o in outcomes:
+            if o.right != theirs[model, o.case.id]:
+                verdict = "right" if o.right else "wrong"
+                print(f"  {o.case.id} is {verdict} here: {o.prediction!a} for {o.case.expected}")
+
+
+def inputs():
+    results = read_results(data("cruxeval-codellama7b-input-generations.json"))
+    start = time.perf_counter()
+    grades = grade(read_dataset(data("cruxeval.jsonl")), results)
+    seconds, score = time.perf_counter() - start, 100 * pass_at(1, grades.outcomes)
+    print(f"Code Llama 7B's inputs: pass@1 {score:.2f} (published: 35.95), in {seconds:.0f} s")
+    print(*grades.notes, sep="\n")
+
+
+def reval():
+    """Whether real runs give the outputs that are read from REval's data and its unit tests."""
+    paths = [(None, data(f"reval-{name}.jsonl.gz")) for name in ("data", "tasks")]
+    programs = measure(read_datasets(paths).cases, None, True, None)
+    print(dict(Counter(program.run.verdict for program in programs)))
+    for program in programs:
+        if program.run.verdict != "agrees":
+            print(f"  {program.case.id}: {program.run.actual:.80} for {program.case.expected:.80}")
+
+
 def scaling():
     cases = read_dataset(data("cruxeval.jsonl")).cases
     answers = {result.id: result.predictions for result in read_results(data(GENERATIONS)).rows}
@@ -117,6 +153,9 @@ PARTS = {
     "samples": samples,
     "accuracy": accuracy,
     "zeroeval": zeroeval,
+    "replies": replies,
+    "inputs": inputs,
+    "reval": reval,
     "authors": compare_with_authors,
     "radon": compare_with_radon,
     "scaling": scaling,

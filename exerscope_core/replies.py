@@ -112,7 +112,8 @@ def last_statement(reply: str) -> str | None:
         return _bare(field[0]) or None
     if stated := stated + _assertions(reply):
         return _bare(max(stated)[1]) or None
-    return _bare([reply, *_LABELLED.findall(reply)][-1].removesuffix(".")) or None
+    labelled = _LABELLED.findall(reply)
+    return _bare(labelled[-1].removesuffix(".") if labelled else reply) or None
 
 
 def _assertions(reply: str) -> list[tuple[int, str]]:

@@ -7,11 +7,10 @@ A case is `<set>/<id>/{main.py or Main.java, input.txt, output.txt}`, and a pred
 import ast
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
+from exerscope_core.datasets.printed import with_printed_values
 from exerscope_core.datasets.records import Case, Dataset, Result, Results
 from exerscope_core.datasets.syntax import defined_names, expression
 from exerscope_core.datasets.textfiles import BadRow, read_text
@@ -33,7 +32,7 @@ def read_case_folders(root: Path) -> Dataset:
             dataset.cases.append(_case(folder, files))
         except InputError as error:
             dataset.bad_rows.append(BadRow(str(folder), 1, str(error).removesuffix(".")))
-    dataset.cases = _with_printed_values(dataset.cases)
+    dataset.cases = with_printed_values(dataset.cases)
     return dataset
 
 
@@ -137,26 +136,3 @@ def _call(text: str, code: str) -> str | None:
     if method and re.search(rf"def\s+{method[2]}\s*\(\s*self\b", code):
         return f"{method[1]}().{method[2]}()"  # ClassEval leaves out the instance.
     return text
-
-
-def _with_printed_values(cases: list[Case]) -> list[Case]:
-    """Marks a data set as recording `print(value)` if most of its strings have no quotes."""
-    bare = Counter(case.dataset for case in cases if case.call and _is_bare_text(case.expected))
-    quoted = {case.key for case in cases if case.call and _is_quoted(case.expected)}
-    bare.subtract(dataset for dataset, _ in quoted)
-    return [
-        replace(case, printed=True)
-        if case.call and bare[case.dataset] > 0 and case.key not in quoted
-        else case
-        for case in cases
-    ]
-
-
-def _is_quoted(text: str) -> bool:
-    return text.startswith(("'", '"')) and isinstance(expression(text), ast.Constant)
-
-
-def _is_bare_text(text: str) -> bool:
-    if text.lstrip().startswith(("<", "[", "(", "{")) or text.strip() in ("", "inf", "nan"):
-        return False
-    return not isinstance(expression(text), ast.Constant | ast.Call | ast.UnaryOp)

@@ -29,8 +29,9 @@ def pair(
         if result.dataset:
             named = _in_dataset(named, pairing.renamed.get(result.dataset, result.dataset))
         found = [c for c in named if result.expected is None or is_output(c, result.expected)]
+        found = [case for case in found if case.dataset == result.likely_dataset] or found
         if len(found) == 1:
-            key = result.model, result.framework, *found[0].key
+            key = result.model, result.framework, result.task or "", *found[0].key
             if not result.predictions or key not in answered:
                 answered.update([key] if result.predictions else [])
                 pairing.pairs.append((found[0], result))
@@ -38,6 +39,10 @@ def pair(
         pairing.unmatched.append(BadRow(result.file, result.line, _why(result, named, found)))
     if not pairing.pairs:
         first = f" The first is {pairing.unmatched[0]}." if pairing.unmatched else ""
+        if results and (known := results[0].format):
+            raise InputError(
+                f"{results[0].file} is {known}, but the data set has none of its programs.{first}"
+            )
         raise InputError(f"No prediction belongs to a program of the data set.{first}")
     return pairing
 

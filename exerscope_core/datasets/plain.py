@@ -18,6 +18,7 @@ from exerscope_core.datasets.records import (
     Language,
     Result,
     Results,
+    Task,
     VariableValue,
 )
 from exerscope_core.datasets.rows import (
@@ -41,6 +42,9 @@ _CALLED = re.compile(r"(\w+)[\w.]*\s*\(")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 _PREDICTION = ("prediction", "predicted")
 _SAMPLES = ("predictions", "pred_list")
+_REPLY = ("reply", "response", "completion")
+_REPLIES = ("replies", "responses", "completions")
+_TASKS: dict[str, Task] = {"output": "output", "input": "input"}
 
 
 def read_cases(path: Path, name: str) -> Dataset:
@@ -49,7 +53,7 @@ def read_cases(path: Path, name: str) -> Dataset:
     seen: dict[tuple[str, str], tuple[Case, int]] = {}
 
     def read(row: Row) -> Case:
-        case = _case(row, name)
+        case = case_of(row, name)
         first, line = seen.setdefault(case.key, (case, row.line))
         if first != case:
             raise RowError(f"line {line} gives {case.id} another program, input or output")
@@ -68,7 +72,7 @@ def read_predictions(path: Path, model: str) -> Results:
         result = _result(row, path, model)
         if not result.predictions:
             return result if result.variables or row.name("model") else None
-        key = result.model, result.framework, result.dataset, result.id
+        key = result.model, result.framework, result.dataset, result.id, result.task
         first = groups.setdefault(key, {}).setdefault(row.name("sample"), result)
         if first is not result:
             raise RowError(
@@ -103,6 +107,8 @@ def _fields(case: Case, result: Result | None) -> dict[str, object]:
         fields["predictions"] = result.predictions
     if result.framework:
         fields["framework"] = result.framework
+    if result.task == "input":
+        fields["task"] = result.task
     if result.variables:
         fields["variables"] = [*map(asdict, result.variables)]
     if result.verdict is not None:
@@ -116,7 +122,7 @@ def _check_version(row: Row) -> None:
         raise RowError(f"has version {version} of the plain form, and this release reads {VERSION}")
 
 
-def _case(row: Row, default_name: str) -> Case:
+def case_of(row: Row, default_name: str) -> Case:
     _check_version(row)
     code = row.text("code")
     if not code or not code.strip():
@@ -182,10 +188,12 @@ def _flag(row: Row, name: str) -> bool:
 def _result(row: Row, path: Path, default_model: str) -> Result:
     _check_version(row)
     variables = tuple(map(_variable, row.items("variables") or ()))
-    if not variables and not any(name in row.fields for name in (*_PREDICTION, *_SAMPLES)):
-        raise RowError("there is no `prediction`")
-    samples = row.items(*_SAMPLES)
-    if samples is None and (single := row.get(*_PREDICTION)) is not None:
+    are_replies = not row.has_any(*_PREDICTION, *_SAMPLES)
+    one_name, list_name = (_REPLY, _REPLIES) if are_replies else (_PREDICTION, _SAMPLES)
+    if not variables and not row.has_any(*one_name, *list_name):
+        raise RowError("there is no `prediction`, and no whole `reply`")
+    samples = row.items(*list_name)
+    if samples is None and (single := row.get(*one_name)) is not None:
         samples = [single]
     verdict = row.name("verdict")
     if verdict and verdict.casefold() not in _VERDICTS:
@@ -201,6 +209,8 @@ def _result(row: Row, path: Path, default_model: str) -> Result:
         file=str(path),
         line=row.line,
         expected=_stated_output(row),
+        task=_TASKS.get(str(row.get("task")).strip().casefold()),
+        are_replies=are_replies and bool(samples),
     )
 
 

@@ -2,12 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.program import Program
 
 Language = Literal["python", "java"]
+Task = Literal["output", "input"]
+ProbeTask = Literal["coverage", "state", "path"]
+PROBE_TASKS: tuple[ProbeTask, ...] = get_args(ProbeTask)
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,16 @@ class VariableValue:
 
 
 @dataclass(frozen=True)
+class ProbeVerdict:
+    """REval's verdict on one answer about one line."""
+
+    task: ProbeTask
+    right: bool
+    runs: bool | None = None
+    """For coverage: whether the line really runs."""
+
+
+@dataclass(frozen=True)
 class Result:
     """What one model predicted for one case."""
 
@@ -66,6 +79,23 @@ class Result:
     """The true output, if the row states it. It guards against an id that means another case."""
     transcript: str | None = field(default=None, compare=False)
     """An address relative to the report, which a wrong prediction links to. No file can set it."""
+    task: Task | None = None
+    """What was predicted. `None` where the file does not say, so that the predictions must."""
+    are_replies: bool = False
+    """The `predictions` are whole replies, from which grading takes the answers."""
+    replies: tuple[str, ...] = field(default=(), compare=False)
+    """The whole replies, once their answers have taken their place in `predictions`."""
+    probes: tuple[ProbeVerdict, ...] = ()
+    own_verdict: bool | None = field(default=None, compare=False)
+    """The framework's judgement where ours stands instead. Differences are counted."""
+    format: str | None = field(default=None, compare=False)
+    """For messages about another framework's file: `a log of Inspect`."""
+    likely_dataset: str | None = field(default=None, compare=False)
+    """Decides between data sets that share the id. Unlike `dataset`, it need not be one of them."""
+
+    @property
+    def states_something(self) -> bool:
+        return bool(self.predictions or self.variables or self.probes)
 
 
 @dataclass

@@ -42,6 +42,12 @@ class Row:
         """The first of these fields that has a value."""
         return next((v for name in names if (v := self.fields.get(name)) is not None), None)
 
+    def has_all(self, *names: str) -> bool:
+        return all(name in self.fields for name in names)
+
+    def has_any(self, *names: str) -> bool:
+        return any(name in self.fields for name in names)
+
     def text(self, *names: str) -> str | None:
         """A field that must be text, or a whole number such as an id."""
         value = self.get(*names)
@@ -75,6 +81,20 @@ class Row:
 
 def read_rows(path: Path) -> Iterator[Row | BadRow]:
     """The file's rows. The content tells the format, whatever the file is called."""
+    return _listed_rows(path) or _document_rows(path)
+
+
+def first_row(path: Path) -> Row:
+    """The first readable row, or the whole of a JSON object. It tells whose file this is."""
+    if rows := _listed_rows(path):
+        return next((row for row in rows if isinstance(row, Row)), Row(1, {}))
+    document = read_json(path)
+    items = document if isinstance(document, list) else [document]
+    return row_of(next((item for item in items if isinstance(item, dict)), None), 1)
+
+
+def _listed_rows(path: Path) -> Iterator[Row | BadRow] | None:
+    """The rows of CSV or JSON Lines, or `None` for one JSON document."""
     with open_text(path) as file:
         lines = filter(None, map(str.strip, iter(lambda: file.readline(MAX_TEXT), "")))
         head = list(islice(lines, _LINES_ABOVE_HEADER))
@@ -86,7 +106,7 @@ def read_rows(path: Path) -> Iterator[Row | BadRow]:
         raise InputError(f"{path} is not JSON, JSON Lines, or CSV with a column named `id`.")
     if _is_json_lines(head):
         return (_json_row(path, line, value) for line, value in json_lines(path))
-    return _document_rows(path)
+    return None
 
 
 def parse_rows(path: Path, parse: Callable[[Row], _T], bad_rows: list[BadRow]) -> Iterator[_T]:

@@ -1,5 +1,6 @@
 """The whole analysis: grade, measure, and count."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from exerscope_core.datasets.grading.grades import Grades, grade
@@ -7,6 +8,7 @@ from exerscope_core.datasets.grading.verdicts import Comparison
 from exerscope_core.datasets.records import Dataset, Results, bad_rows_of
 from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.report import breakdowns
+from exerscope_core.report.probes import ProbeAccuracy, probe_accuracies
 from exerscope_core.report.properties import Progress, Properties, measure
 from exerscope_core.risk.profile import Profile, load_profile
 
@@ -24,6 +26,7 @@ class Analysis:
     trends: list[breakdowns.Trend]
     types: list[breakdowns.TypeAccuracy]
     calibration: list[breakdowns.Calibration]
+    probes: list[ProbeAccuracy]
 
     def runs(self, verdict: str) -> list[Properties]:
         """The programs whose real run ended with this verdict on the recorded output."""
@@ -46,7 +49,8 @@ def analyze(
     progress: Progress | None = None,
 ) -> Analysis:
     """`risk` evaluates each call in the sandbox. `dynamic` runs it, as `profile_many` does."""
-    grades = grade(dataset, results, compare, merge=merge)
+    with progress("Grading") if progress else nullcontext() as report:
+        grades = grade(dataset, results, compare, merge=merge, progress=report)
     profile = risk if isinstance(risk, Profile) else load_profile() if risk else None
     programs = measure(dataset.cases, profile, dynamic, progress, allow_unconfined)
     by_key = {properties.case.key: properties for properties in programs}
@@ -62,4 +66,5 @@ def analyze(
         trends=[*breakdowns.trends(grades, by_key)],
         types=[*breakdowns.by_type(grades)],
         calibration=[*breakdowns.calibrations(grades, by_key)],
+        probes=[*probe_accuracies(grades)],
     )

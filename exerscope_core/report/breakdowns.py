@@ -8,6 +8,7 @@ from typing import Literal, TypeVar
 
 from exerscope_core.datasets.grading.grades import Grades
 from exerscope_core.datasets.grading.outcomes import Outcome, pass_at
+from exerscope_core.datasets.records import Task
 from exerscope_core.metrics.constructs import CONSTRUCTS, Construct
 from exerscope_core.metrics.value_types import CATEGORIES, Category, TypeMatch, match_types
 from exerscope_core.report.properties import METRICS, SCORES, Properties
@@ -40,6 +41,7 @@ class Accuracy:
     lenient_samples: int
     pass_at: dict[int, float]
     """In percent. Empty unless some case has several samples."""
+    task: Task
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,7 @@ def accuracies(grades: Grades) -> Iterator[Accuracy]:
             samples=samples,
             lenient_samples=sum(outcome.lenient_samples for outcome in outcomes),
             pass_at={k: 100 * share for k, share in passes.items() if share is not None},
+            task=outcomes[0].task,
         )
 
 
@@ -189,6 +192,8 @@ def _points(
 
 def _type_matches(grades: Grades) -> Iterator[tuple[str, Subject, TypeMatch]]:
     for o in grades.outcomes:
+        if o.task == "input":
+            continue
         printed = o.case.printed or o.case.call is None
         meant = o.reading.text if o.reading else o.prediction
         yield o.model, "outputs", match_types(o.case.expected, meant, o.right, printed=printed)

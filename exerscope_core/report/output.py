@@ -7,6 +7,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from exerscope_core.datasets.grading.spellings import SPELLINGS
+from exerscope_core.datasets.records import PROBE_TASKS
 from exerscope_core.errors import InputError
 from exerscope_core.metrics.constructs import CONSTRUCTS
 from exerscope_core.report import figures, page
@@ -87,6 +88,7 @@ def sections(analysis: Analysis, folder: Path) -> Markup:
         LEVELS=LEVELS,
         MAX_SERIES=figures.MAX_SERIES,
         METRICS=METRICS,
+        PROBE_TASKS=PROBE_TASKS,
         SCORES=SCORES,
         SPELLINGS=SPELLINGS,
         STATIC_METRICS=STATIC_METRICS,

@@ -55,6 +55,7 @@ def _accuracy(row: Accuracy) -> Record:
         **{f"pass_at_{k}": round(row.pass_at[k], 4) if k in row.pass_at else None for k in (1, 5)},
         "lenient": row.lenient,
         "lenient_samples": row.lenient_samples,
+        "task": row.task,
     }
 
 
@@ -138,6 +139,7 @@ def _predictions(analysis: Analysis) -> Iterator[Record]:
             "expected": outcome.case.expected,
             "prediction": outcome.prediction,
             "lenient": outcome.reading and outcome.reading.spelling,
+            "task": outcome.task,
         }
 
 
@@ -146,6 +148,14 @@ def _variables(analysis: Analysis) -> Iterator[Record]:
         names = {"model": outcome.model, "dataset": outcome.case.dataset, "id": outcome.case.id}
         lenient = outcome.reading and outcome.reading.spelling
         yield {**names, **asdict(outcome.variable), "right": int(outcome.right), "lenient": lenient}
+
+
+def _probes(analysis: Analysis) -> Iterator[Record]:
+    for row in analysis.probes:
+        for task, share in row.right.items():
+            f1 = row.coverage_f1 if task == "coverage" else None
+            scores = {"f1": f1, "consistency": row.consistency}
+            yield {"model": row.model, "task": task, **_share(share), **scores}
 
 
 def _missing(analysis: Analysis) -> Iterator[Record]:
@@ -170,6 +180,7 @@ TABLES: dict[str, Callable[[Analysis], Iterator[Record]]] = {
     "programs": _programs,
     "predictions": _predictions,
     "variables": _variables,
+    "probes": _probes,
     "missing": _missing,
     "contradictions": _contradictions,
     "bad_rows": lambda analysis: map(asdict, analysis.bad_rows),

@@ -5,11 +5,15 @@ import re
 from typing import Any
 
 from exerscope_core.errors import InputError
+from exerscope_core.replies import last_json, unclosed_thinking
 from exerscope_core.traces.trace import Step, Trace
 
 MAX_STEPS = 1_000_000
 MAX_VALUE_CHARACTERS = 1_000_000
 _LINE_NUMBER = re.compile(r" *[1-9][0-9]{0,11}(\.0)? *")
+_QUOTING = re.compile(r"^(?:> ?)+", re.MULTILINE)
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|(?<=[\s,])// .*')
+_RETYPED = str.maketrans("\u201c\u201d\u2018\u2019\u00a0", "\"\"'' ", "\u200b")
 
 
 def read_trace(data: object) -> Trace:
@@ -37,6 +41,18 @@ def read_trace(data: object) -> Trace:
         raises=raises,
         stdout=_text(data, "stdout", "The trace"),
     )
+
+
+def trace_in_reply(reply: str) -> dict[str, Any] | None:
+    """The data of the last trace in text from a chat, found as in a model's own reply.
+
+    A chat's page also curls quotes and hardens spaces, a quoted message has `>` on each line, and
+    a model that was given no schema writes `//` comments.
+    """
+    text = unclosed_thinking(reply) or reply
+    retyped = _QUOTING.sub("", text).translate(_RETYPED)
+    retyped = _STRING_OR_COMMENT.sub(lambda found: found[1] or "", retyped)
+    return last_json(text, ["steps"]) or last_json(retyped, ["steps"])
 
 
 def unread_fields(data: dict[str, Any]) -> list[str]:

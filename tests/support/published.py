@@ -13,3 +13,9 @@ ACCURACIES = {
     for model, row in _ROWS.items()
     for dataset, counts in zip(_DATASETS, row, strict=True)
 }
+ZEROEVAL = {
+    "o1-mini-2024-09-12": 93.75,
+    "gpt-4o-2024-05-13": 86.12,
+    "Meta-Llama-3.1-70B-Instruct": 64.25,
+}
+"""ZeroEval's accuracies on CRUXEval, by the name of the result file."""

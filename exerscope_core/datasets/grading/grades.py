@@ -1,15 +1,17 @@
 """Grades all the results for a data set, and finds the predictions that are missing."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from exerscope_core.datasets.grading.notes import notes_on
+from exerscope_core.datasets.grading.answers import Pair, with_answers
+from exerscope_core.datasets.grading.inputs import InputVerdict, judge_inputs
+from exerscope_core.datasets.grading.notes import notes_on, notes_on_inputs
 from exerscope_core.datasets.grading.outcomes import Outcome, VariableOutcome
 from exerscope_core.datasets.grading.spellings import Spelling
 from exerscope_core.datasets.grading.verdicts import Comparison, Verdict, is_recorded, judge
 from exerscope_core.datasets.pairing import pair
-from exerscope_core.datasets.records import Case, Dataset, Result, Results
+from exerscope_core.datasets.records import Case, Dataset, ProbeVerdict, Result, Results
 from exerscope_core.datasets.textfiles import BadRow
 
 _Labels = Mapping[tuple[str, str], str]
@@ -25,12 +27,13 @@ class Grades:
     """Predictions for which there is no case, or which repeat another."""
     notes: list[str] = field(default_factory=list)
     variables: list[VariableOutcome] = field(default_factory=list)
+    probes: dict[tuple[str, tuple[str, str]], list[ProbeVerdict]] = field(default_factory=dict)
+    """By model and case."""
 
     @property
     def models(self) -> list[str]:
-        return list(
-            dict.fromkeys([o.model for o in self.outcomes] + [v.model for v in self.variables])
-        )
+        graded = [o.model for o in self.outcomes] + [v.model for v in self.variables]
+        return list(dict.fromkeys(graded + [model for model, _ in self.probes]))
 
     @property
     def other(self) -> Comparison:
@@ -45,23 +48,37 @@ class Grades:
 
 
 def grade(
-    dataset: Dataset, results: Results, compare: Comparison = "value", *, merge: bool = False
+    dataset: Dataset,
+    results: Results,
+    compare: Comparison = "value",
+    *,
+    merge: bool = False,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Grades:
     """Grades every prediction that has a case.
 
     Where frameworks overlap on a model's cases, each is graded as `model (framework)`. With
     `merge` they count as one, and a case is right if it is right in any of them.
+
+    Predicted inputs are evaluated, which `progress` follows. Those of a model that also predicts
+    outputs count as `model (input)`.
     """
-    stated = [result for result in results.rows if result.predictions or result.variables]
+    stated = [result for result in results.rows if result.states_something]
     pairing = pair(dataset.cases, stated, _is_output)
     grades = Grades(compare, unmatched=pairing.unmatched)
-    pairs = [(case, result) for case, result in pairing.pairs if result.predictions]
+    pairs = _by_task(with_answers([(c, r) for c, r in pairing.pairs if r.predictions], compare))
+    inputs = judge_inputs(
+        ((case, text) for case, result in pairs for text in _to_evaluate(result)), progress
+    )
     labels = {} if merge else _framework_labels(pairs)
     best: dict[tuple[str, str, str], Outcome] = {}
     others: dict[tuple[str, str, str], bool] = {}
     for case, result in pairs:
         model = labels.get((result.model, result.framework), result.model)
-        outcome = _outcome(model, case, result, compare)
+        if result.task == "input":
+            outcome = _input_outcome(model, case, result, inputs)
+        else:
+            outcome = _outcome(model, case, result, compare)
         key = model, *case.key
         best[key] = max(best.get(key, outcome), outcome, key=_rank)
         others[key] = others.get(key, False) or outcome.right != outcome.changed
@@ -69,8 +86,11 @@ def grade(
     grades.variables = _variable_outcomes(pairing.pairs, labels, compare)
     labelled = {model for model, _ in labels}
     named = [result.model for result in results.rows if result.model not in labelled]
+    _add_probes(grades, pairing.pairs)
+    only_probes = {model for model, _ in grades.probes} - {model for model, _, _ in best}
     for model in dict.fromkeys(grades.models + named):
-        if missing := [case for case in dataset.cases if (model, *case.key) not in best]:
+        missing = [case for case in dataset.cases if (model, *case.key) not in best]
+        if missing and model not in only_probes:
             grades.missing[model] = missing
     for theirs, ours in pairing.renamed.items():
         grades.notes.append(f"Results for {theirs} were paired with {ours} by id.")
@@ -79,8 +99,46 @@ def grade(
             "Nothing was merged: no model has two predictions for a program. "
             "Frameworks merge where they call a model by the same name."
         )
-    grades.notes += notes_on(grades.outcomes, compare)
+    grades.notes += [*notes_on_inputs(inputs), *notes_on(grades.outcomes, compare)]
     return grades
+
+
+def _by_task(pairs: list[Pair]) -> list[Pair]:
+    both = {result.model for _, result in pairs if result.task == "output"}
+    return [
+        (
+            case,
+            replace(r, model=f"{r.model} (input)") if r.task == "input" and r.model in both else r,
+        )
+        for case, r in pairs
+    ]
+
+
+def _to_evaluate(result: Result) -> Sequence[str]:
+    """A framework's verdict stands for the first sample."""
+    return result.predictions[result.verdict is not None :] if result.task == "input" else ()
+
+
+def _input_outcome(
+    model: str, case: Case, result: Result, inputs: Mapping[tuple[Case, str], InputVerdict]
+) -> Outcome:
+    evaluated = [inputs[case, text] for text in _to_evaluate(result)]
+    stated = [] if result.verdict is None else [result.verdict]
+    rights = stated + [verdict.right for verdict in evaluated]
+    first = None if stated else evaluated[0]
+    return Outcome(model, case, result, rights[0], sum(rights), changed=False, evaluation=first)
+
+
+def _add_probes(grades: Grades, pairs: Iterable[Pair]) -> None:
+    for case, result in pairs:
+        if not result.probes:
+            continue
+        known = grades.probes.setdefault((result.model, case.key), [])
+        if any(probe.task == result.probes[0].task for probe in known):
+            why = f"repeats {result.model}'s {result.probes[0].task} answers for {case.id}"
+            grades.unmatched.append(BadRow(result.file, result.line, why))
+        else:
+            known += result.probes
 
 
 def _other(compare: Comparison) -> Comparison:

@@ -1,8 +1,11 @@
 """Whether a predicted input is right. Many inputs give one output, so only evaluation can tell."""
 
 import ast
+import os
 import re
 import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from exerscope_core.datasets.grading.verdicts import is_recorded
@@ -13,6 +16,7 @@ from exerscope_core.traces.execution import Limits
 
 _LIMITS = Limits(seconds=3.0)
 """CRUXEval's own time limit."""
+_MOST_THREADS = 4
 _CALL = re.compile(r"[\w.]+\s*\(")
 
 
@@ -48,6 +52,29 @@ def judge_input(
         why = execution.reason.message if execution.reason else execution.status
         return InputVerdict(False, call, f"has no known result: {why}", settled=False)
     return InputVerdict(is_recorded(case, execution.output), call, f"returns {execution.output}")
+
+
+def judge_inputs(
+    asked: Iterable[tuple[Case, str]], progress: Callable[[int, int], None] | None = None
+) -> dict[tuple[Case, str], InputVerdict]:
+    """`judge_input` for many. One program's inputs follow each other, so its worker stays warm."""
+    texts: dict[Case, dict[str, None]] = {}
+    for case, text in asked:
+        texts.setdefault(case, {})[text] = None
+
+    def judge_all(case: Case) -> dict[tuple[Case, str], InputVerdict]:
+        return {(case, text): judge_input(case, text) for text in texts[case]}
+
+    verdicts = {}
+    threads = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+    try:
+        for done, more in enumerate(threads.map(judge_all, texts), 1):
+            verdicts.update(more)
+            if progress:
+                progress(done, len(texts))
+    finally:
+        threads.shutdown(cancel_futures=True)
+    return verdicts
 
 
 def predicted_call(case: Case, prediction: str) -> str | None:

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Context, Decimal
 
+from exerscope_core.datasets.grading.inputs import InputVerdict
 from exerscope_core.datasets.grading.outcomes import Outcome
 from exerscope_core.datasets.grading.spellings import typed_number
 from exerscope_core.datasets.grading.verdicts import Comparison, is_right
@@ -79,7 +80,22 @@ _AMBIGUITIES = (
 )
 
 
+def notes_on_inputs(verdicts: Mapping[tuple[Case, str], InputVerdict]) -> Iterator[str]:
+    if verdicts:
+        yield f"Predicted inputs were graded by evaluating them: {len(verdicts):,} different ones."
+    if unsettled := [(case, one) for (case, _), one in verdicts.items() if not one.settled]:
+        case, first = unsettled[0]
+        yield (
+            f"Inputs that count as wrong because evaluation gave no result: {len(unsettled):,}. "
+            f"One for {case.id} {first.outcome.removesuffix('.')}."
+        )
+
+
 def notes_on(outcomes: Sequence[Outcome], compare: Comparison) -> Iterator[str]:
+    yield from _other_verdicts(outcomes)
+    outcomes = [outcome for outcome in outcomes if outcome.task == "output"]
+    if replies := sum(bool(outcome.result.replies) for outcome in outcomes):
+        yield f"Predictions that were taken out of whole replies: {replies:,}."
     yield from _not_values(outcomes)
     by_cause: dict[tuple[str, str], list[Outcome]] = {}
     for outcome in outcomes:
@@ -91,6 +107,15 @@ def notes_on(outcomes: Sequence[Outcome], compare: Comparison) -> Iterator[str]:
             f"Predictions that are wrong only by {name}: {len(found):,}, such as "
             f"{found[0].model}'s for {found[0].case.id}. {advice}"
         )
+
+
+def _other_verdicts(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    for right, ours, theirs in ((True, "right", "wrong"), (False, "wrong", "right")):
+        if found := [o for o in outcomes if (o.right, o.result.own_verdict) == (right, not right)]:
+            yield (
+                f"Predictions that are {ours} here, and {theirs} by the framework's own score: "
+                f"{len(found):,}, such as {found[0].model}'s for {found[0].case.id}."
+            )
 
 
 def _cause(outcome: Outcome, compare: Comparison) -> tuple[str, str] | None:
@@ -120,7 +145,9 @@ def _is_rounded(prediction: str, expected: str) -> bool:
 
 def _not_values(outcomes: Sequence[Outcome]) -> Iterator[str]:
     """A note on each model whose low accuracy says more about the file than about the model."""
-    of_calls = [o for o in outcomes if o.case.call and not o.case.printed]
+    of_calls = [
+        o for o in outcomes if o.case.call and not o.case.printed and o.result.verdict is None
+    ]
     odd = [
         o
         for o in of_calls

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import comb
 
+from exerscope_core.datasets.grading.inputs import InputVerdict
 from exerscope_core.datasets.grading.spellings import Reading
-from exerscope_core.datasets.records import Case, Result, VariableValue
+from exerscope_core.datasets.records import Case, Result, Task, VariableValue
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class Outcome:
     reading: Reading | None = None
     """Set if the first sample is right only because it was read leniently."""
     lenient_samples: int = 0
+    evaluation: InputVerdict | None = None
+    """For a predicted input that was graded here: what evaluating the first sample gave."""
+
+    @property
+    def task(self) -> Task:
+        return self.result.task or "output"
 
     @property
     def prediction(self) -> str:

@@ -63,8 +63,8 @@ def meaning(prediction: str, call: str | None = None) -> Reading | None:
         if rewritten != text and _is_value(rewritten):
             return Reading(spelling, rewritten)
     if len(text) > 1 and text[0] == text[-1] in "'\"":
-        return Reading("quotes", _quoted(text[1:-1]))  # As in `'it's'`.
-    return Reading("quotes", _quoted(prediction.strip("\n")))
+        return Reading("quotes", quoted(text[1:-1]))  # As in `'it's'`.
+    return Reading("quotes", quoted(prediction.strip("\n")))
 
 
 def typed_number(text: str) -> str | None:
@@ -103,7 +103,7 @@ def _asserted(text: str, call: str | None) -> str | None:
     return claim[1] if call and claim and same_code(claim[0], call) else None
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     """Puts quotes around the text if that makes a valid `repr`, and else returns its `repr`."""
     for quote in "'\"":
         literal = quote + text + quote

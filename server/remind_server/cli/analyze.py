@@ -5,10 +5,12 @@ import os
 from pathlib import Path
 
 from exerscope_core.datasets.grading.spellings import SPELLINGS
+from exerscope_core.datasets.records import PROBE_TASKS
 from exerscope_core.errors import InputError
 from exerscope_core.report.analysis import Analysis, analyze
 from exerscope_core.report.breakdowns import Accuracy
 from exerscope_core.report.output import foreign_files, write_report, written_files
+from exerscope_core.report.probes import ProbeAccuracy
 from exerscope_core.risk.profile import load_profile
 from remind_server.cli import recorded, terminal
 from remind_server.cli.options import add_unconfined_option
@@ -85,7 +87,12 @@ def _summarize(analysis: Analysis) -> None:
     sampled = any(row.pass_at for row in analysis.accuracy)
     header = ["Model", "Data set", "Right", "Accuracy", "95% interval", "No answer", "Missing"]
     header += ["pass@1", "pass@5"] if sampled else []
-    print(terminal.table(header, [_cells(row)[: len(header)] for row in analysis.accuracy]))
+    if analysis.accuracy or not analysis.probes:
+        print(terminal.table(header, [_cells(row)[: len(header)] for row in analysis.accuracy]))
+    if analysis.probes:
+        header = ["Model", "Coverage", "State", "Path", "Coverage F1", "Consistency"]
+        table = terminal.table(header, [*map(_probe_cells, analysis.probes)])
+        print(f"\n{table}" if analysis.accuracy else table)
     changed = sum(outcome.changed for outcome in grades.outcomes)
     print(f"\nVerdicts that --compare {grades.other} would change: {changed:,}")
     if lenient := grades.lenient:
@@ -104,6 +111,15 @@ def _summarize(analysis: Analysis) -> None:
         print(f"Runs that did not finish: {len(analysis.runs('unfinished')):,}")
     if any(properties.case.language == "java" for properties in analysis.programs):
         print("Dynamic properties and risk are for Python only.")
+
+
+def _probe_cells(row: ProbeAccuracy) -> list[str]:
+    shares = (row.right.get(task) for task in PROBE_TASKS)
+    return [
+        recorded.cell(row.model),
+        *(f"{one.percent:.1f}% of {one.total}" if one else "–" for one in shares),
+        *("–" if score is None else f"{score:.2f}" for score in (row.coverage_f1, row.consistency)),
+    ]
 
 
 def _cells(row: Accuracy) -> list[str]:

@@ -14,7 +14,7 @@ from exerscope_core.datasets.textfiles import BadRow, json_lines, open_text, rea
 from exerscope_core.errors import InputError
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.traces.trace import Trace
-from exerscope_core.traces.trace_format import read_trace, unread_fields
+from exerscope_core.traces.trace_format import read_trace, trace_in_reply, unread_fields
 from remind_core.agents.unsettled_answers import with_unsettled_answer
 from remind_core.checks.verdict import check, check_structure
 from remind_server.cli import terminal
@@ -28,7 +28,12 @@ _READ_AHEAD = 48
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_call_options(parser, needs_file=False)
-    parser.add_argument("--trace", type=Path, metavar="TRACE.json", help="the trace to check")
+    parser.add_argument(
+        "--trace",
+        type=Path,
+        metavar="TRACE.json",
+        help="the trace to check, or a reply that holds it",
+    )
     parser.add_argument(
         "--batch", type=Path, metavar="ROWS.jsonl", help="check rows of {id, code, call, trace}"
     )
@@ -75,8 +80,15 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _trace_in(path: Path) -> Any:
-    """The file holds a trace, or a result of `predict --json` or `run --json` with one in it."""
-    data = read_json(path)
+    """The file holds a trace, a reply with one, or a result of `predict --json` or `run --json`."""
+    try:
+        data = read_json(path)
+    except InputError as error:
+        text = read_text(path)
+        if (pasted := trace_in_reply(text)) is not None:
+            return pasted
+        cause = str(error).removesuffix(".")
+        raise InputError(f"{cause}, and its text has no complete object with `steps`.") from None
     if isinstance(data, dict) and "steps" not in data and data.get("trace"):
         return data["trace"]
     return data
@@ -156,9 +168,8 @@ def _read_row(
         settings=settings,
     )
     trace = row["trace"]
-    if isinstance(trace, str):  # A table's export keeps nested JSON as text.
-        with suppress(ValueError, RecursionError):
-            trace = json.loads(trace)
+    if isinstance(trace, str):  # A whole reply, or nested JSON that a table's export keeps as text.
+        trace = trace_in_reply(trace) or trace
     return program, read_trace(trace), unread_fields(trace)
 
 

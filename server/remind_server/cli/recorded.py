@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from exerscope_core.datasets.detect import read_dataset, read_results
+from exerscope_core.datasets.detect import NamedPath, read_all_results, read_datasets
 from exerscope_core.datasets.grading.verdicts import COMPARISONS
 from exerscope_core.datasets.records import Dataset, Results
 from exerscope_core.errors import InputError
@@ -16,12 +16,17 @@ _NAMED_ROWS = 10
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     for flag, what in (
-        ("--dataset", "programs with inputs and outputs; NAME renames the data set"),
+        (
+            "--dataset",
+            "programs with inputs and outputs; NAME renames the data set; by default, "
+            "the programs in the results",
+        ),
         ("--results", "predictions; NAME renames the model"),
     ):
         parser.add_argument(
             flag,
-            required=True,
+            required=flag == "--results",
+            default=[],
             action="append",
             type=_named_path,
             metavar="[NAME=]PATH",
@@ -40,14 +45,15 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def read(arguments: argparse.Namespace) -> tuple[Dataset, Results]:
-    dataset, results = Dataset(), Results()
-    for part in (read_dataset(path, name) for name, path in arguments.dataset):
-        dataset.cases += part.cases
-        dataset.bad_rows += part.bad_rows
-    for more in (read_results(path, name) for name, path in arguments.results):
-        results.rows += more.rows
-        results.bad_rows += more.bad_rows
-    return dataset, results
+    if arguments.dataset:
+        return read_datasets(arguments.dataset), read_all_results(arguments.results)
+    results = read_all_results(arguments.results)
+    try:
+        return read_datasets((None, path) for _, path in arguments.results), results
+    except InputError as error:
+        if "--dataset" in str(error):
+            raise
+        raise InputError(f"{error} Give the programs with --dataset.") from None
 
 
 def refuse_overwriting(arguments: argparse.Namespace, outputs: Sequence[Path]) -> None:
@@ -79,7 +85,7 @@ def cell(name: str) -> str:
     return terminal.plain(name).replace("\n", "\\n").replace("\t", "\\t")
 
 
-def _named_path(text: str) -> tuple[str | None, Path]:
+def _named_path(text: str) -> NamedPath:
     name, _, path = text.partition("=")
     is_folder = os.path.isdir(os.path.dirname(name))  # As in `runs/t=0.2/absent.csv`.
     if name and path and not os.path.exists(text) and (os.path.exists(path) or not is_folder):

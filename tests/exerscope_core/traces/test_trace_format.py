@@ -2,7 +2,12 @@ import pytest
 
 from exerscope_core.errors import InputError
 from exerscope_core.traces.trace import Step
-from exerscope_core.traces.trace_format import MAX_STEPS, MAX_VALUE_CHARACTERS, read_trace
+from exerscope_core.traces.trace_format import (
+    MAX_STEPS,
+    MAX_VALUE_CHARACTERS,
+    read_trace,
+    trace_in_reply,
+)
 
 
 @pytest.mark.parametrize(
@@ -43,3 +48,27 @@ def test_harmless_forms_read_alike(step):
 def test_a_malformed_trace_is_refused_with_its_position(data, message):
     with pytest.raises(InputError, match=message):
         read_trace(data)
+
+
+TRACE = '{"steps": [{"line": 2, "set": {"x": "\'a\'"}}],\n "output": "1"}'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Sure! Here it is:\n\n```json\n{TRACE}\n```\nTell me if you need more.",
+        f'<think>{{"steps": []}}</think>\n{TRACE}',
+        f'First try: {{"steps": [], "output": "0"}}\nCorrected:\njson\nCopy code\n{TRACE}',
+        "> " + TRACE.replace("\n", "\n> "),
+        TRACE.replace('"', "\u201d").replace("'", "\u2019").replace(" ", "\u00a0"),
+        TRACE.replace("}]", "},]"),
+        TRACE.replace("\n", "  // the only step\n"),
+    ],
+)
+def test_a_trace_is_found_in_text_from_a_chat(text):
+    trace = read_trace(trace_in_reply(text))
+    assert (trace.steps[0].set, trace.output) == ({"x": "'a'"}, "1")
+
+
+def test_a_trace_that_was_cut_off_is_not_found():
+    assert trace_in_reply(f"Here it is: {TRACE[:-5]}") is None

@@ -113,3 +113,22 @@ def test_a_report_of_the_first_release_is_replaced_and_keeps_every_field(tmp_pat
 
     old, new = json.loads(stored), json.loads((tmp_path / "report.json").read_text())
     assert fields_of(old, new) == old != new
+
+
+def test_a_frameworks_folder_needs_no_data_set(tmp_path):
+    logs = ROOT / "tests/fixtures/other_tools/lm_eval"
+    done = remind("analyze", "--results", logs, "--out", tmp_path, "--no-risk")
+    assert done.returncode == 0, done.stderr
+    accuracy = json.loads((tmp_path / "report.json").read_text())["accuracy"]
+    cells = {
+        model: (row["tiny"]["task"], row["tiny"]["correct"]) for model, row in accuracy.items()
+    }
+    assert cells == {"lab/scripted (input)": ("input", 2), "lab/scripted": ("output", 3)}
+    assert "Missing predictions" not in done.stdout
+    assert "returns 40" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_results_without_programs_ask_for_the_data_set(tmp_path):
+    done = remind("analyze", "--results", RESULTS, "--out", tmp_path, "--no-risk")
+    assert done.returncode == 2
+    assert "Give the programs with --dataset" in done.stderr

@@ -108,3 +108,14 @@ def test_a_step_in_a_file_that_is_not_the_programs_is_not_counted_as_checked(run
     trace = {**RIGHT, "steps": [{"line": 2}, {"line": 9, "file": "library.py"}, {"line": 4}]}
     result = run("inspect", "a.py", "f(3)", "--trace", "t.json", "--json", trace=trace)
     assert json.loads(result.stdout)["checked_steps"] == 2
+
+
+def test_a_trace_may_be_pasted_from_a_chat(tmp_path):
+    program, chat = tmp_path / "one.py", tmp_path / "chat.txt"
+    program.write_text("def f():\n    return 1\n")
+    chat.write_text('Here:\n```json\n{"steps": [2], "output": "2"}\n```\nAnything else?')
+    done = remind("inspect", program, "f()", "--trace", chat)
+    assert (done.returncode, "error[wrong-output]" in done.stdout) == (1, True)
+    chat.write_text("It returns 2.")
+    done = remind("inspect", program, "f()", "--trace", chat)
+    assert (done.returncode, "no complete object with `steps`" in done.stderr) == (2, True)

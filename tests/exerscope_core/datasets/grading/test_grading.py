@@ -145,7 +145,7 @@ def test_variables_survive_a_merge_and_need_no_output():
         ("1", "2", False, None),
         ("(8, 6)", "8,5", False, None),
         ("1", "1", True, "Nothing was merged"),
-        ("1", "f(3)", False, "not Python values, such as `f(3)`"),
+        ("1", "g(3)", False, "not Python values, such as `g(3)`"),
         ("1", "assert f() ==\n1", False, "not Python values, such as `assert f() == 1`"),
         ("8.5", "8,5", False, "decimal comma"),
         ("8,5", "8.50", False, "decimal comma"),
