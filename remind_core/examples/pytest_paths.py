@@ -7,6 +7,7 @@ that folder alone on `sys.path`. That is too little for a `src` folder, or for a
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -27,23 +28,34 @@ def place_for_test(program: Program, source: Path) -> Path:
     if home.is_relative_to(root) and _hides_modules(real_path(path), home, program):
         path = home / path.name
     # Outside packages, pytest refuses two test files of one name.
-    is_taken = not path.exists() and not _is_package(path.parent) and path.name in _tests_in(root)
-    if is_taken:
+    if not path.exists() and not _is_package(path.parent) and path.name in _loose_files(root):
         folders = (root / program.entry.name).parent.relative_to(root).parts or (root.name,)
         name = "_".join([*folders, stem]).replace(".", "_")
         return path.with_name(f"test_{name}.py")
     return path
 
 
-def missing_folders(program: Program, test: Path) -> list[Path]:
-    """The folders that the program's imports need and pytest does not add, first one first."""
+def import_folders(program: Program) -> list[Path]:
+    """The folders that the program's imports need, in the order of `sys.path`."""
     if (project := program.project) is None:
         return []
-    others = (file for file in (*program.others, *project.imported) if file.whole or file.text)
-    needed = {_import_root(project.root, file) for file in (program.entry, *others)}
+    needed = {_import_root(project.root, file) for file in _modules(program)}
     ordered = dict.fromkeys([*project.import_roots, *sorted(needed)])
-    given = _base_of(real_path(test))
-    return [folder for folder in ordered if folder in needed and folder != given]
+    return [folder for folder in ordered if folder in needed]
+
+
+def added_by_pytest(test: Path) -> Path:
+    folders = real_path(test).parents
+    return next(each for each in folders if not (_is_package(each) and each.name.isidentifier()))
+
+
+def ambiguous_modules(program: Program) -> list[str]:
+    """Those whose name another test may have given to another file: two folders' `models.py`."""
+    names = {file.module for file in _modules(program) if "." not in file.module}
+    if not names or program.project is None:
+        return []
+    counts = Counter(_loose_files(program.project.root))
+    return sorted(name for name in names if counts[f"{name}.py"] > 1)
 
 
 def as_expression(folder: Path, test: Path) -> str:
@@ -65,13 +77,15 @@ def _is_package(folder: Path) -> bool:
     return os.path.isfile(folder / "__init__.py")
 
 
-def _base_of(test: Path) -> Path:
-    return next(f for f in test.parents if not (_is_package(f) and f.name.isidentifier()))
+def _modules(program: Program) -> list[SourceFile]:
+    """A package with no `__init__.py` is left out, since it has no one place."""
+    imported = program.project.imported if program.project else ()
+    return [program.entry, *(f for f in (*program.others, *imported) if f.whole or f.text)]
 
 
 def _hides_modules(test: Path, home: Path, program: Program) -> bool:
     """Whether pytest would load a package under a wrong name, or a file in a module's place."""
-    base = _base_of(test)
+    base = added_by_pytest(test)
     if base == home:
         return False
     if base != test.parent:
@@ -80,10 +94,10 @@ def _hides_modules(test: Path, home: Path, program: Program) -> bool:
     return any(path.stem in names for path in base.glob("*.py"))
 
 
-def _tests_in(root: Path) -> Iterator[str]:
-    """The names of the test files that lie in no package."""
+def _loose_files(root: Path) -> Iterator[str]:
+    """The names of the Python files that lie in no package."""
     for _, inner, files in os.walk(root):
         skipped = "pyvenv.cfg" in files or "conda-meta" in inner
         inner[:] = [n for n in inner if not (skipped or n.startswith(".") or n in _NOT_COLLECTED)]
         if "__init__.py" not in files:
-            yield from (name for name in files if name.startswith("test_"))
+            yield from (name for name in files if name.endswith(".py"))

@@ -15,7 +15,12 @@ from exerscope_core.syntax.calls.parsing import parse_call
 from exerscope_core.syntax.functions import FunctionNode, called_function, definition_of
 from exerscope_core.syntax.names import PREDEFINED, bindings, free_names, nodes_in_scope
 from exerscope_core.traces.execution import Execution
-from remind_core.examples.pytest_paths import as_expression, missing_folders
+from remind_core.examples.pytest_paths import (
+    added_by_pytest,
+    ambiguous_modules,
+    as_expression,
+    import_folders,
+)
 from remind_core.prediction import Answer, Prediction
 
 _DEFAULT_REPR = re.compile(r"<[\w.<>]+ [^<>]*?(?=( at 0x\w+)?>)")
@@ -131,9 +136,14 @@ def _new_name(program: Program, existing: str) -> str:
 
 
 def _find_modules(case: _Case, program: Program, path: Path) -> None:
-    for folder in reversed(missing_folders(program, path)):
-        case.fixtures += ["monkeypatch", "request"]
-        case.body.append(f"monkeypatch.syspath_prepend({as_expression(folder, path)})")
+    ambiguous = ambiguous_modules(program)
+    for folder in reversed(import_folders(program)):
+        if ambiguous or folder != added_by_pytest(path):
+            case.fixtures += ["monkeypatch", "request"]
+            case.body.append(f"monkeypatch.syspath_prepend({as_expression(folder, path)})")
+    for name in ambiguous:
+        case.imports.append("import sys")
+        case.body.append(f"monkeypatch.delitem(sys.modules, {name!r}, raising=False)")
 
 
 def _add_call(case: _Case, program: Program, answer: Answer) -> None:

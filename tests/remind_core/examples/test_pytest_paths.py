@@ -84,3 +84,13 @@ def test_the_command_saves_into_a_folder_of_tests(tmp_path):
     arguments = ["predict", "src/shop/cart.py", "f(3)", "--save-test", "tests/test_cart.py"]
     subprocess.run([*COMMAND, *arguments], cwd=tmp_path, capture_output=True, check=True)
     assert "1 passed" in run_pytest(tmp_path)
+
+
+def test_two_modules_of_one_name_are_told_apart(tmp_path):
+    files = {f"{name}/models.py": f"def f():\n    return {name!r}\n" for name in ("blog", "shop")}
+    write_project(tmp_path, files | {"pyproject.toml": ""})
+    for name in files:
+        program = load_program(tmp_path / name, "f()")
+        path = place_for_test(program, tmp_path / name)
+        path.write_text(as_pytest(program, evaluate(program), path=path))
+    assert "2 passed" in run_pytest(tmp_path)
