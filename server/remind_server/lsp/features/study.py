@@ -86,6 +86,7 @@ def _job(server: ReMindServer, arguments: StudyArguments) -> dict[str, Any]:
         "in_editor": in_editor,
         "base_url": base_url,
         "key": key,
+        "ui_commands": settings.ui_commands,
         "rounds": settings.rounds,
     }
 

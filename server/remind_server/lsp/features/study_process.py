@@ -134,7 +134,9 @@ def _carry_out(job: dict[str, Any], piped: _PipedModel, reporter: _Reporter) -> 
     models: dict[str, ChatModel] = {
         model.name: piped
         if job["in_editor"]
-        else connect(model, endpoint_for(job["base_url"], job["key"]))
+        else connect(
+            model, endpoint_for(job["base_url"], job["key"], ui_commands=job["ui_commands"])
+        )
         for model in config.models
     }
     result = run_study(

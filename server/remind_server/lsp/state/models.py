@@ -33,7 +33,7 @@ async def open_model(server: ReMindServer) -> AsyncIterator[ChatModel | None]:
         # It stays open, to keep its connections and what it has learnt about the endpoint.
         identity = (settings.model, settings.url, settings.key or "", settings.cache)
         if identity not in server.endpoints:
-            endpoint = endpoint_for(settings.url, settings.key)
+            endpoint = endpoint_for(settings.url, settings.key, ui_commands=settings.ui_commands)
             opening = open_endpoint(settings.model, endpoint, cache=settings.cache)
             server.endpoints[identity] = await server.at_shutdown.enter_async_context(opening)
         yield server.endpoints[identity]
