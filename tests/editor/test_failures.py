@@ -57,3 +57,17 @@ def test_a_dead_endpoint(open_window):
     window.close_messages()
     window.predict(fig5.CALL)
     expect(window.lens("→ 3 · evaluated")).to_be_visible()
+
+
+def test_code_in_a_message_is_plain_text(open_window):
+    link = "[press](command:remind.ui.showLog)"
+    code = f"import os\ndef f():\n    return 1 if os.system({link!r}) else 2\n"
+    window = open_window({"links.py": code}, {"remind.riskProfile": link})
+
+    warning = window.message("built-in risk profile")  # The server shows this one itself.
+    expect(warning).to_contain_text("command:remind.ui.showLog")
+    window.close_messages()
+    window.predict("f()")
+    message = window.message("os.system")
+    expect(message).not_to_contain_text("`")
+    expect(message.locator(".notification-list-item-message a")).to_have_count(0)

@@ -1,0 +1,51 @@
+"""A benchmark's failure, its report and its files."""
+
+from tests.editor.window import expect
+from tests.support.model_server import answering, error
+
+
+def ask_for_benchmark(window, size):
+    window.command("ReMind: Run benchmark")
+    expect(window.asking("The benchmark")).to_be_visible()
+    window.page.keyboard.press("Enter")
+    expect(window.asking("The methods")).to_contain_text("2 Selected")
+    window.page.keyboard.press("Enter")
+    window.answer("How many problems?", str(size))
+    return window.dialog
+
+
+def test_a_report_has_the_editors_theme_and_can_be_found_again(
+    vscode, open_window, endpoint, with_endpoint
+):
+    dark = {"workbench.colorTheme": "Default Dark Modern"}
+    window = open_window({"main.py": "x = 1\n"}, with_endpoint | dark)
+
+    endpoint.greeting = error(401)
+    ask_for_benchmark(window, 1).get_by_role("button", name="Run").click()
+    message = window.message("needs an API key")
+    expect(message.get_by_role("button", name="Choose model")).to_be_visible()
+    window.close_messages()
+
+    endpoint.greeting, endpoint.respond = "OK", answering("0")
+    ask_for_benchmark(window, 1).get_by_role("button", name="Run").click()
+    body = window.panel.locator("body", has_text="scripted")
+    editor = window.page.locator(".part.editor > .content")
+    colour = editor.evaluate("part => getComputedStyle(part).backgroundColor")
+    expect(body).to_have_css("background-color", colour)
+
+    files = window.message("every test right").get_by_role("button", name="Show files")
+    window.click(files, window.row("summary.json"))
+    window.command("View: Close All Editors")
+    expect(window.page.get_by_role("tab", name="ReMind report")).to_have_count(0)
+
+    for report in vscode.home.glob("cache/studies/*/report.html"):
+        report.with_name("a b.html").write_text("<head></head><h1>Another page</h1>")
+        link = '<a href="a%20b.html#top">Onward</a>'
+        report.write_text(report.read_text().replace("<main>", f"<main>{link}"))
+    window.command("ReMind: Open benchmark report")
+    window.pick("scripted on")
+    expect(body).to_be_visible()
+    expect(ask_for_benchmark(window, 2)).to_contain_text("left, after")
+    window.page.keyboard.press("Escape")
+    window.panel.get_by_role("link", name="Onward").click()
+    expect(window.page.get_by_role("tab", name="ReMind report")).to_have_count(2)
