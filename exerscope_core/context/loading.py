@@ -19,7 +19,7 @@ from exerscope_core.errors import InputError
 from exerscope_core.program import EngineSettings, Program, ProjectFiles, SourceFile
 from exerscope_core.source import check_compiles, normalize, parse
 from exerscope_core.syntax.calls.checking import check_call
-from exerscope_core.syntax.calls.parsing import parse_assumption
+from exerscope_core.syntax.calls.parsing import parse_assumptions
 from exerscope_core.syntax.names import PREDEFINED, bindings
 from exerscope_core.syntax.notebooks import is_notebook, read_code, set_up_for
 
@@ -61,7 +61,7 @@ def load_program(
     if call is not None:
         check_call(text, call, name, settings.setup)
         call = call.strip()
-    given = dict(map(parse_assumption, assume))
+    given = parse_assumptions(assume)
     program = Program(
         files.entry if files else SourceFile(_UNTITLED, "untitled", text),
         call,

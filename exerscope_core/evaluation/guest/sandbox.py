@@ -18,6 +18,7 @@ from ...tracer.recorder import Recorder
 from .instrument.every_program import HOOKS, Rewriter
 from .instrument.for_unknowns import UnknownsRewriter
 from .instrument.hooks import Hooks
+from .outside.call_numbers import in_order_of_calls
 from .outside.calls import OutsideCalls
 from .state import Abort, Need, state
 from .unknowns.assumption_log import log
@@ -86,6 +87,7 @@ class Sandbox(EngineHooks):
         self._on_loaded()
         state.has_started, state.guess = True, self.job["guess"]
         state.needs_ahead.clear()
+        claims.keys = self.given.keys
         claims.take(self.job["claims"] if state.tracks_unknowns else [])
         claims.recorder = observer if isinstance(observer, Recorder) else None
         if self.job["call"] is not None and not self.job["stdin"] and sys.stdin is self._stdin:
@@ -151,8 +153,11 @@ class Sandbox(EngineHooks):
         if need:
             if need.line is None and result.get("raised_at"):
                 need = need._replace(**result["raised_at"])
-            unknowns = dict.fromkeys((need, *state.needs_ahead, *(one.need for one in failures)))
-            result |= {"status": abort.status if abort else "undecided", "reason": need._asdict()}
+            unknowns = in_order_of_calls([need, *state.needs_ahead, *(f.need for f in failures)])
+            result |= {
+                "status": abort.status if abort else "undecided",
+                "reason": unknowns[0]._asdict(),
+            }
             result |= dict.fromkeys(("output", "raises", "message", "raised_at"))
             result.pop("error_class", None)
             result |= {"mutated": {}, "unknowns": [one._asdict() for one in unknowns]}
@@ -160,13 +165,14 @@ class Sandbox(EngineHooks):
         if failure:
             result["events"] = result.get("events", [])[: failure.events]
             for event in result["events"][-1:]:
-                for field in ("set", "branch", "returned"):
+                for field in ("set", "branch", "returned", "sketches"):
                     event.pop(field, None)
         return result | {
             "failed_to_load": not state.has_started,
             "assumptions": log.assumptions(),
             "conditions": log.conditions(),
             "effects": log.effects,
+            "notes": log.notes(),
             "missing_modules": list(dict.fromkeys(log.missing_modules)),
             "causes": list(variation.causes.values()),
         }

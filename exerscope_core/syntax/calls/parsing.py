@@ -2,6 +2,8 @@
 
 import ast
 import re
+from collections import Counter
+from collections.abc import Iterable
 
 from exerscope_core.errors import InputError
 from exerscope_core.source import parse_expression
@@ -9,6 +11,8 @@ from exerscope_core.source import parse_expression
 MAX_CALL_CHARACTERS = 1_000_000
 _MAX_ASSUMPTION_CHARACTERS = 100_000
 _LONE_EQUALS_SIGN = re.compile(r"(?<![=!<>:])=(?!=)")
+CALL_NUMBER = re.compile(r"(?<=\))#(?:\d+|\*)")
+"""In an assumption, `#2` after a call stands for the second such call, and `#*` for every one."""
 
 
 def parse_call(call: str) -> ast.expr:
@@ -34,7 +38,7 @@ def parse_assumption(text: str) -> tuple[str, str]:
         )
     for sign in _LONE_EQUALS_SIGN.finditer(text):
         expression, value = text[: sign.start()].strip(), text[sign.end() :].strip()
-        if not _parses(expression):
+        if not _parses(CALL_NUMBER.sub("", expression)):
             continue
         if not _parses(value):
             raise InputError(
@@ -46,6 +50,16 @@ def parse_assumption(text: str) -> tuple[str, str]:
         f"The assumption {shortened(text)} is not of the form EXPRESSION=VALUE, "
         'such as fetch_rate("EUR")=1.08.'
     )
+
+
+def parse_assumptions(texts: Iterable[str]) -> dict[str, str]:
+    """Values by their expressions. Several for one call go to its first, its second and so on."""
+    values, seen = {}, Counter[str]()
+    for expression, value in map(parse_assumption, texts):
+        seen[expression] += 1
+        is_repeated = seen[expression] > 1 and expression.endswith(")")
+        values[f"{expression}#{seen[expression]}" if is_repeated else expression] = value
+    return values
 
 
 def shortened(text: str) -> str:

@@ -108,6 +108,8 @@ def _surroundings(program: Program, code: str) -> Iterator[str]:
     ]
     if given:
         yield "Take these values as given:\n" + fenced("\n".join(given))
+    if any(")#" in each for each in given):
+        yield "After a call, `#2` means the second such call, and `#*` means every one."
 
 
 def code_alone(program: Program) -> str:

@@ -1,5 +1,7 @@
 """Checking goes on from the values that a trace gives for the outside world."""
 
+from dataclasses import replace
+
 import pytest
 
 from remind_core.checks.verdict import check
@@ -157,3 +159,19 @@ def test_following_a_trace_adds_no_frame_that_the_program_can_see():
         """
     assert errors(verdict(code, "f()", "5 rate=2; 6 name='f'; 7 -> 'f'").findings) == []
     assert errors(verdict(code, "f()", "5 rate=2; 6 name='g'; 7 -> 'g'").findings)
+
+
+@pytest.mark.parametrize("claim", ["reply=Reply(status=200)", "reply.status=200"])
+@pytest.mark.parametrize(
+    "given",
+    [{"get('/')": "Reply(status=404)"}, {"get('/').status": "404"}, {"reply.status": "404"}],
+)
+def test_the_users_value_takes_the_place_of_the_traces(claim, given):
+    program = replace(program_of(REPLY, "f()"), assume=given)
+    result = check(program, trace_of(f"3; 4 {claim}; 5; 7 -> 0"))
+    assert result.execution.output == "0"
+    about_status = [a for a in result.assumptions if "404" in a.value or a.value == "200"]
+    assert [(a.expression, a.value, a.source) for a in about_status] == [
+        (*pair, "user") for pair in given.items()
+    ]
+    assert len({a.expression for a in result.assumptions}) == len(result.assumptions)

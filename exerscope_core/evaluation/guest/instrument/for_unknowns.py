@@ -94,7 +94,11 @@ class UnknownsRewriter(Transformer):
             return None
         if isinstance(node, ast.Starred | ast.Slice | ast.FormattedValue | ast.Tuple):
             return None
-        return self._keys.find([node.id if isinstance(node, ast.Name) else self._source(node)])
+        if isinstance(node, ast.Name):
+            return self._keys.find([node.id])
+        # In brackets, `1 + now().hour` cannot pass for something that ends in `.hour`.
+        is_whole = isinstance(node, ast.Attribute | ast.Subscript | ast.Await)
+        return self._keys.find([self._source(node) if is_whole else f"({self._source(node)})"])
 
     def _can_be_abandoned(self, node: ast.expr) -> bool:
         if not isinstance(node, (*_ATTEMPTED, *_COMPREHENSIONS)) or hook_name(node) == "builtin":

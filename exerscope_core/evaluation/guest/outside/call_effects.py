@@ -6,11 +6,15 @@ nothing: a function that is not here may raise, and may change what it is given.
 
 import os
 import re
+from collections.abc import Iterator
+from datetime import date, datetime
 from enum import Flag, auto
 from functools import cache
 from types import ModuleType
 from typing import Any
+from uuid import UUID
 
+from ..unknowns.assume_keys import unnumbered
 from .guards import Guard
 
 
@@ -34,6 +38,8 @@ class Known(Flag):
     """As a decorator, it gives back the function as it is."""
     SWALLOWS = auto()
     """As a context manager, it may suppress an exception."""
+    VARIES = auto()
+    """Each call gives a new value, as a clock or a die does, so no two calls may share one."""
 
 
 _SOURCE = Known.NEVER_FAILS | Known.ONLY_READS | Known.GIVES_PLAIN_VALUE
@@ -51,6 +57,12 @@ _ROWS = [
         Known.NEVER_FAILS | Known.ONLY_READS,
         """os.{getenv,cpu_count} os.environ.get random.{choice,choices,sample} secrets.choice
         builtins.{str,repr,bool,type,id,isinstance,callable}""",
+    ),
+    (
+        Known.VARIES,
+        """time.{time,time_ns,monotonic,monotonic_ns,perf_counter,perf_counter_ns,process_time}
+        time.{process_time_ns,thread_time} datetime.datetime.{now,utcnow} uuid.{uuid1,uuid4}
+        random.* secrets.* os.urandom builtins.input""",
     ),
     (Known.NEVER_FAILS | Known.CHANGES_ARGUMENTS, "random.shuffle"),
     (Known.ACCEPTS_PLAIN_VALUES, "builtins.{round,int,float,abs} time.sleep"),
@@ -91,6 +103,23 @@ _ROWS = [
         unittest.case._AssertRaisesContext""",
     ),
 ]
+_RESULTS: list[tuple[object, str]] = [
+    (1893576600.0, "time.time"),
+    (12.5, "time.{monotonic,perf_counter,process_time,thread_time}"),
+    (12_500_000_000, "time.{time,monotonic,perf_counter,process_time}_ns"),
+    (datetime(2030, 1, 2, 9, 30), "datetime.datetime.{now,utcnow,today}"),
+    (date(2030, 1, 2), "datetime.date.today"),
+    (UUID("12345678-1234-4234-8234-123456789abc"), "uuid.{uuid1,uuid4}"),
+    (0.5, "random.{random,uniform,gauss} os.path.getmtime"),
+    (1, "random.{randint,randrange,getrandbits} secrets.randbelow os.{getpid,system}"),
+    (1024, "os.path.getsize"),
+    ("text", "time.{strftime,ctime,asctime} secrets.token_{hex,urlsafe} builtins.input"),
+    ("text", "socket.gethostname getpass.{getuser,getpass} pathlib.Path.read_text"),
+    (b"bytes", "os.urandom secrets.token_bytes pathlib.Path.read_bytes"),
+    (True, "os.path.{exists,isfile,isdir} pathlib.Path.{exists,is_file,is_dir}"),
+    (["a.txt"], "os.listdir glob.glob"),
+]
+"""A sample of what each function returns. A value that is given for it must be of that kind."""
 _SAME_AS = {
     "posix.": "os.",
     "nt.": "os.",
@@ -112,21 +141,54 @@ _ARGUMENTS = re.compile(r"""\((?:'[^']*'|"[^"]*"|[^()])*\)""")
 def _table() -> dict[str, Known]:
     table: dict[str, Known] = {}
     for known, entries in _ROWS:
-        for entry in entries.split():
-            before, _, rest = entry.partition("{")
-            choices, _, after = rest.partition("}")
-            for name in (before + choice + after for choice in choices.split(",")):
-                table[name] = table.get(name, Known.NOTHING) | known
+        for name in _names(entries):
+            table[name] = table.get(name, Known.NOTHING) | known
     return table
+
+
+def _names(entries: str) -> Iterator[str]:
+    for entry in entries.split():
+        before, _, rest = entry.partition("{")
+        choices, _, after = rest.partition("}")
+        yield from (before + choice + after for choice in choices.split(","))
+
+
+def _as_listed(name: str) -> str:
+    name = unnumbered(name)
+    while (shorter := _ARGUMENTS.sub("", name)) != name:
+        name = shorter
+    for old, new in _SAME_AS.items():
+        name = new + name[len(old) :] if name.startswith(old) else name
+    return name
+
+
+@cache
+def sample_result(name: str) -> object:
+    """A value such as the function of this qualified name returns, or `None` if none is known."""
+    name = _as_listed(name)
+    return next((sample for sample, entries in _RESULTS if name in _names(entries)), None)
+
+
+def misfit(value: object, sample: object) -> str | None:
+    """Says why a value cannot stand for the sample. An object of another library's class may."""
+    kind, wanted = type(value), type(sample)
+    if sample is None or value is Ellipsis or issubclass(kind, BaseException | wanted):
+        return None
+    is_number = kind is int and wanted in (float, bool)
+    if is_number or kind.__module__ not in ("builtins", "datetime", "uuid"):
+        return None
+    given = "None" if value is None else f"of type {kind.__name__}"
+    return f"is {given}, but must be of type {wanted.__name__}, such as {as_typed(sample)}"
+
+
+def as_typed(sample: object) -> str:
+    return repr(sample).removeprefix("datetime.")
 
 
 @cache
 def known_of(name: str) -> Known:
     """`name` is qualified, and may have arguments in it: `flask.Flask('a').route('/')`."""
-    while (shorter := _ARGUMENTS.sub("", name)) != name:
-        name = shorter
-    for old, new in _SAME_AS.items():
-        name = new + name[len(old) :] if name.startswith(old) else name
+    name = _as_listed(name)
     known = _table().get(name, Known.NOTHING)
     while "." in name:
         name = name.rpartition(".")[0]

@@ -42,6 +42,7 @@ class PendingCall:
         is_real = not is_unknown(function)
         self.name = qualified_name(function) if is_real else origin_of(function).spellings[1]
         self.known = known_of(self.name)
+        self.varies = is_real and Known.VARIES in self.known
         self.listed = f"({_listed(args, keywords)})"
         self.by_position = f"{site.callee}({_listed(self.arguments, {})})"
 
@@ -68,6 +69,7 @@ class OutsideCalls:
         """Whether an unknown value went to an installed package."""
         state.call_proxy = self._call_library.__code__
         self._given = given
+        self._numbers = given.call_numbers
 
     def callee(self, number: int, function: Any) -> Any:
         """What to call in place of `function`."""
@@ -97,13 +99,15 @@ class OutsideCalls:
         if not self._given.keys.mentions(site.name):
             return NOTHING
         call = PendingCall(site, function, args, keywords)
-        if not (key := self._given.keys.find([*call.spellings, call.by_position])):
+        numbered = self._numbers.next(call.spellings, call.by_position, varies=call.varies)
+        if not (key := self._given.keys.find(numbered.texts)):
             return NOTHING
+        self._numbers.count(call.spellings, site.name, varies=call.varies)
         is_outside = Known.REACHES_OUTSIDE in call.known and Known.NEVER_FAILS not in call.known
         if is_outside or site.use == "dropped":
             log.note_effect(call.spellings[0])
-        unknown = Unknown(Origin(call.spellings, needed(call.spellings[0])))
-        value = self._given.users(key, unknown, is_dropped=site.use == "dropped")
+        unknown = Unknown(Origin(numbered.spellings, needed(numbered.spellings[0])))
+        value = self._given.for_call(key, unknown, is_dropped=site.use == "dropped")
         return io.StringIO(value) if site.name == "open" and type(value) is str else value
 
     def _call_library(self, site: Site, function: Any, /, *args: Any, **keywords: Any) -> Any:
@@ -197,7 +201,12 @@ class OutsideCalls:
 
     def _not_made(self, call: PendingCall, result: Unknown, *, is_outside: bool) -> Any:
         origin, site = origin_of(result), call.site
-        texts = (site.text, site.callee + call.listed, call.by_position)
+        others = (site.text, site.callee + call.listed, call.by_position)
+        numbered = self._numbers.next(origin.spellings, *others, varies=call.varies)
+        self._numbers.count(origin.spellings, site.name, varies=call.varies)
+        if numbered.spellings != origin.spellings:
+            origin.spellings = numbered.spellings
+            origin.need = origin.need if origin.is_derived else needed(origin.shown)
         takes_plain = all(origin_of(a).is_plain for a in call.arguments if is_unknown(a))
         is_accepted = Known.ACCEPTS_PLAIN_VALUES in call.known and takes_plain
         origin.never_fails = is_accepted or Known.NEVER_FAILS in call.known
@@ -206,12 +215,14 @@ class OutsideCalls:
             origin.first_call = origin.first_call or origin
             if is_outside:
                 log.note_effect(origin.shown)
-        if not self._given.keys.find([*texts, *origin.spellings]):
+        if not (key := self._given.keys.find(numbered.texts)):
             self._account_for_effects(call, origin)
         if not origin.never_fails:
             log.suppose(_condition(call, origin), "call", origin)
         may_raise, is_dropped = Known.STORES not in call.known, site.use == "dropped"
-        return self._given.resolve(result, *texts, may_raise=may_raise, is_dropped=is_dropped)
+        if key:
+            return self._given.for_call(key, result, is_dropped=is_dropped)
+        return self._given.resolve(result, *numbered.texts, may_raise=may_raise)
 
     def _account_for_effects(self, call: PendingCall, origin: Origin) -> None:
         """Accounts for what a call that was not made would print, call back or use up."""

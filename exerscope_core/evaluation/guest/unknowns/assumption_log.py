@@ -1,8 +1,10 @@
 """Records what a result rests on: given values, conditions, and calls that were not made."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
 from ..state import Need, state
+from .assume_keys import unnumbered
 from .value import Origin
 
 _MAX_LISTED = 200
@@ -26,6 +28,8 @@ class AssumptionLog:
         self.effects: list[dict[str, Any]] = []
         self.failures: dict[tuple[Origin, bool], PossibleFailure] = {}
         self.missing_modules: list[str] = []
+        self.calls_served: Counter[str] = Counter()
+        """By the left side of a user's assumption: how many calls got its value."""
         self._assumptions: dict[tuple[Any, ...], None] = {}
         self._conditions: dict[tuple[Any, ...], list[Origin | None]] = {}
 
@@ -89,6 +93,15 @@ class AssumptionLog:
         succeeded = [(n.file, n.line or 1, n.expression, "...", "model") for n in claimed]
         fields = ("file", "line", "expression", "value", "source")
         return [dict(zip(fields, row, strict=True)) for row in (*self._assumptions, *succeeded)]
+
+    def notes(self) -> list[str]:
+        """Says where several calls got one value, which the outside world need not give them."""
+        return [
+            f"{count:,} calls got the one value of {key}. To give the second its own, "
+            f"assume {unnumbered(key)}#2."
+            for key, count in self.calls_served.items()
+            if count > 1
+        ]
 
     def conditions(self) -> list[dict[str, Any]]:
         """The calls come first, since they are the likeliest to fail."""

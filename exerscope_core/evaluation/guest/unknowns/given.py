@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from types import FrameType
 from typing import Any
 
+from ..outside.call_effects import Known, known_of, misfit, sample_result
+from ..outside.call_numbers import CallNumbers
 from ..state import Need, state
-from .assume_keys import Keys
+from .assume_keys import EVERY_CALL, Keys
 from .assumption_log import PossibleFailure, log
 from .exceptions import class_name, exception_named
 from .literals import NoValue, users_value
@@ -19,6 +21,7 @@ _EXCEPTION_NAMES = ("Error", "Exception", "Timeout")
 class GivenValues:
     def __init__(self, assume: Mapping[str, str]) -> None:
         self.keys = Keys(assume)
+        self.call_numbers = CallNumbers()
         self.guarded_lines: dict[str, set[int]] = {}
         """By path: where the program is ready to catch an exception."""
         self.exception_names: set[str] = set()
@@ -32,12 +35,14 @@ class GivenValues:
         *texts: str,
         member: tuple[Unknown, str] | None = None,
         may_raise: bool = False,
-        is_dropped: bool = False,
     ) -> Any:
         origin = origin_of(unknown)
         if key := self.keys.find([*texts, *origin.spellings]):
-            return self.users(key, unknown, is_dropped=is_dropped)
-        value = claims.answer(unknown, texts, member, may_raise=may_raise)
+            return self.users(key, unknown)
+        is_settled = member and member[1] in origin_of(member[0]).users_attributes
+        value = (
+            unknown if is_settled else claims.answer(unknown, texts, member, may_raise=may_raise)
+        )
         if value is not NOTHING and value is not unknown:
             return value
         if member and member[1] in (known := origin_of(member[0]).known):
@@ -49,12 +54,26 @@ class GivenValues:
 
     def given(self, key: str, value: Any) -> Any:
         """The user's value for an expression. A variable takes it only if it is unknown."""
+        if EVERY_CALL not in key and any(f"{name}(" in key for name in self.call_numbers.repeated):
+            return value  # `datetime.now().hour` means the first call's hour, and this is another.
         if not is_unknown(value):
             return value if key.isidentifier() else self.users(key, None)
         new = self.users(key, value)
         if origin_of(value).replaces and new is not value:
             replace(value, new)
         return new
+
+    def for_call(self, key: str, result: Unknown, *, is_dropped: bool) -> Any:
+        """The user's value for a call. Calls that share one are counted, so that it can be said."""
+        function = origin_of(result).spellings[1]
+        if EVERY_CALL not in key:
+            log.calls_served[key] += 1
+            if Known.VARIES in known_of(function):
+                self.keys.use_up(key)
+        value = self.users(key, result, is_dropped=is_dropped)
+        if not is_dropped and (problem := misfit(value, sample_result(function))):
+            state.halt(f"The value that is assumed for `{key}` {problem}.")
+        return value
 
     def users(self, key: str, unknown: Unknown | None, *, is_dropped: bool = False) -> Any:
         text = self.keys.values[key]
@@ -70,12 +89,15 @@ class GivenValues:
             # An object is of no use as the value of a call that stands alone as a statement.
             if is_dropped or name.endswith(_EXCEPTION_NAMES) or name in self.exception_names:
                 value = exception_named(name)
+        if issubclass(type(value), type) and issubclass(value, BaseException):
+            value = value.__new__(value)
         if issubclass(type(value), BaseException):
             vars(value)["__given__"] = "user"
             raise value
         if origin and is_unknown(value):
             origin.known |= origin_of(value).known
-            origin.is_object = origin_of(value).is_object
+            origin.is_object = origin.is_users_object = origin_of(value).is_object
+            origin.users_attributes = frozenset(origin_of(value).known)
             return unknown
         return unknown if value is Ellipsis else value
 

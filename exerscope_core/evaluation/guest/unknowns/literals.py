@@ -5,6 +5,7 @@ import builtins
 import collections
 import datetime
 import io
+import re
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
@@ -15,6 +16,7 @@ from uuid import UUID
 from ..variation.sets import watched
 from .value import is_unknown, named, origin_of
 
+_CLASS_CALL = re.compile(r"(\w+\.)*[A-Z]\w*\(")
 _NUMBERS = {"inf": float("inf"), "nan": float("nan")}
 _MAKERS: dict[str, Any] = {
     **{name: getattr(datetime, name) for name in ("date", "datetime", "time", "timedelta")},
@@ -43,13 +45,32 @@ def claimed_value(text: str, namespace: dict[str, Any]) -> Any:
 def users_value(text: str, namespace: dict[str, Any]) -> Any:
     """Any expression. `...` leaves the value unknown."""
     try:
-        return claimed_value(text, namespace)
+        stated = claimed_value(text, namespace)
     except NoValue:
-        pass
+        stated = None
+    else:
+        if not is_unknown(stated):
+            return stated
+    node = ast.parse(text.strip(), mode="eval").body
+    names = _MAKERS | namespace
+    if stated is not None and not _starts_from_real_name(node, names):
+        return stated
     try:
-        return eval(text.strip(), namespace)
+        return eval(text.strip(), names)
     except Exception as error:
+        # A real class need not take its attributes as arguments: `Response(status_code=200)`.
+        if isinstance(error, TypeError | AttributeError) and isinstance(node, ast.Call):
+            keywords = {k.arg or "": _part(k.value, namespace) for k in node.keywords}
+            if origin_of(made := _object(ast.unparse(node), keywords)).is_object:
+                return made
         raise NoValue from error
+
+
+def _starts_from_real_name(node: ast.expr, names: dict[str, Any]) -> bool:
+    """True of `np.array([1])` if numpy is there, and not of `Reply(status=200)`."""
+    while isinstance(node, ast.Call | ast.Attribute):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return not isinstance(node, ast.Name) or (node.id in names and not is_unknown(names[node.id]))
 
 
 def _value(node: ast.expr, namespace: dict[str, Any]) -> Any:
@@ -105,7 +126,7 @@ def _maker(name: str, namespace: dict[str, Any]) -> Any:
 def _object(text: str, keywords: dict[str, Any]) -> Any:
     made = named(text)
     origin_of(made).known |= keywords
-    origin_of(made).is_object = text.rpartition("(")[0].rpartition(".")[2][:1].isupper()
+    origin_of(made).is_object = _CLASS_CALL.match(text) is not None
     return made
 
 

@@ -12,7 +12,7 @@ from ....tracer.job import traceback_entries
 from ....tracer.objects import attributes
 from ....tracer.recorder import FrameTracer, Recorder
 from ..state import Abort, state
-from .assume_keys import plain
+from .assume_keys import Keys, plain, unnumbered
 from .assumption_log import log
 from .exceptions import claimed_exception
 from .literals import NoValue, claimed_value
@@ -43,6 +43,8 @@ class TraceClaims:
     def __init__(self) -> None:
         self.recorder: Recorder | None = None
         self.effects = Effects(())
+        self.keys = Keys({})
+        """What the user gave a value for. The trace's value for it is passed over."""
         self._stated: dict[tuple[str | None, int, int], Claim] = {}
         self._lines: set[tuple[str | None, int]] = set()
         self._visits: Counter[tuple[str | None, int]] = Counter()
@@ -101,7 +103,7 @@ class TraceClaims:
         frame, event, claim = found
         if may_raise:
             self._raise_if_claimed(frame, event, claim, unknown)
-        spellings = {plain(text) for text in (*texts, *origin_of(unknown).spellings)}
+        spellings = {plain(unnumbered(text)) for text in (*texts, *origin_of(unknown).spellings)}
         for name, text in claim["values"].items():
             owner, _, last = name.rpartition(".")
             is_member = member and last == member[1] and _look_up(frame, owner) is member[0]
@@ -120,10 +122,13 @@ class TraceClaims:
         for name, text in self._of_event.get(id(event), {}).get("values", {}).items():
             owner_name, _, last = name.rpartition(".")
             owner = _look_up(frame, owner_name) if owner_name else NOTHING
+            if self.keys.find([name]):
+                continue
             if is_unknown(owner):
-                if last.isidentifier():
+                if last.isidentifier() and last not in origin_of(owner).users_attributes:
                     member = part_of(owner, f".{last}")
-                    origin_of(owner).known[last] = self._adopted(member, text, frame, event)
+                    if not self.keys.find(origin_of(member).spellings):
+                        origin_of(owner).known[last] = self._adopted(member, text, frame, event)
                 continue
             value = _look_up(frame, name)
             new = self._adopted(value, text, frame, event) if holds_unknown(value) else value
@@ -169,6 +174,8 @@ class TraceClaims:
 
     def _stand_in(self, unknown: Unknown, claimed: Any, event: Event) -> Any:
         origin = origin_of(unknown)
+        if origin.is_users_object:
+            return unknown
         if is_unknown(claimed):
             stated = origin_of(claimed)
             if stated.is_object and (stated.known or not origin.is_object):

@@ -44,6 +44,10 @@ class Origin:
     """It took the place of an object that outside code may have changed."""
     known: dict[str, Any] = field(default_factory=dict)
     """Attributes that were given."""
+    is_users_object: bool = False
+    """The user gave it as `Name(...)`, so what a trace says of the whole object is passed over."""
+    users_attributes: frozenset[str] = frozenset()
+    """Those of `known` that the user gave. No trace replaces them."""
     parent: "Origin | None" = None
     """The origin of the value from which this one was taken or computed."""
     other_needs: tuple[Need, ...] = ()

@@ -74,6 +74,8 @@ GUARDED = """
             "([2, 1], [2, 1])",
         ),
         ("xs = [1]; np.fill(xs); return xs", {"np.fill(xs)": "None"}, "[1]"),
+        ("return fetch_rate('(') + fetch_rate('b')", {"fetch_rate(...)": "2"}, "4"),
+        ("return 1 + datetime.now().hour", {"now().hour": "2"}, "3"),
         ("return never_imported(1)", {"never_imported(1)": "2"}, "2"),
         ("return fetch_rate('a')", {"fetch_rate('a')": "KeyError('a')"}, "raises KeyError"),
         (GUARDED, {"requests.get(URL).json()": "{'a': 1}"}, "1"),
@@ -163,3 +165,66 @@ def test_a_decorator_of_a_missing_package(evaluated, decorator, assume, expected
     execution = evaluated("return 1", above=above, assume=assume)
     assert execution.output == expected
     assert expected or execution.reason.expression == decorator
+
+
+CHANCE = """
+    import time, random
+    from datetime import datetime
+    from random import randint as roll
+    from bank import next_id
+    """
+TIMER = "start = time.time()\nreturn time.time() - start"
+DICE = "return [random.randint(1, 6) for _ in range(3)]"
+
+
+@pytest.mark.parametrize(
+    ("body", "values", "expected"),
+    [
+        (TIMER, {"time.time()": "1.0", "time.time()#2": "3.5"}, "2.5"),
+        (
+            DICE,
+            {f"random.randint(1, 6){n}": v for n, v in (("", "4"), ("#2", "5"), ("#3", "6"))},
+            "[4, 5, 6]",
+        ),
+        ("return roll(1, 6), roll(1, 6)", {"roll(1, 6)": "1", "roll(1, 6)#2": "2"}, "(1, 2)"),
+        (
+            "return datetime.now().hour, datetime.now().hour",
+            {"datetime.now().hour": "1", "datetime.now()#2.hour": "2"},
+            "(1, 2)",
+        ),
+    ],
+)
+def test_each_reading_of_a_clock_or_a_die_has_a_value_of_its_own(evaluated, body, values, expected):
+    assert [each.expression for each in evaluated(body, above=CHANCE).unknowns] == [*values]
+    first, second, *_ = values
+    assert evaluated(body, above=CHANCE, assume={first: "1"}).reason.expression == second
+    assert ending(evaluated(body, above=CHANCE, assume=values)) == expected
+
+
+def test_one_value_serves_many_calls_only_on_request_or_with_a_note(evaluated):
+    every = evaluated(DICE, above=CHANCE, assume={"randint(...)#*": "1", "randint(1, 6)#2": "2"})
+    assert every.output == "[1, 2, 1]"
+    other_dice = "return random.randint(1, 6) + random.randint(1, 8)"
+    assert not evaluated(other_dice, above=CHANCE, assume={"randint(...)": "1"}).decided
+    body = "return next_id(), next_id()"
+    shared = evaluated(body, above=CHANCE, assume={"next_id()": "1"})
+    assert shared.output == "(1, 1)"
+    assert any("2 calls got the one value of next_id()" in note for note in shared.notes)
+    apart = evaluated(body, above=CHANCE, assume={"next_id()": "1", "next_id()#2": "2"})
+    assert apart.output == "(1, 2)"
+    assert not any("one value" in note for note in apart.notes)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("datetime.fromisoformat('2030-01-02')", "2030"),
+        ("datetime(2030, 1, 2) + timedelta(days=365)", "2031"),
+        ("Moment(year=7, zone=Zone(name='a'))", "7"),
+        ("TimeoutError", "raises TimeoutError"),
+        ("'2030' + '-01-02'", "is of type str, but must be of type datetime"),
+    ],
+)
+def test_a_value_has_to_fit_its_call(evaluated, value, expected):
+    given = evaluated("return datetime.now().year", above=CHANCE, assume={"now()": value})
+    assert expected in ending(given)

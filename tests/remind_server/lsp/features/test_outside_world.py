@@ -99,3 +99,15 @@ async def test_an_open_file_that_git_ignores_is_not_sent(ide):
     assert "private" not in preview["text"]
     assert "git ignores it" in preview["notes"][0]
     assert preview["destination"].startswith("nowhere")
+
+
+async def test_a_value_is_checked_as_it_is_typed(ide):
+    uri = ide.open("from datetime import datetime\ndef f():\n    return datetime.now().year\n")
+    asked = {"id": (await ide.predict(uri, "f()"))["id"], "expression": "datetime.now()"}
+    about = await ide.command("remind.validateValue", **asked)
+    assert about == {"error": None, "example": "datetime(2030, 1, 2, 9, 30)"}
+    for value, cause in [("'2030'", "must be of type"), ("date(", "parse"), ("soon", "quotes")]:
+        assert cause in (await ide.command("remind.validateValue", **asked, value=value))["error"]
+        with pytest.raises(JsonRpcException, match=cause):
+            await ide.command("remind.assume", **asked, value=value)
+    assert (await ide.command("remind.assume", **asked, value=about["example"]))["output"] == "2030"
