@@ -129,6 +129,46 @@ export interface Step {
   divergence: DivergenceState | null;
 }
 
+/** A step with callees is followed by a row for each call, and then by its result. */
+export type TreeRow = { level: number; text: string } & (
+  | ({ kind: "step" | "result"; step: number; raises: string | null } & Pick<
+      Step,
+      "file" | "line" | "location" | "values" | "branch" | "iteration"
+    >)
+  | {
+      kind: "call";
+      call: number;
+      /** `null` for the call whose steps are at the top. */
+      open: boolean | null;
+      depth: number;
+      ending: string;
+      raises: string | null;
+      location: Location | null;
+    }
+  | { kind: "fold"; step: number; inLoop: boolean }
+  | { kind: "note"; step: number }
+);
+
+export interface TreeQuery {
+  open: number[];
+  around: number[];
+  step?: number;
+  iteration?: number;
+}
+
+export interface TreeRows {
+  rows: TreeRow[];
+  open: number[];
+  around: number[];
+  step: number | null;
+}
+
+/** With neither, the editor shows the values of all calls. */
+export interface ValueChoice {
+  step?: number;
+  call?: number;
+}
+
 export interface Divergence {
   kind: string;
   state: DivergenceState;
@@ -160,7 +200,12 @@ export interface TraceView {
   nodes: GraphNode[];
   edges: GraphEdge[];
   steps: Step[];
-  omittedSteps: number;
+  call: string | null;
+  prediction: Prediction;
+  tree: TreeRow[];
+  origin: string;
+  chosen: string | null;
+  isCut: boolean;
   divergences: Divergence[];
   variants: { kind: string; code: string; answer: string; agrees: boolean | null }[];
   assumptions: Assumption[];
@@ -187,6 +232,12 @@ export interface Commands {
   "remind.validateCall": [{ uri: string; call: string }, { error: string | null }];
   "remind.predict": [{ uri: string; call?: string; stdin?: string }, Prediction];
   "remind.assume": [{ id: string; expression: string; value: string }, Prediction];
+  "remind.validateValue": [
+    { id: string; expression: string; value?: string },
+    { error: string | null; example: string | null },
+  ];
+  "remind.callTree": [{ id: string } & TreeQuery, TreeRows];
+  "remind.showValues": [{ id: string } & ValueChoice, { label: string | null }];
   "remind.predictDoctests": [Place, Doctests];
   "remind.explainRisk": [Place, RiskExplanation];
   "remind.showTrace": [ResultReference, TraceView];

@@ -22,6 +22,7 @@ const PADDING = 10;
 export function drawGraph(
   nodes: GraphNode[],
   allEdges: GraphEdge[],
+  isCut: boolean,
   onPick: (node: GraphNode) => void,
 ): Element {
   if (nodes.length > NODE_LIMIT) {
@@ -29,14 +30,14 @@ export function drawGraph(
   }
   // Nearly every statement could raise. Such edges are drawn only where the trace takes them.
   const edges = allEdges.filter((edge) => edge.taken || !edge.implicit);
-  const graph = arrange(nodes, edges);
+  const graph = arrange(nodes, edges, isCut);
   const { width = 0, height = 0 } = graph.graph();
   const drawing = svg(
     "svg",
     { viewBox: `0 0 ${width} ${height}`, width, "font-size": FONT_SIZE, role: "group" },
     svg("defs", {}, arrowhead("idle"), arrowhead("taken")),
     ...edges.map((edge, index) => drawEdge(edge, graph.edge(edge.source, edge.target, `${index}`))),
-    ...nodes.map((node) => drawNode(node, graph.node(node.id), onPick)),
+    ...nodes.map((node) => drawNode(node, graph.node(node.id), isCut, onPick)),
   );
   // It may shrink to fit the panel, as long as it stays legible.
   drawing.style.minWidth = `${width * 0.7}px`;
@@ -49,12 +50,12 @@ export function markCurrentNode(id: string | null): void {
   }
 }
 
-function arrange(nodes: GraphNode[], edges: GraphEdge[]) {
+function arrange(nodes: GraphNode[], edges: GraphEdge[], isCut: boolean) {
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
   graph.setGraph({ nodesep: 20, edgesep: 16, ranksep: 26, marginx: 6, marginy: 6 });
   const measure = textMeasurer();
   for (const node of nodes) {
-    const width = measure(labelOf(node).join("")) + 2 * PADDING;
+    const width = measure(labelOf(node, isCut).join("")) + 2 * PADDING;
     graph.setNode(node.id, { width, height: NODE_HEIGHT });
   }
   edges.forEach((edge, index) => {
@@ -73,24 +74,32 @@ function textMeasurer(): (text: string) => number {
   return (text) => context.measureText(text).width;
 }
 
-/** The line number, the code and the number of visits. */
-function labelOf({ kind, line, text, visits, divergence }: GraphNode): [string, string, string] {
+/** The line number, the code and the number of visits, of which a cut trace may miss some. */
+function labelOf(
+  { kind, line, text, visits, divergence }: GraphNode,
+  isCut: boolean,
+): [string, string, string] {
   const code = kind === "if" || kind === "while" ? `${kind} ${text}` : text || kind;
   const short = code.length > LABEL_LIMIT ? `${code.slice(0, LABEL_LIMIT - 1)}…` : code;
   return [
     kind === "exit" || line === null ? "" : `${line} `,
     divergence ? `⚠ ${short}` : short,
-    visits > 1 ? ` ×${visits}` : "",
+    visits > 1 ? ` ×${visits}${isCut ? "+" : ""}` : "",
   ];
 }
 
-function drawNode(node: GraphNode, box: NodeLabel, onPick: (node: GraphNode) => void): Element {
+function drawNode(
+  node: GraphNode,
+  box: NodeLabel,
+  isCut: boolean,
+  onPick: (node: GraphNode) => void,
+): Element {
   const { x = 0, y = 0, width, height } = box;
-  const [line, code, visits] = labelOf(node);
+  const [line, code, visits] = labelOf(node, isCut);
   const rounded = node.kind === "entry" || node.kind === "exit";
   const summary = [
     node.text || node.kind,
-    `Visits: ${node.visits}`,
+    `Visits${isCut ? " before the trace is cut" : ""}: ${node.visits}`,
     node.divergence && `Divergence: ${node.divergence}`,
   ];
   const group = svg(

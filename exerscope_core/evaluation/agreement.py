@@ -116,6 +116,7 @@ def _shared_events(
                 "arguments": {k: v for k, v in one.arguments.items() if k not in differing},
                 "unknown": sorted({*one.unknown, *differing}),
                 "returned": one.returned if returns_alike else None,
+                "sketches": dict(one.sketches.items() & two.sketches.items()),
             }
             one = one.model_copy(update=update)
         shared.append(one)

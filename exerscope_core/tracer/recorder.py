@@ -155,8 +155,15 @@ class FrameTracer:
     def _note_arguments(self, frame: FrameType) -> None:
         start = self._variables.changes(frame, None, others_ran=True)
         own = frame.f_locals
-        exact = {k: v for k, v in start.items() if v[1] and k.partition(".")[0] in own}
-        self._note(exact, "arguments")
+        start = {name: shot for name, shot in start.items() if name.partition(".")[0] in own}
+        self._note({name: shot for name, shot in start.items() if shot[1]}, "arguments")
+        for name, (text, exact) in start.items():
+            if not exact:
+                self._sketch(self.event, name, text)
+
+    def _sketch(self, event: Event, name: str, text: str) -> None:
+        event.setdefault("sketches", {})[name] = text
+        self._recorder.text_left -= len(text)
 
     def _note(self, texts: Texts, field: str) -> None:
         for name, (text, exact) in texts.items():
@@ -187,6 +194,8 @@ class FrameTracer:
             text, exact = render(value)
             if exact:
                 (self._returning or self.event)["returned"] = text
+            else:
+                self._sketch(self._returning or self.event, "return", text)
 
 
 def _instruction(frame: FrameType) -> str:

@@ -36,6 +36,8 @@ class Event(Step):
     """The statement used something unknown, so it may have done more than the event shows."""
     raised: str | None = None
     returned: str | None = None
+    sketches: dict[str, str] = Field(default_factory=dict)
+    """For display alone: the arguments, and under `return` the result, whose text is not exact."""
 
 
 class Place(BaseModel):
@@ -146,7 +148,8 @@ class Execution:
         return self.status in ("returned", "raised")
 
     def trace(self) -> Trace:
-        steps = [Step(line=e.line, file=e.file, set=e.set, branch=e.branch) for e in self.events]
+        """Its steps are the events themselves. As JSON they have the fields of a `Step` alone."""
+        steps: list[Step] = [*self.events]
         if not self.complete:
             steps.append(Step(skip=True))
         return Trace(

@@ -25,6 +25,7 @@ export class TracePanel implements Disposable {
   private view: TraceView | undefined;
   /** The result to follow. It runs ahead of `view` while a newer one is being fetched. */
   private id: string | undefined;
+  private readonly latest: Partial<Record<FromPage["type"], FromPage>> = {};
   private readonly files: Uri;
   private readonly listeners: Disposable;
 
@@ -44,6 +45,7 @@ export class TracePanel implements Disposable {
   async show(result: ResultReference): Promise<void> {
     const view = await this.server.ask("remind.showTrace", result);
     if (!view) return;
+    if (view.id !== this.id) this.showAllValues();
     if (this.panel) this.panel.reveal();
     else this.panel = this.open();
     this.panel.title = `Trace of ${view.function ?? "the script"}`;
@@ -65,6 +67,7 @@ export class TracePanel implements Disposable {
     panel.webview.onDidReceiveMessage((message: FromPage) => this.obey(message).catch(logFailure));
     panel.webview.html = page(panel.webview, this.files);
     panel.onDidDispose(() => {
+      this.showAllValues();
       this.panel = this.view = this.id = undefined;
     });
     return panel;
@@ -93,7 +96,35 @@ export class TracePanel implements Disposable {
   private async obey(message: FromPage): Promise<void> {
     if (message.type === "ready") this.display(this.view);
     else if (message.type === "reveal") await reveal(message.location);
+    else if (message.type === "rows" || message.type === "choose") await this.answer(message);
     else await commands.executeCommand(`remind.ui.${message.type}`, { ...message, id: this.id });
+  }
+
+  /** Of several questions of one kind that overlap, the page gets the last one's answer alone. */
+  private async answer(question: FromPage & { type: "rows" | "choose" }): Promise<void> {
+    const id = this.view?.id;
+    if (!id) return;
+    this.latest[question.type] = question;
+    let reply: ToPage | null;
+    try {
+      if (question.type === "rows") {
+        const answer = await this.server.ask("remind.callTree", { id, ...question.query });
+        reply = answer && { type: "rows", answer };
+      } else {
+        const answer = await this.server.ask("remind.showValues", { id, ...question.choice });
+        reply = answer && { type: "chosen", ...answer };
+      }
+    } catch (error) {
+      reply = { type: "problem", text: messageOf(error) };
+    }
+    if (reply && id === this.view?.id && this.latest[question.type] === question) {
+      void this.panel?.webview.postMessage(reply);
+    }
+  }
+
+  /** A choice of one call's values ends when the panel leaves its result. */
+  private showAllValues(): void {
+    if (this.id) this.server.ask("remind.showValues", { id: this.id }).catch(logFailure);
   }
 }
 

@@ -1,34 +1,93 @@
-"""A trace laid on the graph for display: by line, by variable, by loop iteration and as a path.
+"""A trace laid out for display: by call, line, variable and loop iteration, and as a path.
 
 It takes every step at its word. Whether a step is right is for the later stages to say.
 """
 
 import ast
+from bisect import bisect_right
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
 
 from exerscope_core.cfg.graph import ENTRY, EXIT, Edge, Node
 from exerscope_core.program import Program
-from exerscope_core.traces.trace import Step, Trace
+from exerscope_core.traces.execution import Event
+from exerscope_core.traces.trace import Trace
+from remind_core.checks.read.frames import as_events
 from remind_core.checks.read.routes import shortest
 from remind_core.checks.read.statement_index import Scope, StatementIndex
+from remind_core.checks.read.visits import Call, Run
 
 _Line = tuple[str | None, int]
 """A file's name, or `None` for the entry file, and a line's number."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, slots=True)
+class Iteration:
+    lines: range
+    """The loop's, from its header to the end of its body."""
+    number: int | None
+    """From 1. `None` once a skip has left some out."""
+    outer: "Iteration | None"
+    starts: list[int]
+    """The steps at which the iterations of this run of the loop start."""
+
+    def with_outer(self) -> Iterator["Iteration"]:
+        iteration: Iteration | None = self
+        while iteration:
+            yield iteration
+            iteration = iteration.outer
+
+
+@dataclass(eq=False, slots=True)
 class PlacedStep:
     index: int
     line: _Line
-    step: Step
+    step: Event
+    call: "PlacedCall" = field(repr=False)
+    within: Iteration | None
+    """The innermost iteration that its own call has under way."""
     iteration: int | None
     """Of the innermost loop, from 1. `None` outside loops, and where the trace does not tell."""
+    end: int
+    """The index of the last step that its callees take, or else its own."""
+    callees: list["PlacedCall"] = field(default_factory=list, repr=False)
+
+    @property
+    def completion(self) -> tuple[int, int]:
+        """Orders steps by when their values come to be, which is after their callees' values."""
+        return self.end, -self.index
+
+
+@dataclass(eq=False, slots=True)
+class PlacedCall:
+    """The steps of one `visits.Call`. A generator that resumes has several, of one frame."""
+
+    number: int
+    scope: Scope | None
+    """`None` for the body of a class, and for code that the program does not have."""
+    caller: PlacedStep | None = field(repr=False)
+    start: Event
+    """The frame's first event, which has its arguments."""
+    depth: int = 1
+    """How many calls of its function are under way, so more than 1 in recursion."""
+    steps: list[PlacedStep] = field(default_factory=list, repr=False)
+    is_open: bool = False
+    """The trace stops before it ends."""
+    resumes: bool = False
+    """Its frame has further steps, in a later call."""
+
+    def with_callers(self) -> Iterator["PlacedCall"]:
+        call: PlacedCall | None = self
+        while call:
+            yield call
+            call = call.caller.call if call.caller else None
 
 
 @dataclass
 class GraphPath:
-    """The way that a trace takes through the graph of one scope."""
+    """The way that a trace takes through the graph of one scope, call after call."""
 
     nodes: list[int] = field(default_factory=list)
     edges: set[Edge] = field(default_factory=set)
@@ -38,35 +97,38 @@ class GraphPath:
 class Timeline:
     def __init__(self, program: Program, trace: Trace | None) -> None:
         self.code = StatementIndex(program)
-        self._trace = trace or Trace()
+        self.trace = trace or Trace()
+        listed = {n: step for n, step in enumerate(self.trace.steps) if step.line and not step.skip}
+        self.skips = [n for n in range(len(self.trace.steps)) if n not in listed]
+        recorded = [step for step in listed.values() if isinstance(step, Event)]
+        self.is_recorded = len(recorded) == len(listed)
+        """Whether the steps really happened. Otherwise someone wrote them, as a model does."""
         self.steps: dict[int, PlacedStep] = {}
         """By index. A skip has none."""
+        self.calls: list[PlacedCall] = []
+        self.frames: dict[int, list[PlacedCall]] = defaultdict(list)
         self.by_line: dict[_Line, list[PlacedStep]] = defaultdict(list)
         self.loop_runs: list[list[int]] = []
         """For each time that a loop runs: the steps at which its iterations start."""
-        self._by_variable: dict[tuple[Scope | None, str], list[PlacedStep]] = defaultdict(list)
-        self._counts: dict[_Line, int | None] = {}
-        self._running: dict[_Line, list[int]] = {}
-        last_lines: dict[Scope | None, int] = {}
-        for index, step in enumerate(self._trace.steps):
-            if step.skip or step.line is None:
-                self._counts = dict.fromkeys(self._counts)
-                continue
-            line = (None if step.file == program.entry.name else step.file, step.line)
-            scope = self.code.scope_at(*line)
-            loop = scope.loop_lines.get(step.line) if scope else None
-            if loop and step.line == loop.start:
-                self._pass_header(index, line, comes_round=last_lines.get(scope, 0) in loop)
-            last_lines[scope] = step.line
-            iteration = self._counts.get((line[0], loop.start)) if loop else None
-            placed = self.steps[index] = PlacedStep(index, line, step, iteration)
-            self.by_line[line].append(placed)
-            for variable in step.set:
-                self._by_variable[scope, variable].append(placed)
+        self._scope_of = cache(self._find_scope)
+        self._iterations: dict[int, Iteration | None] = {}
+        events = recorded if self.is_recorded else as_events(self.code, listed.values())
+        self._place(Run(self.code, events, complete=not self.is_cut), [*listed])
 
-    def history(self, line: _Line, variable: str) -> list[PlacedStep]:
-        """The steps that set the variable of this name in a line's function."""
-        return self._by_variable.get((self.code.scope_at(*line), variable), [])
+    @property
+    def is_cut(self) -> bool:
+        """Whether the trace stops before the call does."""
+        return bool(self.skips) and self.skips[-1] == len(self.trace.steps) - 1
+
+    def skips_between(self, first: int, last: int | None = None) -> bool:
+        """Whether steps are left out after one step and before another, or before the end."""
+        following = bisect_right(self.skips, first)
+        return following < len(self.skips) and (last is None or self.skips[following] < last)
+
+    def raised(self, placed: PlacedStep) -> str | None:
+        """The exception that a step raises. A written trace tells only of its last step."""
+        is_last = not self.is_recorded and placed.index == len(self.trace.steps) - 1
+        return self.trace.raises if is_last else placed.step.raised
 
     def node(self, index: int) -> tuple[Scope, Node] | None:
         """The first node on a step's line, unless that line runs before the call."""
@@ -90,33 +152,94 @@ class Timeline:
 
     def path(self, scope: Scope) -> GraphPath:
         """For a scope of the entry file. Steps that no edges join are drawn with none."""
-        trace = self._trace
-        if not trace.steps:
-            return GraphPath()
-        path = GraphPath([ENTRY])
-        is_joined, branch = True, None
-        for index in range(len(trace.steps)):
-            if (placed := self.steps.get(index)) is None:
-                is_joined = False
-            elif placed.line[0] is None and (goals := scope.nodes_on_line.get(placed.line[1])):
-                _extend(path, scope, goals, branch, is_joined=is_joined)
-                path.node_of_step[index] = path.nodes[-1]
-                is_joined, branch = True, placed.step.branch
-        if (trace.output, trace.raises, trace.stdout) != (None, None, None):
-            _extend(path, scope, (EXIT,), branch, is_joined=is_joined)
+        path, trace = GraphPath(), self.trace
+        has_ending = (trace.output, trace.raises, trace.stdout) != (None, None, None)
+        for calls in self.frames.values():
+            if calls[0].scope is not scope:
+                continue
+            path.nodes.append(ENTRY)
+            last, branch = -1 if calls[0].number == 0 else calls[0].steps[0].index, None
+            for placed in (placed for call in calls for placed in call.steps):
+                if placed.line[0] is None and (goals := scope.nodes_on_line.get(placed.line[1])):
+                    is_joined = not self.skips_between(last, placed.index)
+                    _extend(path, scope, goals, branch, is_joined=is_joined)
+                    path.node_of_step[placed.index] = path.nodes[-1]
+                    last, branch = placed.index, placed.step.branch
+            if has_ending:
+                _extend(path, scope, (EXIT,), branch, is_joined=not calls[-1].is_open)
         return path
 
-    def _pass_header(self, index: int, header: _Line, *, comes_round: bool) -> None:
-        runs_out = self._trace.steps[index].branch is False
-        done = self._counts.get(header) if comes_round else 0
-        self._counts[header] = None if done is None or runs_out else done + 1
-        if runs_out:
-            self._running.pop(header, None)
-        elif comes_round and header in self._running:
-            self._running[header].append(index)
-        else:
-            self._running[header] = [index]
-            self.loop_runs.append(self._running[header])
+    def _place(self, run: Run, indexes: list[int]) -> None:
+        owners = {event: visit.call for visit in run.visits for event in visit.events}
+        placed_calls: dict[Call, PlacedCall] = {}
+        entry, previous = self.code.program.entry.name, -1
+        for position, (index, event) in enumerate(zip(indexes, run.events, strict=True)):
+            after_skip, previous = index != previous + 1, index
+            if after_skip:
+                self._iterations = {n: _uncounted(each) for n, each in self._iterations.items()}
+            owner = owners[position]
+            if (call := placed_calls.get(owner)) is None:
+                outer = placed_calls.get(owner.caller.call) if owner.caller else None
+                call = placed_calls[owner] = self._add_call(event, outer, is_open=owner.is_open)
+            line = (None if event.file == entry else event.file, event.line or 0)
+            loop = call.scope.loop_lines.get(line[1]) if call.scope else None
+            within = self._iteration(index, event, loop, after_skip=after_skip)
+            number = within.number if within and within.lines == loop else None
+            placed = self.steps[index] = PlacedStep(index, line, event, call, within, number, index)
+            call.steps.append(placed)
+            self.by_line[line].append(placed)
+        for call in reversed(self.calls):
+            if call.caller:
+                call.caller.end = max(call.caller.end, call.steps[-1].end)
+
+    def _add_call(self, event: Event, outer: PlacedCall | None, *, is_open: bool) -> PlacedCall:
+        earlier = self.frames[event.frame]
+        scope = self._scope_of(event.file, event.line or 0, event.function)
+        caller, start = outer.steps[-1] if outer else None, earlier[0].start if earlier else event
+        call = PlacedCall(len(self.calls), scope, caller, start, is_open=is_open)
+        if outer:
+            same = (each.depth for each in outer.with_callers() if scope and each.scope is scope)
+            call.depth += next(same, 0)
+            outer.steps[-1].callees.append(call)
+        if earlier:
+            earlier[-1].resumes = True
+        earlier.append(call)
+        self.calls.append(call)
+        return call
+
+    def _find_scope(self, name: str | None, line: int, function: str) -> Scope | None:
+        file, short = self.code.file(name), function.rpartition(".")[2]
+        found = (
+            scope
+            for scope in reversed(self.code.scopes)
+            if scope.file is file and scope.cfg.name == short
+            if scope.is_module or line in scope.lines
+        )
+        return next(found, None)
+
+    def _iteration(
+        self, index: int, event: Event, loop: range | None, *, after_skip: bool
+    ) -> Iteration | None:
+        """Each frame counts for itself, so a recursive call leaves its caller's numbers alone."""
+        within = self._iterations.get(event.frame)
+        while within and event.line not in within.lines:
+            within = within.outer
+        # The body of a loop may share the header's line, and then has no branch.
+        if loop and event.line == loop.start and not (self.is_recorded and event.branch is None):
+            last = within if within and within.lines == loop else None
+            within = last.outer if last else within
+            if event.branch is not False and last:
+                within = replace(last, number=last.number and last.number + 1)
+                within.starts.append(index)
+            elif event.branch is not False:
+                within = Iteration(loop, None if after_skip else 1, within, [index])
+                self.loop_runs.append(within.starts)
+        self._iterations[event.frame] = within
+        return within
+
+
+def _uncounted(iteration: Iteration | None) -> Iteration | None:
+    return iteration and replace(iteration, number=None, outer=_uncounted(iteration.outer))
 
 
 def _extend(

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from exerscope_core.traces.execution import Event
 from exerscope_core.traces.library_values import compare_data
@@ -96,7 +97,7 @@ class Run:
     def __init__(self, code: StatementIndex, events: list[Event], *, complete: bool) -> None:
         self.events = events
         self.complete = complete
-        self.own_classes = class_names(code.program)
+        self._code = code
         root = Call(frame=-1, depth=-_NEVER, caller=None, is_open=not complete)
         self.start = Visit(0, root, 0, None, [])
         root.visits.append(self.start)
@@ -111,6 +112,10 @@ class Run:
         for call in self._read(code, root):
             _index_iterations(call)
         self.opaque = [visit for visit in self.visits if visit.is_opaque]
+
+    @cached_property
+    def own_classes(self) -> set[str]:
+        return class_names(self._code.program)
 
     def value(self, frame: int, name: str, event: int) -> str | None:
         """A variable's text once an event has ended, or `None` if that is not known."""

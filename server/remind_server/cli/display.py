@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING
 
 from exerscope_core.program import Program
 from exerscope_core.source import lines_of
-from exerscope_core.traces.trace import Step, Trace
+from exerscope_core.syntax.calls.parsing import CALL_NUMBER
+from exerscope_core.traces.trace import Trace
 from remind_core.checks.findings import Finding
+from remind_core.checks.read.timeline import PlacedStep, Timeline
 from remind_core.prediction import Answer, Prediction, Status
-from remind_server.cli.folding import shown_steps
+from remind_server.call_tree import CallTree, Row
+from remind_server.cli.folding import shown_rows
 from remind_server.cli.terminal import Style, plain, style, table
 from remind_server.wording import (
     clipped,
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
 
 
 _CODE_WIDTH, _VALUES_WIDTH, _SOURCE_WIDTH, _MESSAGE_WIDTH = 44, 44, 160, 400
+_ARGUMENT_WIDTH, _MOST_INDENTS = 24, 10
 _READS_INPUT = re.compile(r"(?<![\w.])(input\(|sys\.stdin\b|open\(0\b)")
 _STYLES: dict[Status, Style] = {
     "evaluated": "green",
@@ -45,7 +49,7 @@ _STYLES: dict[Status, Style] = {
 _lines = lru_cache(maxsize=32)(lines_of)
 
 
-def show_prediction(program: Program, prediction: Prediction) -> None:
+def show_prediction(program: Program, prediction: Prediction, depth: int | None = None) -> None:
     """The answer, how far it can be trusted and why, and then the trace."""
     _show_answer(program, prediction)
     has_answer = prediction.status not in ("undecided", "failed")
@@ -64,7 +68,7 @@ def show_prediction(program: Program, prediction: Prediction) -> None:
     _show_details(program, prediction)
     if prediction.trace and prediction.trace.steps:
         print()
-        show_trace(program, prediction.trace, prediction.findings)
+        show_trace(program, prediction.trace, prediction.findings, depth)
 
 
 def show_printed(text: str, *, after_value: bool) -> None:
@@ -99,18 +103,23 @@ def show_findings(program: Program, findings: Sequence[Finding]) -> None:
                 print(f"{'':>6} | {' ' * before}{style(carets, colour)}")
 
 
-def show_trace(program: Program, trace: Trace, findings: Sequence[Finding] = ()) -> None:
-    """A table of the steps, with long loops folded and the steps of findings marked."""
+def show_trace(
+    program: Program, trace: Trace, findings: Sequence[Finding] = (), depth: int | None = None
+) -> None:
+    """The call tree as a table, with long loops folded and the steps of findings marked."""
     marks = {finding.step: finding for finding in reversed(findings) if finding.step is not None}
-    rows, following = [], 0
-    for index in shown_steps(program, trace.steps, marks):
-        if index > following:
-            rows.append(
-                ["", "", style(f"… {counted(index - following, 'step')} folded", "dim"), ""]
-            )
-        rows.append(_row(program, index, trace.steps[index], marks.get(index)))
-        following = index + 1
-    print(table(["step", "line", "code", "values"], rows))
+    tree = CallTree(Timeline(program, trace))
+    rows = shown_rows(tree, marks, depth)
+    closed = {
+        row.call.number
+        for row, following in zip(rows, [*rows[1:], None], strict=False)
+        if row.call and row.call is not tree.main
+        if following is None or following.level <= row.level
+    }
+    cells = (_cells(tree, row, marks, closed) for row in rows)
+    print(table(["step", "line", "code", "values"], cells))
+    if closed:
+        print(style("A call with + is closed. --depth N opens N levels of calls.", "dim"))
 
 
 def show_doctests(results: "Sequence[ExampleResult]") -> None:
@@ -201,7 +210,19 @@ def _show_next_steps(program: Program, prediction: Prediction) -> None:
         print(f"To give the values yourself, add:\n  {_one_line(options)}")
     elif unknowns:
         print(f"To give the value yourself, add {_one_line(options)}.")
+    if unknowns:
+        _show_examples(program, [*unknowns])
     print("To have a model reason about it, add --model NAME or set REMIND_MODEL.")
+
+
+def _show_examples(program: Program, expressions: list[str]) -> None:
+    from exerscope_core.evaluation.assumed_values import example_for
+
+    for expression in dict.fromkeys(CALL_NUMBER.sub("", each) for each in expressions):
+        if example := example_for(program, expression):
+            print(_one_line(f"A VALUE for {expression} looks like {example}."))
+    if any(map(CALL_NUMBER.search, expressions)):
+        print("#2 names a second call. Write #* in its place to give all such calls one value.")
 
 
 def _for_a_shell(word: str) -> str:
@@ -243,19 +264,40 @@ def _show_details(program: Program, prediction: Prediction) -> None:
     show_sections(sections)
 
 
-def _row(program: Program, index: int, step: Step, finding: Finding | None) -> list[str]:
-    if step.skip or step.line is None:
-        return [str(index), "", style("… steps left out", "dim"), ""]
+def _cells(tree: CallTree, row: Row, marks: dict[int, Finding], closed: set[int]) -> list[str]:
+    indent = "| " * min(row.level, _MOST_INDENTS)
+    if call := row.call:
+        sign = "+" if call.number in closed else "-"
+        label = clipped(_one_line(tree.label(call, _ARGUMENT_WIDTH)), _CODE_WIDTH - 2)
+        ending = clipped(_one_line(tree.ending(call)), _VALUES_WIDTH)
+        ending = style(ending, "red") if tree.raised(call) else ending
+        depth = style(f"(depth {call.depth})", "dim") if call.depth > 1 else ""
+        return ["", "", indent + style(f"{sign} {label}", "bold"), f"{ending}  {depth}".strip()]
+    if (placed := row.step) is None:
+        return ["", "", indent + style(row.text, "dim"), ""]
+    file, number = placed.line
+    line = f"{_one_line(file)}:{number}" if file else str(number)
+    code = _source(tree.timeline.code.program, file, number).strip()
+    code = clipped(_one_line(code), _CODE_WIDTH)
+    facts = _outcome(tree.timeline, placed, marks.get(placed.index)) if row.has_outcome else []
+    if row.kind == "result":
+        return ["", line, indent + style(code, "dim"), "  ".join(facts)]
+    if placed.iteration and placed.within and placed.within.lines.start == number:
+        facts.append(style(f"(iteration {placed.iteration:,})", "dim"))
+    return [str(placed.index), line, indent + code, "  ".join(facts)]
+
+
+def _outcome(timeline: Timeline, placed: PlacedStep, finding: Finding | None) -> list[str]:
+    step = placed.step
     values = [f"{name} = {value}" for name, value in step.set.items()]
     if step.branch is not None and not (step.branch and values):
         values.insert(0, str(step.branch).lower())
-    shown = clipped(_one_line(", ".join(values)), _VALUES_WIDTH)
+    facts = [clipped(_one_line(", ".join(values)), _VALUES_WIDTH)] if values else []
+    if raised := timeline.raised(placed):
+        facts.append(style(clipped(_one_line(f"raises {raised}"), _VALUES_WIDTH), "red"))
     if finding:
-        colour: Style = "red" if finding.severity == "error" else "yellow"
-        shown = f"{shown}  {style(f'← {finding.kind}', colour)}".lstrip()
-    line = f"{_one_line(step.file)}:{step.line}" if step.file else str(step.line)
-    code = clipped(_one_line(_source(program, step.file, step.line).strip()), _CODE_WIDTH)
-    return [str(index), line, code, shown]
+        facts.append(style(f"← {finding.kind}", "red" if finding.severity == "error" else "yellow"))
+    return facts
 
 
 def _source(program: Program, name: str | None, line: int) -> str:

@@ -19,7 +19,12 @@ from remind_core.agents.unsettled_answers import with_unsettled_answer
 from remind_core.checks.verdict import check, check_structure
 from remind_server.cli import terminal
 from remind_server.cli.inspection import Inspection
-from remind_server.cli.options import add_call_options, add_engine_options, engine_settings
+from remind_server.cli.options import (
+    add_call_options,
+    add_depth_option,
+    add_engine_options,
+    engine_settings,
+)
 from remind_server.cli.status import Exit
 
 _AT_ONCE = 3
@@ -28,6 +33,7 @@ _READ_AHEAD = 48
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_call_options(parser, needs_file=False)
+    add_depth_option(parser)
     parser.add_argument(
         "--trace",
         type=Path,
@@ -75,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         terminal.print_json({"version": 1, **inspection.as_json()})
     else:
-        inspection.show()
+        inspection.show(arguments.depth)
     return _status(inspection)
 
 

@@ -51,7 +51,7 @@ class Inspection:
             "unknowns": [unknown.model_dump() for unknown in execution.unknowns],
         }
 
-    def show(self) -> None:
+    def show(self, depth: int | None = None) -> None:
         print(self._headline())
         for sentence in (*self._basis(), *self._notes()):
             print(plain(sentence).replace("\n", "\\n"))
@@ -60,7 +60,7 @@ class Inspection:
             show_findings(self.program, self.findings)
         if self.trace.steps:
             print()
-            show_trace(self.program, self.trace, self.findings)
+            show_trace(self.program, self.trace, self.findings, depth)
 
     @property
     def _stated_values(self) -> int:

@@ -19,6 +19,21 @@ def add_call_options(parser: argparse.ArgumentParser, *, needs_file: bool = True
     add("--json", action="store_true", help="print JSON alone")
 
 
+def add_depth_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--depth",
+        metavar="N",
+        type=_levels,
+        help="open N levels of calls in the trace; default: as many as there is room for",
+    )
+
+
+def _levels(text: str) -> int:
+    if not (text.isascii() and text.isdigit()):
+        raise argparse.ArgumentTypeError(f"takes a number from 0, and not {text!r}")
+    return int(text)
+
+
 def add_engine_options(parser: argparse.ArgumentParser, *, engine: bool = True) -> None:
     """Adds `--python`, `--setup`, `--env` and, unless `engine` is false, `--engine`."""
     add = parser.add_argument_group("where the code runs").add_argument

@@ -17,7 +17,12 @@ from exerscope_core.syntax.notebooks import is_notebook, read_code
 from remind_core.methods import DEFAULT_ROUNDS, MAX_ROUNDS, METHODS, Method, choose_method
 from remind_core.prediction import Prediction
 from remind_server.cli.display import show_doctests, show_prediction
-from remind_server.cli.options import add_call_options, add_engine_options, engine_settings
+from remind_server.cli.options import (
+    add_call_options,
+    add_depth_option,
+    add_engine_options,
+    engine_settings,
+)
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import notice, plain, prepare_sandbox, print_json
 
@@ -30,6 +35,7 @@ MAX_STDIN = 5_000_000
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_call_options(parser)
+    add_depth_option(parser)
     add = parser.add_argument
     add("--assume", metavar="EXPR=VALUE", action="append", default=[], help="fix an outside value")
     add_engine_options(parser)
@@ -61,6 +67,10 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.doctests is not None:
         return _run_doctests(arguments, method)
     program = _loader(arguments, method)(arguments.call, None)
+    if arguments.assume:
+        from exerscope_core.evaluation.assumed_values import check_assumed_values
+
+        check_assumed_values(program)
     if arguments.show_context:
         return _show_context(program, method, as_json=arguments.json)
     prediction = _predict(arguments, method, program)
@@ -69,7 +79,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif prediction.status == "failed":
         notice(f"remind: {prediction.reason}")
     else:
-        show_prediction(program, prediction)
+        show_prediction(program, prediction, arguments.depth)
     if prediction.status in ("undecided", "failed"):
         return Exit.NO_ANSWER
     if arguments.save_test:

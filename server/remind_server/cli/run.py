@@ -10,7 +10,12 @@ from exerscope_core.runs import single
 from exerscope_core.syntax.notebooks import is_notebook
 from exerscope_core.traces.execution import Execution, Limits
 from remind_server.cli.display import show_printed, show_sections, show_trace
-from remind_server.cli.options import add_call_options, add_engine_options, engine_settings
+from remind_server.cli.options import (
+    add_call_options,
+    add_depth_option,
+    add_engine_options,
+    engine_settings,
+)
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import notice, plain, print_json, style
 
@@ -21,6 +26,7 @@ _SHOWN_OF_A_STOPPED_RUN = 2_000
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_call_options(parser)
+    add_depth_option(parser)
     add = parser.add_argument
     add("--timeout", metavar="SECONDS", type=float, default=10.0, help="default: 10")
     add("--memory", metavar="MB", type=int, default=1024, help="default: 1024")
@@ -45,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json(_as_json(execution, notes))
     else:
-        _show(program, execution, notes)
+        _show(program, execution, notes, arguments.depth)
     return Exit.OK if execution.decided else Exit.NO_ANSWER
 
 
@@ -87,7 +93,7 @@ def _as_json(execution: Execution, notes: list[str]) -> dict[str, object]:
     }
 
 
-def _show(program: Program, execution: Execution, notes: list[str]) -> None:
+def _show(program: Program, execution: Execution, notes: list[str], depth: int | None) -> None:
     printed = execution.stdout if execution.decided else execution.stdout[:_SHOWN_OF_A_STOPPED_RUN]
     subject = " ".join((program.call or program.entry.name).split("\n"))
     print(style(plain(subject + _ending(execution)), "bold"))
@@ -102,7 +108,7 @@ def _show(program: Program, execution: Execution, notes: list[str]) -> None:
     show_sections({"Arguments that the call changes": changed, "Notes": notes})
     if execution.events:
         print()
-        show_trace(program, execution.trace())
+        show_trace(program, execution.trace(), depth=depth)
 
 
 def _ending(execution: Execution) -> str:

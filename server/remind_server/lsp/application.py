@@ -5,6 +5,7 @@ from lsprotocol import types
 from remind_server.lsp import commands
 from remind_server.lsp.features import (
     assume,
+    call_tree,
     calls,
     code_actions,
     configuration,
@@ -34,6 +35,7 @@ _COMMANDS = (
     engine,
     risk,
     trace_view,
+    call_tree,
     run_and_compare,
     doctests,
     save_test,

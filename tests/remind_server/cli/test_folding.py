@@ -1,7 +1,9 @@
 from exerscope_core.program import Program
 from exerscope_core.traces.trace import Step, Trace
+from remind_core.checks.read.timeline import Timeline
+from remind_server.call_tree import CallTree
 from remind_server.cli.display import show_trace
-from remind_server.cli.folding import shown_steps
+from remind_server.cli.folding import shown_rows
 
 CODE = """\
 def f(n):
@@ -18,6 +20,11 @@ PROGRAM = Program.from_code(CODE, "f(1)")
 def steps(outer, inner):
     lines = [2, *[3, 4, 7] * inner, -3] * outer + [-2, 5]
     return [Step(line=abs(n), branch=n > 0 if abs(n) < 4 else None) for n in lines]
+
+
+def shown_steps(program, steps, marked, depth=None):
+    rows = shown_rows(CallTree(Timeline(program, Trace(steps=steps))), marked, depth)
+    return [row.step.index for row in rows if row.kind == "step"]
 
 
 def test_a_short_trace_is_shown_whole():
@@ -37,8 +44,13 @@ def test_nested_loops_fold_at_each_level():
 
 
 def test_a_long_trace_with_no_loop_keeps_its_ends_and_its_marks():
-    shown = shown_steps(PROGRAM, [Step(line=7)] * 1000, [500])
+    shown = shown_steps(PROGRAM, [Step(line=4)] * 1000, [500])
     assert shown == [*range(40), *range(498, 503), *range(980, 1000)]
+
+
+def test_calls_are_open_to_a_depth_and_where_a_step_is_marked():
+    assert shown_steps(PROGRAM, steps(1, 2), [], depth=0) == [0, 1, 2, 4, 5, 7, 8, 9]
+    assert shown_steps(PROGRAM, steps(1, 2), [6], depth=0) == [0, 1, 2, 4, 5, 6, 7, 8, 9]
 
 
 def test_the_table_says_how_much_is_folded(capsys):

@@ -10,6 +10,7 @@ from lsprotocol import types
 
 from remind_core.checks.findings import Finding
 from remind_server.lsp import wording
+from remind_server.lsp.features.traced_functions import dimmed_lines
 from remind_server.lsp.positions import Columns
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state.documents import key_of
@@ -69,7 +70,7 @@ def _result_changed(
     if change != "replaced":
         _publish(server, published, watch.placement.uris)
         server.refresh()
-    if change != "added" and isinstance(shown, Result):
+    if change not in ("added", "chosen") and isinstance(shown, Result):
         notice = {"id": watch.id, "uri": watch.placement.anchor.uri, "change": change}
         server.protocol.notify("remind/resultChanged", notice | ({"by": by} if by else {}))
 
@@ -78,10 +79,10 @@ def _publish(server: ReMindServer, published: dict[str, str], touched: dict[str,
     """`published` holds the URIs that have diagnostics, by their keys."""
     by_key: dict[str, list[types.Diagnostic]] = {}
     uris = published | touched
-    for shown in server.results:
-        for uri, diagnostic in _diagnostics(shown, server.columns):
-            by_key.setdefault(key_of(uri), []).append(diagnostic)
-            uris[key_of(uri)] = uri
+    found = [each for shown in server.results for each in _diagnostics(shown, server.columns)]
+    for uri, diagnostic in (*found, *dimmed_lines(server)):
+        by_key.setdefault(key_of(uri), []).append(diagnostic)
+        uris[key_of(uri)] = uri
     published.clear()
     published.update({key: uris[key] for key in by_key})
     for key, uri in uris.items():

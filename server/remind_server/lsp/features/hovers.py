@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from remind_core.checks.read.timeline import PlacedStep
 from remind_server.lsp import markdown, wording
 from remind_server.lsp.features.diagnostics import Divergence, divergences
+from remind_server.lsp.features.traced_functions import by_precedence, origin
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state.documents import Document
 from remind_server.lsp.state.results import Result
+from remind_server.lsp.state.shown_values import Value
 from remind_server.wording import proviso
 
 _DOTTED_NAME = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
@@ -45,14 +46,16 @@ def _sections(server: ReMindServer, document: Document, at: types.Position) -> I
             where = each.location.range
             if each.location.uri == uri and where.start <= at <= where.end:
                 yield _divergence(result, each, with_message=not server.settings.ui_commands)
-    for result in results:
+    has_values = False
+    for result in by_precedence(results):
         line = result.watch.placement.line_at(document.key, at.line)
         function = result.watch.basis.function
         if line and function and (line, name) == ((None, function.node.lineno), function.name):
             yield _summary(result)
-        elif line and (history := result.timeline.history(line, name)):
-            yield _values(result, name, history)
-            break
+        elif line and not has_values:
+            history = result.values.history(result.timeline.code.scope_at(*line), name)
+            if has_values := bool(history):
+                yield _values(result, name, history)
 
 
 def _name_at(line: str, column: int) -> str:
@@ -86,23 +89,39 @@ def _summary(result: Result) -> str:
     return "\n\n".join([heading, *map(markdown.text, wording.explanation(result))])
 
 
-def _values(result: Result, name: str, history: list[PlacedStep]) -> str:
-    origin = f"evaluated{proviso(result.prediction.conditions)}"
-    origin = (
-        markdown.text(origin) if result.prediction.method == "evaluate" else "the model traced it"
-    )
-    left_out = len(history) - _FIRST_VALUES - _LAST_VALUES
-    shown = history if left_out <= 0 else history[:_FIRST_VALUES] + history[-_LAST_VALUES:]
-    rows = [f"- {_when(result, visit)}: {markdown.code(visit.step.set[name])}" for visit in shown]
-    if left_out > 0:
-        rows.insert(_FIRST_VALUES, f"- … {left_out:,} more")
-    return "\n".join([f"{markdown.code(name)} in {_call(result)}, as {origin}", "", *rows])
+def _values(result: Result, name: str, history: list[Value]) -> str:
+    source = origin(result)
+    source += proviso(result.prediction.conditions) if source == "evaluated" else ""
+    chosen = result.values.label
+    where = markdown.code(chosen, 200) if chosen else _call(result)
+    has_calls = len({value.call.start.frame for value in history}) > 1
+    left_out = range(_FIRST_VALUES, len(history) - _LAST_VALUES)
+    rows = []
+    for position, value in enumerate(history):
+        if position in left_out:
+            rows += [f"- … {len(left_out):,} more"] if position == left_out.start else []
+            continue
+        before = history[position - 1].completion[0] if position else -1
+        if result.timeline.skips_between(before, value.completion[0] + 1):
+            rows.append("- … steps left out")
+        call = f" in {_label(result, value)}" if has_calls else ""
+        rows.append(f"- {_when(result, value)}{call}: {markdown.code(value.text)}")
+    if result.values.may_go_on(history[-1].completion[0]):
+        rows.append(f"- **{result.values.tree.cut_in_words()}, so this may not be the last value**")
+    return "\n".join([f"{markdown.code(name)} in {where}, as {markdown.text(source)}", "", *rows])
 
 
-def _when(result: Result, visit: PlacedStep) -> str:
+def _when(result: Result, value: Value) -> str:
+    if (visit := value.step) is None:
+        return "argument"
     place = result.watch.placement.place(*visit.line)
     line = f"line {place.line + 1}" if place else f"step {visit.index + 1}"
     return f"{line}, iteration {visit.iteration}" if visit.iteration else line
+
+
+def _label(result: Result, value: Value) -> str:
+    label = markdown.code(result.values.tree.label(value.call, 20), 80)
+    return f"{label}, depth {value.call.depth}" if value.call.depth > 1 else label
 
 
 def _call(result: Result) -> str:

@@ -9,6 +9,7 @@ from exerscope_core.errors import InputError
 from exerscope_core.runs import single
 from exerscope_core.traces.execution import Execution, Limits
 from remind_core.checks.findings import Finding
+from remind_core.checks.read.timeline import Timeline
 from remind_core.checks.verdict import check_against
 from remind_core.models.concurrency import in_thread
 from remind_core.prediction import Answer
@@ -17,9 +18,13 @@ from remind_server.lsp.commands import AtResult, command
 from remind_server.lsp.progress import progress
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state.results import Result
+from remind_server.lsp.state.shown_values import ShownValues
 from remind_server.lsp.state.snapshot import Basis, Snapshot
 
 _LIMITS = Limits(seconds=30, memory_mb=2048)
+
+_Outcome = tuple[Execution, list[Finding], Timeline | None]
+"""The run, where the prediction differs from it and, for a result with no trace, the run's own."""
 
 
 class _Run(AtResult):
@@ -37,7 +42,9 @@ async def _run_and_compare(server: ReMindServer, asked: _Run) -> dict[str, Any] 
     outcome = await server.results.while_current(result.watch, _work(server, result, python))
     if outcome is None:
         return None
-    ran, result.differences = outcome
+    ran, result.differences, timeline = outcome
+    if timeline:
+        result.timeline, result.values = timeline, ShownValues(timeline)
     predicted = wording.answer(result.prediction)
     result.ran = ran
     result.run_agrees = Answer.of(ran).agrees_with(result.prediction) if predicted else None
@@ -53,9 +60,7 @@ async def _run_and_compare(server: ReMindServer, asked: _Run) -> dict[str, Any] 
     }
 
 
-async def _work(
-    server: ReMindServer, result: Result, python: str | None
-) -> tuple[Execution, list[Finding]]:
+async def _work(server: ReMindServer, result: Result, python: str | None) -> _Outcome:
     snapshot = server.snapshot(result.watch.query.uri)
     call = wording.one_line(result.watch.query.call or "the script", 40)
     async with progress(server, f"Running {call}"):
@@ -64,7 +69,7 @@ async def _work(
 
 def _run(
     snapshot: Snapshot, result: Result, python: str | None, cancel: threading.Event
-) -> tuple[Execution, list[Finding]]:
+) -> _Outcome:
     watch, trace = result.watch, result.prediction.trace
     # A file is imported whole, as Python would. Cells that the call does not need are not run.
     query = replace(watch.query, assume={}, for_model=False, whole=not snapshot.is_notebook)
@@ -76,11 +81,13 @@ def _run(
     )
     if not ran.decided:
         raise InputError(ran.reason.message if ran.reason else "The run ended with no result.")
-    if trace is None or result.prediction.status in ("undecided", "failed"):
-        return ran, []
     renumbered = _renumbered(ran, snapshot.load(watch.query), watch.basis)
+    if trace is None:
+        return ran, [], Timeline(watch.basis.program, renumbered.trace())
+    if result.prediction.status in ("undecided", "failed"):
+        return ran, [], None
     findings = check_against(watch.basis.program, trace, renumbered).findings
-    return ran, [finding for finding in findings if finding.severity == "error"]
+    return ran, [finding for finding in findings if finding.severity == "error"], None
 
 
 def _renumbered(ran: Execution, now: Basis, then: Basis) -> Execution:

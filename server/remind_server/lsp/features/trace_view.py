@@ -6,13 +6,16 @@ from typing import Any
 from exerscope_core.traces.trace import Step
 from remind_server.lsp import dialogs, wording
 from remind_server.lsp.commands import AtResult, command
+from remind_server.lsp.features.call_tree import tree_rows
 from remind_server.lsp.features.diagnostics import Divergence, divergences
 from remind_server.lsp.features.predictions import MAX_SHOWN_STEPS, as_json
+from remind_server.lsp.features.traced_functions import origin
 from remind_server.lsp.positions import Columns
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state.results import Result
 
 _Json = dict[str, Any]
+_CALLS_IN_A_DOCUMENT = 200
 
 
 def register(server: ReMindServer) -> None:
@@ -22,7 +25,11 @@ def register(server: ReMindServer) -> None:
 async def _show(server: ReMindServer, asked: AtResult) -> _Json:
     result = await asked.result(server)
     view = await server.analyse(lambda: _View(result, server.columns).as_json())
-    await dialogs.show_text(server, "trace.txt", _as_text(view))
+    if not server.settings.ui_commands:
+        # A document cannot be opened row by row, so it has the first calls open.
+        opened = set(range(_CALLS_IN_A_DOCUMENT))
+        rows = await server.analyse(tree_rows, result, server.columns, opened, [])
+        await dialogs.show_text(server, "trace.txt", _as_text(view, rows))
     return view
 
 
@@ -30,12 +37,12 @@ class _View:
     def __init__(self, result: Result, columns: Columns) -> None:
         self._result, self._columns = result, columns
         self._placement = result.watch.placement
-        basis, trace = result.watch.basis, result.prediction.trace
+        basis = result.watch.basis
         code = result.timeline.code
         function = code.scope_at(None, basis.function.node.lineno) if basis.function else None
         self._scope = function or code.scopes[0]
         self._path = result.timeline.path(self._scope)
-        self._steps = trace.steps if trace else []
+        self._steps = result.timeline.trace.steps
         self._divergences = divergences(result, columns)
 
     def as_json(self) -> _Json:
@@ -57,6 +64,10 @@ class _View:
             "path": [str(node) for node in self._path.nodes[:MAX_SHOWN_STEPS]],
             "steps": [self._step(n, step, at_step.get(n)) for n, step in enumerate(shown)],
             "omittedSteps": len(self._steps) - len(shown),
+            "tree": tree_rows(result, self._columns, set(), []),
+            "origin": origin(result),
+            "chosen": result.values.label,
+            "isCut": result.timeline.is_cut,
             "divergences": marks,
             "variants": [
                 {"kind": v.kind, "code": v.code, "answer": wording.answer(v), "agrees": v.agrees}
@@ -143,7 +154,8 @@ class _View:
         }
 
 
-def _as_text(view: _Json) -> str:
+def _as_text(view: _Json, rows: list[_Json]) -> str:
+    diverging = {each["step"] for each in view["divergences"]}
     sections = {
         view["title"]: [view["answer"], *view["explanation"]],
         "Divergences": [f"line {d['line']}: {d['message']}" for d in view["divergences"]],
@@ -156,21 +168,25 @@ def _as_text(view: _Json) -> str:
         ],
         "Calls not made": [f"line {e['line']}: {e['call']}" for e in view["effects"]],
         "Variants": [f"{v['kind']}: {v['answer'] or 'no answer'}" for v in view["variants"]],
-        "Steps": [_step_as_text(step) for step in view["steps"]]
-        + ([f"… {view['omittedSteps']:,} more"] if view["omittedSteps"] else []),
+        "Steps": [_row_as_text(row, diverging) for row in rows],
     }
     return "\n".join(
-        f"{heading}\n" + "".join(f"  {wording.one_line(row, 4000)}\n" for row in rows if row)
-        for heading, rows in sections.items()
-        if rows
+        f"{heading}\n" + "".join(f"  {wording.one_line(line, 4000)}\n" for line in lines if line)
+        for heading, lines in sections.items()
+        if lines
     )
 
 
-def _step_as_text(step: _Json) -> str:
-    if step["skip"]:
-        return "…"
-    facts = [f"{name} = {value}" for name, value in step["values"].items()]
-    facts += [] if step["branch"] is None else [str(step["branch"])]
-    facts += ["← diverges here"] if step["divergence"] else []
-    line = f"{step['file']}:{step['line']}" if step["file"] else step["line"]
-    return f"{line:>4}  {wording.one_line(step['text'], 50):50}  {'; '.join(facts)}".rstrip()
+def _row_as_text(row: _Json, diverging: set[int | None]) -> str:
+    line, facts = "", []
+    if row["kind"] == "call":
+        facts = [row["ending"], f"depth {row['depth']}" if row["depth"] > 1 else ""]
+    elif row["kind"] in ("step", "result"):
+        line = f"{row['file']}:{row['line']}" if row["file"] else row["line"]
+        facts = [f"{name} = {value}" for name, value in row["values"].items()]
+        facts += [] if row["branch"] is None else [str(row["branch"])]
+        facts += [row["raises"] and f"raises {row['raises']}"]
+        facts += [row["iteration"] and f"iteration {row['iteration']}"]
+        facts += ["← diverges here"] if row["step"] in diverging else []
+    code = "| " * min(row["level"], 20) + wording.one_line(row["text"], 50)
+    return f"{line:>4}  {code:50}  {'; '.join(filter(None, facts))}".rstrip()

@@ -23,6 +23,7 @@ from remind_core.checks.read.timeline import Timeline
 from remind_core.prediction import Prediction
 from remind_server.lsp.state.documents import BodyEdit, key_of
 from remind_server.lsp.state.placement import Placement
+from remind_server.lsp.state.shown_values import ShownValues
 from remind_server.lsp.state.snapshot import Basis, Query, Snapshot, Subject
 
 _T = TypeVar("_T")
@@ -30,7 +31,7 @@ _log = logging.getLogger(__name__)
 
 _PAUSE_SECONDS = 1.0
 
-Change = Literal["added", "moved", "updated", "replaced", "cleared"]
+Change = Literal["added", "moved", "updated", "chosen", "replaced", "cleared"]
 
 
 @dataclass(eq=False)
@@ -62,6 +63,11 @@ class Result:
     run_agrees: bool | None = None
     differences: list[Finding] = field(default_factory=list)
     """Where the predicted trace differs from the real run."""
+    values: ShownValues = field(init=False)
+    """All of the timeline's, until the user chooses a call or an iteration."""
+
+    def __post_init__(self) -> None:
+        self.values = ShownValues(self.timeline)
 
 
 @dataclass(eq=False)
@@ -151,6 +157,10 @@ class Results:
 
     def updated(self, result: Result) -> None:
         self._changed(result, "updated", None)
+
+    def choose(self, result: Result, values: ShownValues) -> None:
+        result.values = values
+        self._changed(result, "chosen", None)
 
     def clear(self, watch: Watch, by: str | None = None) -> None:
         watch.outdated = True
