@@ -41,7 +41,8 @@ def pair(
         first = f" The first is {pairing.unmatched[0]}." if pairing.unmatched else ""
         if results and (known := results[0].format):
             raise InputError(
-                f"{results[0].file} is {known}, but the data set has none of its programs.{first}"
+                f"{results[0].file} is {known}, but the data set has none of its programs.{first} "
+                "If the file holds them itself, leave out --dataset."
             )
         raise InputError(f"No prediction belongs to a program of the data set.{first}")
     return pairing

@@ -13,6 +13,7 @@ from exerscope_core.datasets.rows import Row, RowError, value_text
 from exerscope_core.datasets.syntax import claim_in
 from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.errors import InputError
+from exerscope_core.replies import last_statement
 
 _PROGRAM_FIELDS = ("code", "call", "input", "stdin", "language", "function_name", "question_id")
 
@@ -124,16 +125,17 @@ def _true_call(exchange: Exchange, question: Question) -> str | None:
 
 def _expected(exchange: Exchange, question: Question) -> str:
     """A target is whatever a template makes of the output, so the row's own comes first."""
-    row = exchange.source_row
-    stated = row.get("expected", "output") if row.get("code") else None
+    row, target = exchange.source_row, exchange.target
+    if target and "[ANSWER]" in target:
+        target = last_statement(f"{target}[/ANSWER]")
+    stated = row.get("expected", "output") if row.get("code") or target is None else None
     if stated is not None:
         return value_text(stated)
     if question.output:
         return question.output
-    if exchange.target is None:
+    if target is None:
         raise RowError("there is no true answer")
-    is_assertion = exchange.target.lstrip().startswith("assert ")
-    return claim[1] if is_assertion and (claim := claim_in(exchange.target)) else exchange.target
+    return claim[1] if target.startswith("assert ") and (claim := claim_in(target)) else target
 
 
 def _whole(prompt: str, reply: str) -> str:

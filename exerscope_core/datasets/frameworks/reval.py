@@ -85,7 +85,7 @@ def read_results(path: Path, model: str) -> Results:
 
 
 def _has_programs(row: Row) -> bool:
-    return row.has_all("task_id", "entry_point", "code", "inputs", "outputs")
+    return row.has_all("task_id", "entry_point", "inputs", "outputs")
 
 
 def _has_results(row: Row) -> bool:

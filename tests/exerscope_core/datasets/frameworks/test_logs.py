@@ -81,6 +81,12 @@ def test_samples_without_their_totals_are_named_after_the_file(tmp_path):
     assert (grades.models, len(grades.outcomes), grades.unmatched) == (["mine"], 4, [])
 
 
+def test_a_target_that_is_only_a_tag_is_not_the_true_answer(tmp_path):
+    row = json.loads(OUTPUTS.read_text().splitlines()[0])
+    del row["doc"]["code"]
+    assert read_dataset(written(tmp_path, [row])).cases[0].expected == "42"
+
+
 def test_zeroevals_quotes_may_be_a_strings_own(tmp_path):
     answers = [("'12'", "12"), ("12", "12"), ("''", ""), ("'a '", "a "), ("'a'", "'a'")]
     answers += [("'a\\nb'", '"a\nb"'), ("12", "'12'"), ("'a b'", "ab")]
