@@ -10,12 +10,13 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache
 from typing import TypeGuard, TypeVar
 
 from exerscope_core.program import Program
 from exerscope_core.source import lines_of, parse
 from exerscope_core.syntax.functions import FunctionNode, decorator_names, last_name
-from exerscope_core.syntax.names import PLAIN_DECORATORS, Comprehension, name_set
+from exerscope_core.syntax.names import PLAIN_DECORATORS, Comprehension, name_set, nodes_in_scope
 
 PROTOCOL_METHODS = name_set("close flush get items keys read readline seek tell write")
 """The standard library calls these on objects that it is given."""
@@ -24,6 +25,7 @@ _REFLECTION = _LOOKUPS | {"hasattr", "dir", "inspect", "attrgetter"}
 _PLAIN_BASES = name_set("object ABC Exception")
 _QUIET_BASES = _PLAIN_BASES | {"NamedTuple", "Enum", "TestCase"}
 """These call none of a subclass's methods while one of those runs."""
+_CALLED_BY_DEFINITIONS = name_set("__init_subclass__ __class_getitem__ __getattr__")
 _REPEATERS = ast.For | ast.AsyncFor | ast.While | ast.Lambda | Comprehension
 
 Node = TypeVar("Node")
@@ -72,6 +74,58 @@ def unreached_lines(program: Program) -> set[tuple[str, int]]:
         files |= dict.fromkeys(methods, file.name)
     unreached = _unreached(files.keys(), start, _words, _REFLECTION)
     return {(files[method], number) for method in unreached for number in extent_of(method)}
+
+
+def named_while_loading(modules: Iterable[str]) -> frozenset[str] | None:
+    """The names that loading these modules may come to, or `None` if it looks names up.
+
+    No function runs during loading unless its name, or that of its class, is among them.
+    """
+    uses: dict[str, set[str]] = defaultdict(set)
+    for text in modules:
+        for name, used in _uses_by_definition(text).items():
+            uses[name] |= used
+    named = frozenset(closure([""], uses.__getitem__))
+    return named if named.isdisjoint(_LOOKUPS - {"getattr", "__dict__"}) else None
+
+
+@lru_cache(maxsize=512)
+def _uses_by_definition(text: str) -> dict[str, frozenset[str]]:
+    """The words in each top-level function and class, and under "" those that loading meets."""
+    body = parse(text).body
+    own = _own_classes([node for node in body if _is_plain_class(node)], _PLAIN_BASES)
+    uses: dict[str, set[str]] = defaultdict(set)
+    for node in body:
+        name, met = "", [node]
+        if isinstance(node, FunctionNode | ast.ClassDef):
+            members = node.body if isinstance(node, ast.ClassDef) else [node]
+            name, met = node.name, []
+            functions = [member for member in members if isinstance(member, FunctionNode)]
+            is_quiet = not isinstance(node, ast.ClassDef) or name in own
+            if not is_quiet or any(map(_may_run_when_defined, functions)):
+                uses[""].add(name)
+            for member in members:
+                is_function = isinstance(member, FunctionNode)
+                met += [*nodes_in_scope([member])][1:] if is_function else [member]
+        uses[""].update(word for one in met for word in _words_used(one))
+        uses[name].update(_words_used(node))
+    return {name: frozenset(used) for name, used in uses.items()}
+
+
+def _may_run_when_defined(function: FunctionNode) -> bool:
+    decorators = set(decorator_names(function)) - PLAIN_DECORATORS - {"setter", "deleter"}
+    return bool(decorators) or function.name in _CALLED_BY_DEFINITIONS
+
+
+def _words_used(code: ast.AST) -> Iterator[str]:
+    """A string of one word counts, since `getattr` may be given it."""
+    for node in ast.walk(code):
+        if isinstance(node, ast.alias) and node.asname:
+            yield node.name
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield from [node.value] * node.value.isidentifier()
+        else:
+            yield from _name(node)
 
 
 def called_once(program: Program) -> set[ast.AST]:

@@ -207,6 +207,16 @@ class Editor:
         found = [(lens.range.start.line, lens.command.title) for lens in await self.lenses(uri)]
         return [(line, title) for line, title in found if title.startswith(start)]
 
+    async def lens(self, uri, start, seconds=60):
+        """Waits for a lens whose title starts so. It asks again when told to, as editors do."""
+        async with asyncio.timeout(seconds):
+            while True:
+                seen = self.refreshes
+                lenses = await self.lenses(uri)
+                if found := [lens for lens in lenses if lens.command.title.startswith(start)]:
+                    return found[0]
+                await until(lambda seen=seen: self.refreshes > seen)
+
     async def lens_lines(self, uri, start="Predict output"):
         return [line for line, _ in await self.titles(uri, start)]
 

@@ -15,7 +15,9 @@ from remind_server.lsp.features import (
     engine,
     hovers,
     inlay_hints,
+    kept_calls,
     lenses,
+    live_results,
     predictions,
     risk,
     run_and_compare,
@@ -27,11 +29,12 @@ from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state import editor_model
 
 _PLUMBING = (configuration, document_sync, commands, editor_model)
-_FEATURES = (lenses, hovers, inlay_hints, code_actions, diagnostics)
+_FEATURES = (lenses, hovers, inlay_hints, code_actions, diagnostics, live_results)
 _COMMANDS = (
     predictions,
     assume,
     calls,
+    kept_calls,
     engine,
     risk,
     trace_view,

@@ -16,13 +16,16 @@ from pygls.lsp.server import LanguageServer
 
 from exerscope_core.errors import InputError
 from exerscope_core.risk.profile import Profile
+from exerscope_core.syntax.calls.suggestions import Suggestion
 from remind_core.models.protocol import ChatModel
 from remind_server.lsp.life_cycle import LifeCycleProtocol
 from remind_server.lsp.plain_text import plain_text
 from remind_server.lsp.positions import Columns
 from remind_server.lsp.state.documents import Document, Documents, code_of, key_of, path_of
 from remind_server.lsp.state.function_risks import Definition
-from remind_server.lsp.state.results import Change, Results, Shown
+from remind_server.lsp.state.kept import Kept
+from remind_server.lsp.state.live_call import LiveCall
+from remind_server.lsp.state.results import Change, Results, Shown, Watch
 from remind_server.lsp.state.settings import Settings
 from remind_server.lsp.state.snapshot import Buffer, Snapshot, Subject
 
@@ -40,6 +43,7 @@ class ReMindServer(LanguageServer):
 
     protocol: LifeCycleProtocol
     profile: "asyncio.Future[Profile]"
+    kept: Kept
 
     def __init__(self) -> None:
         super().__init__(
@@ -55,8 +59,13 @@ class ReMindServer(LanguageServer):
         self.results = Results(self.snapshot, self.analyse, self._announce)
         self.result_listeners: list[Callable[[Shown, Change, str | None], None]] = []
         self.cancellable: dict[types.ProgressToken, asyncio.Task[Any]] = {}
-        self.earlier_calls: dict[Subject, list[str]] = {}
-        self.fixed_values: dict[Subject, dict[str, str]] = {}
+        self.live: dict[Subject, LiveCall] = {}
+        self.asking: set[Watch] = set()
+        """The calls that a model is at work on."""
+        self.clears = 0
+        """How often the user has cleared results."""
+        self.offered: tuple[str, list[Suggestion]] | None = None
+        """The latest offer of calls, after its scope. A typed call gets its imports from it."""
         self.endpoints: dict[tuple[str, str, str, bool], ChatModel] = {}
         self.at_shutdown = AsyncExitStack()
         # Apart from asyncio's own threads, which predictions may all be using.
@@ -94,10 +103,6 @@ class ReMindServer(LanguageServer):
     def show(self, message: str, kind: types.MessageType) -> None:
         """Every message of the server's own is shown here."""
         self.window_show_message(types.ShowMessageParams(kind, plain_text(message)))
-
-    def forget_fixed_values(self, uri: str) -> None:
-        key = key_of(uri)
-        self.fixed_values = {at: fixed for at, fixed in self.fixed_values.items() if at[0] != key}
 
     def engine_may_have_changed(self) -> None:
         """Clears the results that another engine, interpreter or set-up would have to make anew."""

@@ -9,6 +9,7 @@ from tests.support.editor import editor
 DEFAULTS = {
     **{field.alias or to_camel(name): None for name, field in Settings.model_fields.items()},
     "cache": False,
+    "liveResults": False,  # Off, so that no test races the pause. Its own tests turn it on.
 }
 
 

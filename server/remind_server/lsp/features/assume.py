@@ -65,6 +65,4 @@ async def _assume(server: ReMindServer, asked: _Assume) -> dict[str, Any] | None
     method = method_for(server, None)
     fixed = {**watch.query.assume, expression: value}
     query = replace(watch.query, assume=fixed, for_model=METHODS[method].needs_model)
-    answer = await run(server, query, method, clicked=True)
-    server.fixed_values.setdefault(watch.subject, {})[expression] = value
-    return answer
+    return await run(server, query, method, clicked=True)

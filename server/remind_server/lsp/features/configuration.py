@@ -3,6 +3,7 @@
 import asyncio
 import os
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,11 @@ from pygls.exceptions import JsonRpcException
 
 from exerscope_core.errors import InputError
 from exerscope_core.risk.profile import Profile, load_profile
+from remind_server.lsp.features import live_results
 from remind_server.lsp.features.document_sync import watch_files
 from remind_server.lsp.positions import Columns
 from remind_server.lsp.server import ReMindServer
+from remind_server.lsp.state.kept import Kept
 
 
 def register(server: ReMindServer) -> None:
@@ -25,6 +28,7 @@ def register(server: ReMindServer) -> None:
         _update(server, _changes_in(params.initialization_options))
         server.started_untrusted = not server.settings.trusted
         server.profile = asyncio.create_task(_load_profile(server))
+        server.kept = Kept(partial(asyncio.get_running_loop().call_soon_threadsafe, _warn, server))
 
     @server.feature(types.INITIALIZED)
     async def initialized(_: types.InitializedParams) -> None:
@@ -71,6 +75,8 @@ def _change(server: ReMindServer, changes: dict[str, Any]) -> None:
         server.profile = asyncio.create_task(_load_profile(server))
     if any(after.engine_for(each) != before.engine_for(each) for each in (None, *server.folders)):
         server.engine_may_have_changed()
+    if after.live_results != before.live_results:
+        live_results.settings_changed(server)
     if after != before:
         server.refresh()
 

@@ -70,9 +70,18 @@ def _result_changed(
     if change != "replaced":
         _publish(server, published, watch.placement.uris)
         server.refresh()
-    if change not in ("added", "chosen") and isinstance(shown, Result):
-        notice = {"id": watch.id, "uri": watch.placement.anchor.uri, "change": change}
-        server.protocol.notify("remind/resultChanged", notice | ({"by": by} if by else {}))
+    if change == "chosen" or not isinstance(shown, Result):
+        return
+    notice: dict[str, object] = {"id": watch.id, "uri": watch.placement.anchor.uri}
+    if change == "added":
+        if watch.succeeds:
+            notice |= {"id": watch.succeeds, "change": "replaced", "by": watch.id}
+            server.protocol.notify("remind/resultChanged", notice)
+        return
+    notice |= {"change": change} | ({"by": by} if by else {})
+    if change == "cleared" and server.settings.live_results and watch.subject in server.live:
+        notice["live"] = True
+    server.protocol.notify("remind/resultChanged", notice)
 
 
 def _publish(server: ReMindServer, published: dict[str, str], touched: dict[str, str]) -> None:

@@ -65,10 +65,11 @@ async def _predict_all(server: ReMindServer, asked: _Doctests) -> dict[str, Any]
 async def _work(
     server: ReMindServer, snapshot: Snapshot, function: Function, watch: Watch, method: str
 ) -> list[ExampleResult]:
-    fixed = dict(server.fixed_values.get(watch.subject, {}))
+    kept = await server.analyse(server.kept.completed, snapshot, watch.subject[1], None)
 
     def load(call: str, text: str) -> Program:
-        query = Query(watch.query.uri, call, "", fixed, METHODS[method].needs_model)
+        for_model = METHODS[method].needs_model
+        query = Query(watch.query.uri, call, "", kept.assume, for_model, setup=kept.setup)
         return snapshot.program(query, text)
 
     title = f"Predicting the doctests of {function.qualname}"

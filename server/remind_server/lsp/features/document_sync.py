@@ -5,8 +5,9 @@ from functools import partial
 
 from lsprotocol import types
 
+from remind_server.lsp.features.kept_calls import restore
 from remind_server.lsp.server import ReMindServer
-from remind_server.lsp.state.documents import path_of
+from remind_server.lsp.state.documents import key_of, path_of
 from remind_server.lsp.state.results import Change, Shown
 
 _ALWAYS_WATCHED = ("*.py", "pyproject.toml", ".python-version", "pyvenv.cfg")
@@ -29,10 +30,10 @@ def register(server: ReMindServer) -> None:
     def files_changed(params: types.DidChangeWatchedFilesParams) -> None:
         uris = [change.uri for change in params.changes]
         server.results.read_files_changed({path for uri in uris if (path := path_of(uri))})
-        if all(uri.endswith(".py") for uri in uris):
-            server.results.disk_changed()
-        else:
+        if not all(uri.endswith(".py") for uri in uris):
             server.engine_may_have_changed()
+        elif not all(map(server.documents.find, uris)):  # An open file's buffer is what counts.
+            server.results.disk_changed()
 
     watched = set(_ALWAYS_WATCHED)
 
@@ -55,6 +56,7 @@ def watch_files(server: ReMindServer, names: Sequence[str] = _ALWAYS_WATCHED) ->
 def _opened(server: ReMindServer, params: types.DidOpenTextDocumentParams) -> None:
     document = server.documents.open(params.text_document)
     server.results.edited(document.uri, document.path)
+    restore(server, document)
 
 
 def _changed(server: ReMindServer, params: types.DidChangeTextDocumentParams) -> None:
@@ -78,7 +80,7 @@ def _closed(server: ReMindServer, params: types.DidCloseTextDocumentParams) -> N
 
 def _forget(server: ReMindServer, uri: str) -> None:
     server.documents.close(uri)
-    server.forget_fixed_values(uri)
+    server.kept.closed(key_of(uri))
 
 
 def _notebook_opened(server: ReMindServer, params: types.DidOpenNotebookDocumentParams) -> None:
@@ -86,7 +88,7 @@ def _notebook_opened(server: ReMindServer, params: types.DidOpenNotebookDocument
     server.documents.close_notebook(notebook.uri)
     server.documents.splice_cells(notebook.uri, 0, 0, (cell.document for cell in notebook.cells))
     for cell in params.cell_text_documents:
-        server.documents.open(cell, notebook.uri)
+        restore(server, server.documents.open(cell, notebook.uri))
     server.results.edited(notebook.uri)
 
 
@@ -101,7 +103,7 @@ def _notebook_changed(server: ReMindServer, params: types.DidChangeNotebookDocum
         for closed in structure.did_close or []:
             _forget(server, closed.uri)
         for opened in structure.did_open or []:
-            server.documents.open(opened, notebook)
+            restore(server, server.documents.open(opened, notebook))
         server.results.edited(notebook)
     for edit in cells.text_content or []:
         _apply(server, edit.document.uri, edit.changes)
@@ -111,4 +113,5 @@ def _notebook_closed(server: ReMindServer, params: types.DidCloseNotebookDocumen
     for cell in params.cell_text_documents:
         _forget(server, cell.uri)
     server.documents.close_notebook(params.notebook_document.uri)
+    server.kept.closed(key_of(params.notebook_document.uri))
     server.results.edited(params.notebook_document.uri)

@@ -1,7 +1,8 @@
-"""Commands that make and clear predictions."""
+"""Commands that make predictions."""
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,18 +11,19 @@ from lsprotocol import types
 from exerscope_core.errors import InputError
 from exerscope_core.evaluation import evaluator
 from exerscope_core.program import EngineSettings
-from exerscope_core.syntax.calls.parsing import parse_assumption
+from exerscope_core.syntax.calls.parsing import parse_assumption, parse_call
+from exerscope_core.syntax.calls.suggestions import suggest_calls
 from exerscope_core.traces.trace import Step
 from remind_core.agents.prompts import files_sent
-from remind_core.checks.read.timeline import Timeline
 from remind_core.methods import METHODS, choose_method
-from remind_core.predict import predict, preview
+from remind_core.predict import preview
 from remind_server.lsp import dialogs, wording
-from remind_server.lsp.commands import Arguments, AtFunction, AtResult, Position, command
-from remind_server.lsp.features import calls
+from remind_server.lsp.commands import Arguments, AtFunction, Position, command
+from remind_server.lsp.features import calls, live_results
+from remind_server.lsp.features.computing import compute
 from remind_server.lsp.progress import Report, progress
 from remind_server.lsp.server import ReMindServer
-from remind_server.lsp.state.documents import key_of
+from remind_server.lsp.state.kept import query_of
 from remind_server.lsp.state.models import destination, open_model
 from remind_server.lsp.state.results import Result, Watch
 from remind_server.lsp.state.snapshot import Query, Snapshot
@@ -36,12 +38,12 @@ class _Call(Arguments):
     method: str | None = None
     stdin: str | None = None
     assume: list[str] | None = None
+    setup: list[str] | None = None
 
 
 def register(server: ReMindServer) -> None:
     command(server, "remind.predict", _Call)(_predict)
     command(server, "remind.previewContext", _Call)(_preview)
-    command(server, "remind.clear", AtResult)(_clear)
 
 
 def method_for(server: ReMindServer, asked: str | None) -> str:
@@ -79,6 +81,8 @@ def _offers_guarded(result: Result) -> bool:
 async def _predict(server: ReMindServer, asked: _Call) -> dict[str, Any] | None:
     method = method_for(server, asked.method)
     call = asked.call and asked.call.strip()
+    if call == "":
+        parse_call(call)  # Refuses it, where it would pass for a script.
     if call is not None or asked.position is None:
         return await run(server, await _query(server, asked, call, method), method)
     call = await calls.ask_for_call(server, AtFunction(uri=asked.uri, position=asked.position))
@@ -88,24 +92,46 @@ async def _predict(server: ReMindServer, asked: _Call) -> dict[str, Any] | None:
 
 
 async def _query(server: ReMindServer, asked: _Call, call: str | None, method: str) -> Query:
-    subject = await server.analyse(server.snapshot(asked.uri).subject, call)
-    fixed = server.fixed_values.get(subject, {}) | dict(map(parse_assumption, asked.assume or []))
-    return Query(asked.uri, call, asked.stdin or "", fixed, METHODS[method].needs_model)
+    """The call as it was typed, with all that is kept for it and all that the request adds."""
+    snapshot = server.snapshot(asked.uri)
+    kept = await calls.completed(server, snapshot, call, asked.position)
+    return replace(
+        query_of(asked.uri, kept),
+        stdin=kept.stdin if asked.stdin is None else asked.stdin,
+        assume=kept.assume | dict(map(parse_assumption, asked.assume or [])),
+        setup=kept.setup if asked.setup is None else calls.checked_setup(asked.setup),
+        for_model=METHODS[method].needs_model,
+    )
 
 
 async def run(
     server: ReMindServer, query: Query, method: str, *, clicked: bool = False
 ) -> dict[str, Any] | None:
-    """Predicts and shows a result. If `clicked`, the editor ignores the reply, so it is told."""
+    """Keeps a call and shows its result. If `clicked`, the reply is ignored, so it is told."""
     snapshot = server.snapshot(query.uri)
-    watch = await server.results.watch(query, snapshot)
-    calls.remember(server, watch)
-    result = await server.results.while_current(watch, _work(server, watch, method))
+    answers_first = METHODS[method].needs_model and METHODS[method].evaluates
+    first = replace(query, for_model=False) if answers_first else query
+    watch = await server.results.watch(first, snapshot)
+    try:
+        await server.analyse(server.kept.keep, snapshot, watch.subject[1], query)
+        title = f"Predicting {wording.one_line(query.call or 'the script', 40)}"
+        async with progress(server, title) as report:
+            await prepare_sandbox(method, snapshot.engine, report)
+            if answers_first:
+                await _answer_first(server, watch, snapshot, report)
+                watch = await _for_model(server, watch, query, snapshot)
+            work = _work(server, watch, snapshot, method, report)
+            result = await server.results.while_current(watch, work)
+    except BaseException:
+        server.results.release(watch)
+        raise
     if result is None:
+        live_results.follow_interrupted(server, watch, stopped_model=query.for_model)
         return None
-    read = (snapshot.root / name for name in result.prediction.files_read)
-    watch.read_files = frozenset(path for path in read if path.suffix != ".py")
-    server.results.show(result)
+    standing = server.results.of_subject(watch.subject)
+    if result.prediction.status != "failed" or not _has_answered(standing):
+        server.results.show(standing := result)
+    server.results.release(watch)
     if result.prediction.model_error:
         server.tell(result.prediction.model_error, types.MessageType.Error)
     elif result.prediction.status in ("failed", "undecided"):
@@ -113,18 +139,50 @@ async def run(
         server.tell(" ".join(why), types.MessageType.Warning)
     elif clicked and not server.client_can("workspace.code_lens.refresh_support"):
         server.tell(wording.title(result))
-    return await server.analyse(partial(as_json, whole=not server.settings.ui_commands), result)
+    reply = await server.analyse(partial(as_json, whole=not server.settings.ui_commands), result)
+    return reply | {"id": (standing or result).watch.id}
 
 
-async def _work(server: ReMindServer, watch: Watch, method: str) -> Result:
-    program = watch.basis.program
-    title = f"Predicting {wording.one_line(program.call or 'the script', 40)}"
-    async with progress(server, title) as report, open_model(server) as model:
-        await prepare_sandbox(method, program.settings, report)
-        prediction = await predict(
-            program, method=method, model=model, rounds=server.settings.rounds, progress=report
-        )
-    return Result(watch, prediction, await server.analyse(Timeline, program, prediction.trace))
+def _has_answered(result: Result | None) -> bool:
+    return result is not None and result.prediction.status != "failed"
+
+
+async def _answer_first(
+    server: ReMindServer, watch: Watch, snapshot: Snapshot, report: Report
+) -> None:
+    """Shows the evaluated answer while the model works, unless this very call has its answer."""
+    await server.results.settled()
+    standing = server.results.of_subject(watch.subject)
+    asked = standing and replace(standing.watch.query, for_model=False)
+    if not (_has_answered(standing) and asked == watch.query):
+        with suppress(InputError):  # The method says what a missing engine means for it.
+            work = compute(server, watch, snapshot, report=report)
+            if result := await server.results.while_current(watch, work):
+                server.results.show(result)
+
+
+async def _for_model(server: ReMindServer, first: Watch, query: Query, snapshot: Snapshot) -> Watch:
+    """The same call as a model may see it, or `first` if the user has cleared that meanwhile."""
+    watch = await server.results.watch(query, snapshot, first.turn)
+    watch.read_files, watch.whole_files = first.read_files, first.whole_files
+    server.results.release(watch if first.is_dismissed else first)
+    return first if first.is_dismissed else watch
+
+
+async def _work(
+    server: ReMindServer, watch: Watch, snapshot: Snapshot, method: str, report: Report
+) -> Result:
+    if not watch.query.for_model:
+        return await compute(server, watch, snapshot, method, report=report)
+    await server.results.settled()  # No model is paid for code that has changed already.
+    server.asking.add(watch)
+    server.refresh()
+    try:
+        async with open_model(server) as model:
+            return await compute(server, watch, snapshot, method, model, report)
+    finally:
+        server.asking.discard(watch)
+        server.refresh()
 
 
 async def _preview(server: ReMindServer, asked: _Call) -> dict[str, Any]:
@@ -145,23 +203,4 @@ async def _preview(server: ReMindServer, asked: _Call) -> dict[str, Any]:
 
 
 def _first_call(snapshot: Snapshot, line: int) -> str:
-    return calls.suggest(snapshot, line)[2][0].call
-
-
-async def _clear(server: ReMindServer, asked: AtResult) -> dict[str, int]:
-    await server.results.settled()
-    watches = [shown.watch for shown in server.results]
-    if asked.id is not None:
-        watches = [watch for watch in watches if watch.id == asked.id]
-    elif asked.uri is None:
-        server.fixed_values.clear()
-    elif asked.position is None:
-        watches = [watch for watch in watches if watch.subject[0] == key_of(asked.uri)]
-        server.forget_fixed_values(asked.uri)
-    else:
-        key, line = key_of(asked.uri), asked.position.line
-        watches = [watch for watch in watches if watch.placement.is_about(key, line)]
-    for watch in watches:
-        server.fixed_values.pop(watch.subject, None)
-        server.results.clear(watch)
-    return {"cleared": len(watches)}
+    return suggest_calls(snapshot.source.text, snapshot.function_at(line))[0].call

@@ -5,7 +5,6 @@ pygls has a store too, but it splits lines at form feeds and falls back on the d
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -15,11 +14,10 @@ from pygls.uris import to_fs_path
 from exerscope_core.errors import InputError
 from exerscope_core.source import normalize
 from remind_server.lsp.positions import Columns
+from remind_server.lsp.state.edits import Edit, edit_between
 from remind_server.lsp.state.function_risks import Analysis
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_CODE = re.compile(r"\s*[^\s#]")
-_OUTSIDE_A_BODY = re.compile(r"\S|\s*(?:@|(?:async|def|class|global)\b)")
 _DRIVE = re.compile(r"^file:///[A-Z]:")
 
 
@@ -31,16 +29,6 @@ def key_of(uri: str) -> str:
 def path_of(uri: str) -> Path | None:
     path = to_fs_path(uri)
     return Path(path) if path else None
-
-
-@dataclass(frozen=True)
-class BodyEdit:
-    """An edit of indented lines that define nothing, as most typing is."""
-
-    key: str
-    touched: range
-    """The old lines, from the line of code above them, whose statement they may continue."""
-    added_lines: int
 
 
 class Document:
@@ -58,21 +46,16 @@ class Document:
     def path(self) -> Path | None:
         return path_of(self.notebook or self.uri)
 
-    def apply(
-        self, change: types.TextDocumentContentChangeEvent, columns: Columns
-    ) -> "BodyEdit | None":
+    def apply(self, change: types.TextDocumentContentChangeEvent, columns: Columns) -> Edit:
+        old, first = self.lines, 0
         if isinstance(change, types.TextDocumentContentChangeWholeDocument):
             self.lines = tuple(_LINE_END.split(change.text))
-            return None
-        first, start = self._locate(change.range.start, columns)
-        last, end = self._locate(change.range.end, columns)
-        old = self.lines
-        new = _LINE_END.split(old[first][:start] + change.text + old[last][end:])
-        self.lines = (*old[:first], *new, *old[last + 1 :])
-        if any(map(_OUTSIDE_A_BODY.match, (*old[first : last + 1], *new))):
-            return None
-        above = next((n for n in reversed(range(first)) if _CODE.match(old[n])), 0)
-        return BodyEdit(self.key, range(above, last + 1), len(self.lines) - len(old))
+        else:
+            first, start = self._locate(change.range.start, columns)
+            last, end = self._locate(change.range.end, columns)
+            new = _LINE_END.split(old[first][:start] + change.text + old[last][end:])
+            self.lines = (*old[:first], *new, *old[last + 1 :])
+        return edit_between(self.key, old, self.lines, first)
 
     def _locate(self, position: types.Position, columns: Columns) -> tuple[int, int]:
         if position.line >= len(self.lines):
@@ -111,6 +94,9 @@ class Documents:
         if document is None:
             raise InputError(f"{unquote(uri)} is not open in the editor.")
         return document
+
+    def all(self) -> list[Document]:
+        return list(self._open.values())
 
     def files(self) -> list[Document]:
         return [each for each in self._open.values() if each.notebook is None]

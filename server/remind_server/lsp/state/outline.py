@@ -135,6 +135,15 @@ class Outline:
         return end
 
 
+def without_comments(text: str) -> list[str]:
+    """The lines with no comments, and with no spaces at their ends but those inside a string."""
+
+    def strip(token: re.Match[str]) -> str:
+        return "" if token[0][0] == "#" else token[0].replace("\n", f"{_IN_STRING}\n")
+
+    return [line.rstrip() for line in _STRING_OR_COMMENT.sub(strip, text).split("\n")]
+
+
 def _indents(code: str) -> list[int]:
     if "\f" in code:
         code = _UP_TO_A_FORM_FEED.sub("", code)

@@ -8,7 +8,8 @@ from lsprotocol import types
 from exerscope_core.syntax.reachability import extent_of
 from exerscope_core.syntax.spans import Span
 from remind_server.lsp.positions import Columns
-from remind_server.lsp.state.documents import BodyEdit, key_of
+from remind_server.lsp.state.documents import key_of
+from remind_server.lsp.state.edits import Edit
 from remind_server.lsp.state.snapshot import Basis, LineId, Place
 
 _LINE_NUMBERS = re.compile(r"`[^`]*`|\b[Ll]ines? \d+(?:(?:, | and | or | to |[–-])\d+)*")
@@ -32,10 +33,16 @@ class Placement:
         """Follows the same code to its new lines, and says whether any is new."""
         return self._put(dict(zip(self._ids, basis.places.values(), strict=True)))
 
-    def is_touched_by(self, edit: BodyEdit) -> bool:
+    def is_changed_by(self, edit: Edit) -> bool:
+        """True if an edit plainly changes the code of its lines. If false, it still may."""
+        if edit.within and edit.changes_code and self.is_touched_by(edit):
+            return True
+        return any((edit.key, line) in self._by_position for line in edit.lost)
+
+    def is_touched_by(self, edit: Edit) -> bool:
         return any((edit.key, line) in self._by_position for line in edit.touched)
 
-    def shift(self, edit: BodyEdit) -> bool:
+    def shift(self, edit: Edit) -> bool:
         """Follows an edit that touched none of its lines, and says whether any has moved."""
         uri = self.uris.get(edit.key)
         below = {

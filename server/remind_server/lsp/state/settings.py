@@ -28,6 +28,9 @@ class Settings(BaseModel):
     risk_threshold: Literal["low", "medium", "high"] = "low"
     risk_profile: str | None = None
     inlay_hints: bool = True
+    live_results: bool = True
+    live_delay: int = Field(default=300, ge=0, le=10_000)
+    """The milliseconds from the last edit to the evaluation."""
     interpreter: str | None = None
     selected_pythons: dict[str, str] = Field(default_factory=dict)
     """The editor's interpreter by the URI of a workspace folder, and under `""` for no folder."""

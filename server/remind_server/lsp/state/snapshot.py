@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,13 +11,14 @@ from exerscope_core.context import load_program
 from exerscope_core.context.workspace import workspace_of
 from exerscope_core.errors import InputError
 from exerscope_core.evaluation.choice import choose_engine
+from exerscope_core.evaluation.engines.cache_files import stamp
 from exerscope_core.program import EngineSettings, Program, SourceFile
-from exerscope_core.source import lines_of, parse
+from exerscope_core.source import lines_of, parse, read_source
 from exerscope_core.syntax.functions import Function, called_function, functions
-from exerscope_core.syntax.reachability import extent_of, unreached_lines
+from exerscope_core.syntax.reachability import extent_of, named_while_loading, unreached_lines
 from remind_server.lsp.state.documents import code_of, key_of
 from remind_server.lsp.state.error_recovery import Gap, Repaired, repair
-from remind_server.lsp.state.outline import Outline
+from remind_server.lsp.state.outline import Outline, without_comments
 
 _VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 
@@ -25,6 +26,8 @@ LineId = tuple[str | None, int]
 """A file and a line of a program, as a step names them."""
 Subject = tuple[str, str]
 """What a call is about: the key of a document, and the name of a function in it."""
+Versions = Mapping[Path | None, object]
+"""Files by their real paths, or `None` for the entry, each with its text or its stamp on disk."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,8 @@ class Query:
     assume: Mapping[str, str] = field(default_factory=dict)
     for_model: bool = False
     whole: bool = False
+    setup: tuple[str, ...] = ()
+    """Code that runs after the project's own set-up."""
 
 
 @dataclass(frozen=True)
@@ -62,11 +67,19 @@ class Basis:
     places: Mapping[LineId, Place]
     """Where each line that the result depends on is in the editor, in order."""
     code: tuple[tuple[str, str], ...]
-    """The files and texts of those lines: equal for two bases if the code has at most moved."""
+    """The files and code of those lines: the same after a move, or a change of comments."""
     paths: frozenset[Path]
-    """The real paths of the program's files other than the entry."""
+    """The real paths of all the modules that the entry's imports lead to."""
+    stamps: Mapping[Path, object]
+    """Those of the program's files that were read from the disk, each with its `stamp`."""
     engine: object
     """A value that changes whenever the engine, interpreter, packages or set-up does."""
+
+    def named_while_loading(self) -> frozenset[str] | None:
+        program = self.program
+        files = (*program.files, *(program.project.imported if program.project else ()))
+        texts = {file.whole or file.text for file in files}
+        return named_while_loading([*texts, *program.settings.setup])
 
 
 @dataclass(frozen=True)
@@ -120,6 +133,9 @@ class Snapshot:
             raise self._broken(gap)
         raise InputError("There is no function here: put the cursor inside one.")
 
+    def defined(self) -> list[str]:
+        return [function.qualname for function in functions(parse(self.source.text))]
+
     def called(self, call: str | None) -> Function | None:
         return called_function(parse(self.source.text), call) if call else None
 
@@ -135,6 +151,31 @@ class Snapshot:
         if gaps and (gap := self.source.gap_needed_by(f"{code}\n{call}") if call else gaps[0]):
             raise self._broken(gap)
 
+    def refuse_gaps_elsewhere(self, basis: Basis, recover: Collection[Path]) -> None:
+        """Refuses a program that names something which was left out of a file in `recover`."""
+        for path in self._by_real_path.keys() & recover:
+            repaired = self._repaired(path)
+            texts = (file.text for file in basis.program.files if repaired.gaps)
+            if gap := next(filter(None, map(repaired.gap_needed_by, texts)), None):
+                raise InputError(f"Line {gap.lines.start} of {path.name} is unfinished.")
+
+    def versions(self, names: Iterable[str | None]) -> Versions:
+        """Of the files that a program has these names for."""
+        paths = (None if name is None else self._path(name) for name in names)
+        return {path: self._version(path) for path in paths}
+
+    def has(self, versions: Versions) -> bool:
+        """Whether the files have the same text still, though one may have opened or closed."""
+        for path, old in versions.items():
+            if (new := self._version(path)) == old:
+                continue
+            if path is None or isinstance(old, str) == isinstance(new, str):
+                return False
+            text, stamped = (old, new) if isinstance(old, str) else (new, old)
+            if stamp(path) != stamped or read_source(path) != text:
+                return False
+        return True
+
     def program(self, query: Query, text: str, recover: Collection[Path] = ()) -> Program:
         """Loads the program. Broken statements are left out of the files in `recover` too."""
         self.refuse_gaps(query.call)
@@ -143,12 +184,12 @@ class Snapshot:
             query.call,
             text=text,
             workspace=self.workspace,
-            buffers=self._buffers(recover),
+            buffers=self.buffers(recover),
             stdin=query.stdin,
             assume=[f"{expression}={value}" for expression, value in query.assume.items()],
             for_model=query.for_model,
             whole=query.whole,
-            settings=self.engine,
+            settings=replace(self.engine, setup=query.setup),
         )
         if not query.whole:
             self.refuse_gaps(query.call, program.entry.text)
@@ -163,15 +204,20 @@ class Snapshot:
             lines = lines_of(file.text)
             with_code = (n for n, line in enumerate(Outline(file.text).code, 1) if line.strip())
             relevant = [number for number in with_code if (file.name, number) not in unreached]
-            code += [(file.name, lines[number - 1]) for number in relevant]
+            bare = without_comments(file.text)
+            code += [(file.name, bare[number - 1]) for number in relevant]
             if file is program.entry:
                 places |= {(None, number): self.place(number) for number in relevant}
             else:
                 uri = self._uri(file)
                 places |= {(file.name, n): Place(uri, n - 1, lines[n - 1]) for n in relevant}
         function, subject = self.called(query.call), self.subject(query.call)
-        paths = frozenset(map(self._path, program.others))
-        return Basis(program, function, subject, places, tuple(code), paths, self._engine(program))
+        imported = program.project.imported if program.project else ()
+        paths = {file.name: self._path(file.name) for file in (*program.others, *imported)}
+        needed = {paths[file.name] for file in program.others}
+        stamps = {path: stamp(path) for path in needed - self._by_real_path.keys()}
+        loaded, engine = frozenset(paths.values()), self._engine(program)
+        return Basis(program, function, subject, places, tuple(code), loaded, stamps, engine)
 
     def _engine(self, program: Program) -> object:
         try:
@@ -182,21 +228,30 @@ class Snapshot:
         settings = program.settings
         return choice.engine, interpreter, settings.setup, settings.env, program.assume
 
-    def _buffers(self, recover: Collection[Path]) -> dict[Path, str]:
-        texts = {path: code_of(each.lines, cell=False) for path, each in self._by_real_path.items()}
+    def buffers(self, recover: Collection[Path] = ()) -> dict[Path, str]:
         return {
-            path: repair(text).text if path in recover else text for path, text in texts.items()
+            path: self._repaired(path).text if path in recover else code_of(each.lines, cell=False)
+            for path, each in self._by_real_path.items()
         }
+
+    def _repaired(self, path: Path) -> Repaired:
+        return repair(code_of(self._by_real_path[path].lines, cell=False))
+
+    def _version(self, path: Path | None) -> object:
+        if path is None:
+            return self.source.text
+        buffer = self._by_real_path.get(path)
+        return code_of(buffer.lines, cell=False) if buffer else stamp(path)
 
     @cached_property
     def _by_real_path(self) -> dict[Path, Buffer]:
         return {Path(os.path.realpath(path)): buffer for path, buffer in self.others.items()}
 
-    def _path(self, file: SourceFile) -> Path:
-        return Path(os.path.realpath(self.root / file.name))
+    def _path(self, name: str) -> Path:
+        return Path(os.path.realpath(self.root / name))
 
     def _uri(self, file: SourceFile) -> str:
-        if buffer := self._by_real_path.get(self._path(file)):
+        if buffer := self._by_real_path.get(self._path(file.name)):
             return buffer.uri
         return (self.root.absolute() / file.name).as_uri()
 
