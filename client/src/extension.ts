@@ -3,10 +3,10 @@ import { commands, type ExtensionContext, workspace } from "vscode";
 import { assume } from "./commands/assume";
 import { runBenchmark } from "./commands/benchmark";
 import { openExample } from "./commands/example";
-import { predict, predictDoctests, predictScript } from "./commands/predict";
+import { giveSetup, predict, predictCall, predictDoctests, predictScript } from "./commands/predict";
 import { Previews } from "./commands/preview";
 import { pickReport, showReport } from "./commands/reports";
-import { runAndCompare } from "./commands/results";
+import { keepInProject, runAndCompare } from "./commands/results";
 import { explainRisk } from "./commands/risk";
 import { saveAsTest } from "./commands/saveTest";
 import { placeOf, resultOf } from "./editors";
@@ -33,6 +33,9 @@ export function activate(context: ExtensionContext): void {
 
   const handlers: Record<string, (argument: never) => unknown> = {
     predict: (place) => predict(server, placeOf(place)),
+    predictCall: (question) => predictCall(server, question),
+    giveSetup: (result) => giveSetup(server, resultOf(result)),
+    keepInProject: (result) => keepInProject(server, resultOf(result)),
     predictDoctests: (place) => predictDoctests(server, placeOf(place)),
     predictScript: (place) => predictScript(server, placeOf(place)),
     explainRisk: (place) => explainRisk(server, placeOf(place)),

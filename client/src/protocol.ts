@@ -44,7 +44,22 @@ export interface EngineDescription {
 export interface Offer {
   function: string;
   signature: string;
-  calls: { call: string; origin: string; complete: boolean }[];
+  calls: {
+    call: string;
+    origin: string;
+    complete: boolean;
+    file?: string;
+    assume?: Record<string, string>;
+  }[];
+}
+
+/** A call as it is sent. With a `position`, it may be that function's arguments alone. */
+export interface Question {
+  uri: string;
+  position?: Position;
+  call?: string | null;
+  stdin?: string;
+  setup?: string[];
 }
 
 export interface RiskExplanation {
@@ -218,6 +233,8 @@ export interface ResultChange {
   id: string;
   change: "moved" | "updated" | "replaced" | "cleared";
   by?: string;
+  /** A cleared result is being evaluated again, and a `replaced` will name its successor. */
+  live?: boolean;
 }
 
 export interface ChatRequest {
@@ -229,8 +246,11 @@ export interface ChatRequest {
 /** Each of the server's commands, with its argument and its result. */
 export interface Commands {
   "remind.offerCalls": [Place, Offer];
-  "remind.validateCall": [{ uri: string; call: string }, { error: string | null }];
-  "remind.predict": [{ uri: string; call?: string; stdin?: string }, Prediction];
+  "remind.validateCall": [Place & { call: string }, { error: string | null; call: string }];
+  "remind.forgetCall": [Place & { call: string }, null];
+  "remind.describeCall": [ResultReference, Question & { setup: string[] }];
+  "remind.keepInProject": [ResultReference, { uri: string; message: string }];
+  "remind.predict": [Question, Prediction];
   "remind.assume": [{ id: string; expression: string; value: string }, Prediction];
   "remind.validateValue": [
     { id: string; expression: string; value?: string },

@@ -14,7 +14,7 @@ export type Model =
 
 type PythonSetting = "interpreter" | "basePython" | "serverPython";
 
-const PASSED_ON = ["rounds", "cache", "predictLens", "riskLens", "riskThreshold", "inlayHints"];
+const PASSED_ON = ["rounds", "cache", "predictLens", "riskLens", "riskThreshold", "inlayHints", "liveResults", "liveDelay"];
 
 function userSetting(name: PythonSetting | "provider" | "model" | "baseUrl" | "method"): string {
   const value = workspace.getConfiguration("remind").inspect(name)?.globalValue;

@@ -207,9 +207,9 @@ class Editor:
         found = [(lens.range.start.line, lens.command.title) for lens in await self.lenses(uri)]
         return [(line, title) for line, title in found if title.startswith(start)]
 
-    async def lens(self, uri, start, seconds=60):
+    async def lens(self, uri, start):
         """Waits for a lens whose title starts so. It asks again when told to, as editors do."""
-        async with asyncio.timeout(seconds):
+        async with asyncio.timeout(DEADLINE):
             while True:
                 seen = self.refreshes
                 lenses = await self.lenses(uri)

@@ -1,12 +1,13 @@
 /** Asks for a call: offers those that the server has found, and checks one as it is typed. */
 
-import { type QuickPickItem, ThemeIcon, window } from "vscode";
+import { InputBoxValidationSeverity, type QuickPickItem, ThemeIcon, window } from "vscode";
 
-import { withoutIcons, plainText } from "../messages";
+import { notifyFailure, plainText, withoutIcons } from "../messages";
 import type { Offer, Place } from "../protocol";
 import type { Server } from "../server/server";
 
-type Check = (call: string) => Promise<string | undefined>;
+/** What is wrong with typed text, and the call that it stands for. */
+type Check = (typed: string) => Promise<{ error: string | null; call: string }>;
 
 interface CallItem extends QuickPickItem {
   call: string;
@@ -19,41 +20,55 @@ interface Picked {
 }
 
 const EDIT = { iconPath: new ThemeIcon("edit"), tooltip: "Edit this call" };
+const FORGET = { iconPath: new ThemeIcon("trash"), tooltip: "Forget this call" };
 
 export async function askForCall(server: Server, place: Place): Promise<string | undefined> {
   const offer = await server.ask("remind.offerCalls", place);
   if (!offer) return undefined;
-  const check: Check = async (call) => {
-    const verdict = await server.ask("remind.validateCall", { uri: place.uri, call });
-    return verdict?.error ?? undefined;
-  };
+  const check: Check = async (call) =>
+    (await server.ask("remind.validateCall", { ...place, call })) ?? { error: null, call };
+  const forget = (call: string) =>
+    void server.ask("remind.forgetCall", { ...place, call }).catch(notifyFailure);
   const picked = offer.calls.some(({ origin }) => origin !== "template")
-    ? await pickCall(offer, check)
+    ? await pickCall(offer, check, forget)
     : { call: offer.calls[0]?.call ?? `${offer.function}()`, edit: true };
   if (!picked) return undefined;
-  if (picked.edit || (await check(picked.call))) return editCall(offer, picked.call, check);
+  if (picked.edit || (await check(picked.call)).error) return editCall(offer, picked.call, check);
   return picked.call;
 }
 
-function pickCall(offer: Offer, check: Check): Promise<Picked | undefined> {
-  const offered = offer.calls.map(({ call, origin, complete }): CallItem => {
-    return { label: withoutIcons(call), description: origin, buttons: [EDIT], call, complete };
-  });
+function itemOf({ call, origin, complete, file, assume = {} }: Offer["calls"][number]): CallItem {
+  const values = Object.entries(assume).map(([expression, value]) => `${expression} = ${value}`);
+  return {
+    label: withoutIcons(call),
+    description: withoutIcons([file ?? origin, ...values].join(" · ")),
+    buttons: origin === "earlier" ? [EDIT, FORGET] : [EDIT],
+    call,
+    complete,
+  };
+}
+
+function pickCall(
+  offer: Offer,
+  check: Check,
+  forget: (call: string) => void,
+): Promise<Picked | undefined> {
+  let offered = offer.calls.map(itemOf);
   const picker = window.createQuickPick<CallItem>();
   picker.title = withoutIcons(offer.signature);
-  picker.placeholder = "Pick a call, or type one";
+  picker.placeholder = "Pick a call, or type one, or just its arguments";
   picker.items = offered;
 
-  const showTyped = (call: string, problem?: string) => {
-    const detail = problem && `$(error) ${withoutIcons(problem)}`;
-    const typed = { label: withoutIcons(call), description: "typed", detail, alwaysShow: true };
+  const showTyped = (call: string, meant = call, problem: string | null = null) => {
+    const detail = problem ? `$(error) ${withoutIcons(plainText(problem))}` : undefined;
+    const typed = { label: withoutIcons(meant), description: "typed", detail, alwaysShow: true };
     const others = offered.filter((item) => item.call !== call);
     picker.items = call.trim() ? [{ ...typed, call }, ...others] : offered;
   };
-  picker.onDidChangeValue(async (call) => {
-    showTyped(call);
-    const problem = await check(call);
-    if (problem && picker.value === call) showTyped(call, problem);
+  picker.onDidChangeValue(async (typed) => {
+    showTyped(typed);
+    const { error, call } = await check(typed);
+    if (picker.value === typed && (error || call !== typed.trim())) showTyped(typed, call, error);
   });
 
   return new Promise<Picked | undefined>((resolve) => {
@@ -61,7 +76,12 @@ function pickCall(offer: Offer, check: Check): Promise<Picked | undefined> {
       const item = offered.find((item) => item === picker.selectedItems[0]);
       resolve({ call: item?.call ?? picker.value, edit: item?.complete === false });
     });
-    picker.onDidTriggerItemButton(({ item }) => resolve({ call: item.call, edit: true }));
+    picker.onDidTriggerItemButton(({ item, button }) => {
+      if (button !== FORGET) return resolve({ call: item.call, edit: true });
+      forget(item.call);
+      offered = offered.filter((other) => other !== item);
+      showTyped(picker.value);
+    });
     picker.onDidHide(() => resolve(undefined));
     picker.show();
   }).finally(() => picker.dispose());
@@ -78,13 +98,16 @@ function toTypeOver(call: string): [number, number] | undefined {
 function editCall(offer: Offer, call: string, check: Check): Thenable<string | undefined> {
   return window.showInputBox({
     title: withoutIcons(offer.signature),
-    prompt: "The call, as a Python expression.",
+    prompt: "The call as a Python expression, or just its arguments.",
     value: call,
     valueSelection: toTypeOver(call),
     ignoreFocusOut: true,
     async validateInput(text) {
-      const problem = await check(text);
-      return problem && plainText(problem);
+      const { error, call } = await check(text);
+      if (error) return plainText(error);
+      if (call === text.trim()) return undefined;
+      const message = plainText(`This calls ${call}`);
+      return { message, severity: InputBoxValidationSeverity.Info };
     },
   });
 }

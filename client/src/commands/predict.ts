@@ -4,15 +4,18 @@ import { commands, window, workspace } from "vscode";
 
 import { reveal } from "../editors";
 import { type Actions, CHOOSE_MODEL, MEND_MODEL, notify } from "../messages";
-import type { Commands, Place, Prediction } from "../protocol";
+import type { Place, Prediction, Question, ResultReference } from "../protocol";
 import type { Server } from "../server/server";
 import { chosenModel } from "../settings";
 import { askForCall } from "./call";
 
 export async function predict(server: Server, place: Place): Promise<void> {
   const call = await askForCall(server, place);
-  if (!call) return;
-  const asked = { uri: place.uri, call };
+  if (call) await predictCall(server, { ...place, call });
+}
+
+/** Predicts a call that is known already, as the lens that asks the model again does. */
+export async function predictCall(server: Server, asked: Question): Promise<void> {
   const prediction = await server.ask("remind.predict", asked);
   const reads = /\binput\(|\bstdin\b/.test(prediction?.needs?.expression ?? "");
   explain(prediction, reads ? { "Give input": () => predictWithInput(server, asked) } : undefined);
@@ -24,7 +27,7 @@ export function predictScript(server: Server, { uri }: Place): Promise<void> {
 
 async function predictWithInput(
   server: Server,
-  asked: Commands["remind.predict"][0],
+  asked: Question,
 ): Promise<void> {
   const typed = await window.showInputBox({
     title: "Standard input",
@@ -37,6 +40,20 @@ async function predictWithInput(
   );
   const stdin = lines && !lines.endsWith("\n") ? `${lines}\n` : lines;
   explain(await server.ask("remind.predict", { ...asked, stdin }));
+}
+
+export async function giveSetup(server: Server, result: ResultReference): Promise<void> {
+  const present = await server.ask("remind.describeCall", result);
+  if (!present) return;
+  const typed = await window.showInputBox({
+    title: "Set-up",
+    prompt: "Python statements that run before the file is imported. Write ; between them.",
+    placeHolder: "from app import create_app; create_app().app_context().push()",
+    value: present.setup.join("; "),
+    ignoreFocusOut: true,
+  });
+  if (typed === undefined) return;
+  await predictCall(server, { uri: present.uri, call: present.call, setup: [typed] });
 }
 
 export async function predictDoctests(server: Server, place: Place): Promise<void> {

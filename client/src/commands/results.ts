@@ -1,6 +1,6 @@
 /** What can be done with a result. */
 
-import { workspace } from "vscode";
+import { Uri, window, workspace } from "vscode";
 
 import { reveal } from "../editors";
 import { notify } from "../messages";
@@ -14,4 +14,15 @@ export async function runAndCompare(server: Server, result: ResultReference): Pr
   const { agrees, message, difference } = comparison;
   if (difference?.location) await reveal(difference.location);
   notify(agrees === false ? "warning" : "information", message);
+}
+
+export async function keepInProject(server: Server, result: ResultReference): Promise<void> {
+  const unsaved = workspace.textDocuments.some(
+    ({ uri, isDirty }) => isDirty && uri.path.endsWith("/pyproject.toml"),
+  );
+  if (unsaved) throw new Error("Save pyproject.toml first: it has changes of yours.");
+  const kept = await server.ask("remind.keepInProject", result);
+  if (!kept) return;
+  const show = () => window.showTextDocument(Uri.parse(kept.uri));
+  notify("information", kept.message, { "Open pyproject.toml": show });
 }

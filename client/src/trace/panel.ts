@@ -19,6 +19,7 @@ import type { Server } from "../server/server";
 import type { FromPage, ToPage } from "./messages";
 
 const CLEARED = "This result was cleared. Predict the call again to see a new trace.";
+const AWAITED = "The code has changed. The trace comes back once the call is evaluated again.";
 
 export class TracePanel implements Disposable {
   private panel: WebviewPanel | undefined;
@@ -73,19 +74,20 @@ export class TracePanel implements Disposable {
     return panel;
   }
 
-  private display(view: TraceView | undefined): void {
+  /** `awaited` is a result that an edit took away, and whose successor is still to come. */
+  private display(view: TraceView | undefined, awaited?: string): void {
     this.view = view;
-    this.id = view?.id;
+    this.id = view?.id ?? awaited;
     const message: ToPage = view
       ? { type: "trace", view, trusted: workspace.isTrusted }
-      : { type: "notice", text: CLEARED };
+      : { type: "notice", text: awaited ? AWAITED : CLEARED };
     void this.panel?.webview.postMessage(message);
   }
 
-  private async follow({ id, change, by = id }: ResultChange): Promise<void> {
+  private async follow({ id, change, by = id, live }: ResultChange): Promise<void> {
     if (id !== this.id) return;
     if (change === "cleared") {
-      this.display(undefined);
+      this.display(undefined, live ? id : undefined);
       return;
     }
     const wanted = (this.id = change === "replaced" ? by : id);

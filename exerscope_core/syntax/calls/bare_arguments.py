@@ -24,9 +24,11 @@ def as_call(text: str, function: Function, typed: str, instance: str | None = No
     """
     text, typed = normalize(text), typed.strip()
     tree = parse(text)
-    if not typed or is_property(function) or _is_whole(tree, function, typed):
+    if not typed or _is_whole(tree, function, typed):
         return typed
     named = callee(tree, function, instance)
+    if is_property(function):
+        return named if typed == "()" else typed
     if _arguments(typed) is None:
         return typed
     call = f"{named}({typed})"
@@ -36,14 +38,18 @@ def as_call(text: str, function: Function, typed: str, instance: str | None = No
     return call
 
 
-def sole_function(text: str, typed: str) -> Function | None:
-    """The only function of a file, if what was typed is literals, which alone would run nothing."""
-    values = _arguments(typed.strip())
-    if not values:
-        return None
-    with suppress(InputError, ValueError, TypeError, RecursionError):
-        for value in values:
-            ast.literal_eval(value)
+def are_literals(typed: str) -> bool:
+    """Whether the text is only literal arguments, which by themselves would run no code."""
+    values = _arguments(typed.strip()) or []
+    try:
+        return bool([ast.literal_eval(value) for value in values])
+    except (ValueError, TypeError, RecursionError):
+        return False
+
+
+def sole_function(text: str) -> Function | None:
+    """A file's only function, which bare literals are for when no function is named."""
+    with suppress(InputError):
         outer = [one for one in functions(parse(normalize(text))) if not one.inner]
         return outer[0] if len(outer) == 1 else None
     return None

@@ -24,6 +24,7 @@ from remind_server.cli.options import (
     add_depth_option,
     add_engine_options,
     engine_settings,
+    whole_call,
 )
 from remind_server.cli.status import Exit
 
@@ -66,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("Give a FILE and its --trace, or a --batch of rows.")
     program = load_program(
         arguments.file,
-        arguments.call,
+        whole_call(arguments.file, arguments.call, arguments.function),
         workspace=arguments.workspace,
         stdin=read_text(arguments.stdin) if arguments.stdin else "",
         assume=arguments.assume,

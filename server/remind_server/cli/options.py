@@ -7,6 +7,10 @@ from typing import get_args
 from exerscope_core.errors import InputError
 from exerscope_core.program import EngineName, EngineSettings
 from exerscope_core.source import parse
+from exerscope_core.syntax.calls.bare_arguments import are_literals, as_call, sole_function
+from exerscope_core.syntax.calls.templates import has_gap
+from exerscope_core.syntax.functions import find_function
+from exerscope_core.syntax.notebooks import read_code
 
 
 def add_call_options(parser: argparse.ArgumentParser, *, needs_file: bool = True) -> None:
@@ -14,6 +18,7 @@ def add_call_options(parser: argparse.ArgumentParser, *, needs_file: bool = True
     count = None if needs_file else "?"
     add("file", metavar="FILE", nargs=count, type=Path, help="a Python file or a notebook")
     add("call", metavar="CALL", nargs="?", help="such as 'f([1, 2])'; without it, FILE is a script")
+    add("--function", metavar="NAME", help="CALL may then be its arguments alone, such as '[1, 2]'")
     add("--stdin", metavar="FILE", type=Path, help="the code's standard input")
     add("--workspace", metavar="DIR", type=Path, help="the folder in which imports are followed")
     add("--json", action="store_true", help="print JSON alone")
@@ -32,6 +37,20 @@ def _levels(text: str) -> int:
     if not (text.isascii() and text.isdigit()):
         raise argparse.ArgumentTypeError(f"takes a number from 0, and not {text!r}")
     return int(text)
+
+
+def whole_call(file: Path, typed: str | None, name: str | None = None) -> str | None:
+    """The call that `typed` stands for, if it is bare arguments and their function is known."""
+    if name is None and not (typed and are_literals(typed)):
+        return typed
+    text = read_code(file)
+    function = sole_function(text) if name is None else find_function(parse(text, file.name), name)
+    if function is None:
+        return typed
+    call = as_call(text, function, typed or "()")
+    if name is not None and has_gap(call):
+        raise InputError(f"Give the whole call, with a value in place of each `...`: {call}")
+    return typed if has_gap(call) else call
 
 
 def add_engine_options(parser: argparse.ArgumentParser, *, engine: bool = True) -> None:

@@ -22,6 +22,7 @@ from remind_server.cli.options import (
     add_depth_option,
     add_engine_options,
     engine_settings,
+    whole_call,
 )
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import notice, plain, prepare_sandbox, print_json
@@ -66,7 +67,8 @@ def run(arguments: argparse.Namespace) -> int:
     method = choose_method(arguments.method, has_model=has_model)
     if arguments.doctests is not None:
         return _run_doctests(arguments, method)
-    program = _loader(arguments, method)(arguments.call, None)
+    call = whole_call(arguments.file, arguments.call, arguments.function)
+    program = _loader(arguments, method)(call, None)
     if arguments.assume:
         from exerscope_core.evaluation.assumed_values import check_assumed_values
 

@@ -15,7 +15,7 @@ from exerscope_core.risk.survey import Entry, Survey, survey
 from exerscope_core.source import parse
 from exerscope_core.syntax.functions import called_function
 from remind_server.cli import terminal
-from remind_server.cli.options import add_engine_options, engine_settings
+from remind_server.cli.options import add_engine_options, engine_settings, whole_call
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import Style, plain, style
 
@@ -72,6 +72,7 @@ def _one_call(
     """The call's entry, and the rank of the code that it needs without the input."""
     if len(paths) != 1 or paths[0].is_dir():
         raise InputError("--call goes with one file.")
+    call = whole_call(paths[0], call) or call
     program = load_program(paths[0], call, settings=settings)
     function = called_function(parse(program.entry.text), call)
     terminal.prepare_sandbox(program.settings)

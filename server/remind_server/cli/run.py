@@ -15,6 +15,7 @@ from remind_server.cli.options import (
     add_depth_option,
     add_engine_options,
     engine_settings,
+    whole_call,
 )
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import notice, plain, print_json, style
@@ -58,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _run(arguments: argparse.Namespace, stdin: str, *, whole: bool) -> tuple[Program, Execution]:
     program = load_program(
         arguments.file,
-        arguments.call,
+        whole_call(arguments.file, arguments.call, arguments.function),
         workspace=arguments.workspace,
         stdin=stdin,
         whole=whole,

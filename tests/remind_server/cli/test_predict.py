@@ -273,3 +273,10 @@ def test_a_dead_endpoint_is_one_sentence():
         result = remind("predict", *EXAMPLE, "--method", "remind", env=settings)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (3, "", 1)
     assert f"Cannot reach {url}" in result.stderr
+
+
+def test_bare_arguments_go_to_the_named_function_or_the_only_one(predict, source):
+    alone = source("def total(items):\n    return sum(items)\n", "alone.py")
+    both = source("def one(x):\n    return 1\ndef add(a, b):\n    return a + b\n")
+    for words in ([alone, "[1, 2, 3]"], [both, "2, b=4", "--function", "add"]):
+        assert json.loads(predict(*words, "--json")[1])["output"] == "6"

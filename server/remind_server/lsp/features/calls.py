@@ -7,7 +7,7 @@ from typing import Any
 from exerscope_core.context.settings import with_project
 from exerscope_core.errors import InputError
 from exerscope_core.source import normalize, parse
-from exerscope_core.syntax.calls.bare_arguments import as_call, sole_function
+from exerscope_core.syntax.calls.bare_arguments import are_literals, as_call, sole_function
 from exerscope_core.syntax.calls.checking import check_call
 from exerscope_core.syntax.calls.parsing import parse_call
 from exerscope_core.syntax.calls.suggestions import Suggestion
@@ -116,7 +116,7 @@ def _function_meant(snapshot: Snapshot, typed: str, position: Position | None) -
     if position is not None:
         with suppress(InputError):
             return snapshot.function_at(position.line)
-    return sole_function(snapshot.source.text, typed)
+    return sole_function(snapshot.source.text) if are_literals(typed) else None
 
 
 def _instance(function: Function, known: list[Suggestion]) -> str | None:

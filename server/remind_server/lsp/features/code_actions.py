@@ -70,6 +70,10 @@ def _for_result(server: ReMindServer, result: Result) -> Iterator[types.Command]
         yield link(server, "Run and compare", "runAndCompare", **named)
     if result.ran or result.prediction.status not in ("failed", "undecided"):
         yield link(server, "Save as test", "saveAsTest", **named)
+    if server.settings.ui_commands:
+        yield link(server, "Give set-up…", "giveSetup", **named)
+    if result.watch.query.assume or result.watch.query.setup:
+        yield link(server, "Keep in the project", "keepInProject", **named)
     yield types.Command(title="Clear prediction", command="remind.clear", arguments=[named])
 
 

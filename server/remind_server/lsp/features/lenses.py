@@ -7,6 +7,7 @@ from lsprotocol import types
 from exerscope_core.risk.profile import LEVELS
 from remind_server.lsp import wording
 from remind_server.lsp.commands import link
+from remind_server.lsp.plain_text import plain_text
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state.documents import Document
 from remind_server.lsp.state.function_risks import Definition
@@ -56,7 +57,7 @@ def _waiting_lenses(
         if server.settings.live_results:
             title = f"Evaluating {named}…"
             if call.problem:
-                title = f"Paused {named}: {wording.one_line(call.problem, 100)}"
+                title = f"Paused {named}: {wording.one_line(plain_text(call.problem), 100)}"
             yield _of_function(server, document, definition.line, title, "predict")
         if call.stopped_model:
             where = server.columns.code_range(definition.line, document.lines[definition.line])
@@ -84,7 +85,8 @@ def _model_lenses(
 
 
 def _ask_model(server: ReMindServer, title: str, query: Query) -> types.Command:
-    return link(server, title, "predict", uri=query.uri, call=query.call, stdin=query.stdin)
+    name = "predictCall" if server.settings.ui_commands else "predict"
+    return link(server, title, name, uri=query.uri, call=query.call, stdin=query.stdin)
 
 
 def _risk_lenses(

@@ -41,6 +41,15 @@ class Kept:
         )
         store.keep(path, function, call, snapshot.defined())
 
+    def hand_over(self, snapshot: Snapshot, function: str, query: Query) -> None:
+        """Takes the values and the set-up that the project now holds off a function's calls."""
+        store, path = self._store(snapshot)
+        for each in reversed(store.calls(path, function)):
+            assume = {name: v for name, v in each.assume.items() if query.assume.get(name) != v}
+            setup = tuple(code for code in each.setup if code not in query.setup)
+            call = each.model_copy(update={"assume": assume, "setup": setup})
+            store.keep(path, function, call, snapshot.defined())
+
     def forget(self, snapshot: Snapshot, function: str, call: str) -> None:
         store, path = self._store(snapshot)
         store.forget(path, function, call)

@@ -81,3 +81,27 @@ async def test_the_light_bulb_is_on_a_functions_first_line_alone(ide):
     assert await ide.actions(uri, 0, trigger_kind=automatic)
     assert not await ide.actions(uri, 5, trigger_kind=automatic)
     assert not await ide.actions(uri, 0, only=["source.organizeImports"])
+
+
+async def test_bare_arguments_are_those_of_the_function_at_the_position(ide):
+    uri = ide.open(CODE)
+    checked = await ide.command("remind.validateCall", uri=uri, call="1, by=3", position=at(0))
+    assert checked == {"error": None, "call": "scale(1, by=3)"}
+    await ide.predict(uri, "[1, 2, 3]", position=at(8))
+    assert await ide.titles(uri, "lonely") == [(7, "lonely([1, 2, 3]) → [1, 2, 3] · evaluated")]
+
+
+async def test_a_call_from_a_test_brings_its_object_and_its_imports(ide):
+    (ide.folder / "test_cart.py").write_text(
+        "from fractions import Fraction\nfrom main import Cart\n"
+        "def test():\n    cart = Cart([Fraction(1, 2)])\n    assert cart.total(4) == 2\n"
+    )
+    uri = ide.open(
+        "class Cart:\n    def __init__(self, items):\n        self.items = items\n"
+        "    def total(self, by):\n        return int(sum(self.items) * by)\n"
+    )
+    first = (await ide.command("remind.offerCalls", uri=uri, position=at(4)))["calls"][0]
+    assert (first["origin"], first["file"]) == ("test", "test_cart.py")
+    assert (await ide.predict(uri, first["call"]))["output"] == "2"
+    bare = await ide.predict(uri, "10", position=at(4))
+    assert bare["title"] == "Cart([Fraction(1, 2)]).total(10) → 5 · evaluated"

@@ -1,6 +1,7 @@
 """Values that follow the typing, and the evaluated answer that comes before a model's."""
 
 import asyncio
+import json
 
 import pytest
 import pytest_asyncio
@@ -131,7 +132,7 @@ class Model:
         await self.release.wait()
         if self.fails:
             raise JsonRpcException("No quota.", -32000, {"unavailable": True})
-        return {"text": fig5.respond(request)}
+        return {"text": json.dumps(fig5.respond(request))}
 
     async def start(self, ide, uri):
         task = asyncio.create_task(ide.predict(uri, fig5.CALL))
