@@ -10,6 +10,8 @@ _SECONDS = 20
 # A repository's configuration may name a program as its file monitor, and a folder of a project
 # may pose as a bare repository to bring a configuration of its own.
 _SAFELY = ("--no-pager", "-c", "core.fsmonitor=", "-c", "safe.bareRepository=explicit")
+# A partial clone would fetch a missing object, through a program that its configuration names.
+_OFFLINE_IN_ENGLISH = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
 # Without the index, a file that matches a rule counts as ignored even if it is tracked.
 _CHECK_IGNORE = ("check-ignore", "--no-index", "--stdin", "-z")
 
@@ -75,8 +77,8 @@ def _code(folder: Path) -> list[Path]:
     return [*folder.glob("*.py"), *(one.parent for one in folder.glob("*/__init__.py"))]
 
 
-def _git(folder: Path, *arguments: str, names: list[str]) -> set[str]:
-    """The names that git prints. A warning is a failure too: it may be about an unread rule."""
+def run_git(folder: Path, *arguments: str, given: bytes) -> subprocess.CompletedProcess[bytes]:
+    """Runs git so that it starts no program of the repository's. Raises `GitError`."""
     git = shutil.which("git")
     # A relative path, which Windows tries first, could be a program of the project's own.
     if git is None or not os.path.isabs(git):
@@ -88,18 +90,24 @@ def _git(folder: Path, *arguments: str, names: list[str]) -> set[str]:
         if not name.startswith("GIT_") or name.startswith("GIT_CONFIG_")
     }
     try:
-        done = subprocess.run(
+        return subprocess.run(
             [git, *_SAFELY, *arguments],
-            input=b"".join(os.fsencode(name) + b"\0" for name in names),
+            input=given,
             capture_output=True,
             cwd=folder,
-            env=environment,
+            env=environment | _OFFLINE_IN_ENGLISH,
             timeout=_SECONDS,
         )
     except subprocess.TimeoutExpired:
         raise GitError(f"git gave no answer in {_SECONDS} seconds") from None
     except OSError as error:
         raise GitError(f"git did not start: {error.strerror}") from None
+
+
+def _git(folder: Path, *arguments: str, names: list[str]) -> set[str]:
+    """The names that git prints. A warning is a failure too: it may be about an unread rule."""
+    given = b"".join(os.fsencode(name) + b"\0" for name in names)
+    done = run_git(folder, *arguments, given=given)
     complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0].rstrip(".")
     if complaint or done.returncode not in (0, 1):
         raise GitError(complaint or f"git ended with status {done.returncode}")

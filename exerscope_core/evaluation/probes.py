@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from exerscope_core.evaluation import evaluator
 from exerscope_core.evaluation.engines.protocol import Job, Probes
+from exerscope_core.evaluation.trials import Outcome
 from exerscope_core.program import Program
 from exerscope_core.traces.execution import Limits
 
@@ -25,6 +26,10 @@ _LIMITS = Limits(seconds=2.5)
 
 class LoadingError(Exception):
     """The program does not load. The message is one sentence."""
+
+    def __init__(self, message: str, program: Program) -> None:
+        super().__init__(message)
+        self.program = program
 
 
 @dataclass(slots=True)
@@ -53,6 +58,7 @@ class Prober:
     """The program's own call is not made. It only has to name all that the probes will use."""
 
     def __init__(self, program: Program, cancel: threading.Event | None = None) -> None:
+        self.program = program
         self.loading_seconds = 0.0
         """The time that has gone into loading the program, by the clock."""
         self._job = Job(program, _LIMITS)
@@ -62,16 +68,19 @@ class Prober:
     def probe(self, calls: Sequence[str]) -> list[Probe]:
         """Probes the first of the calls, and as many more as fit into about half a second.
 
-        Gives none only once cancelled. Raises `LoadingError`.
+        Gives none only if loading was cancelled. Raises `LoadingError`.
         """
         if not self._is_loaded:
             began = time.monotonic()
-            self._run([])
-            self._is_loaded = True
+            reason = self._run([], self._cancel).execution.reason
             self.loading_seconds += time.monotonic() - began
-        data = self._run(calls)
-        if self._cancel and self._cancel.is_set():
-            return []
+            if self._cancel and self._cancel.is_set():
+                return []
+            if reason:
+                raise LoadingError(reason.message, self.program)
+            self._is_loaded = True
+        # Cancelling a job ends its worker, which is still needed to confirm what was found.
+        data = self._run(calls, None).first.data
         if "probes" not in data:  # One of the calls took the whole job down.
             self._is_loaded = False
             if calls[1:]:
@@ -83,14 +92,11 @@ class Prober:
         markers = {line: [tuple(step) for step in steps] for line, steps in data["markers"]}
         return [_read(one, markers) for one in data["probes"]]
 
-    def _run(self, calls: Sequence[str]) -> dict[str, Any]:
+    def _run(self, calls: Sequence[str], cancel: threading.Event | None) -> Outcome:
         job = replace(self._job, probes=Probes(tuple(calls), _JOB_SECONDS))
-        outcome = evaluator.run_probes(job, self._cancel)
+        outcome = evaluator.run_probes(job, cancel)
         self._job = replace(self._job, tracks_unknowns=outcome.job.tracks_unknowns)
-        reason = outcome.execution.reason
-        if not calls and reason and not (self._cancel and self._cancel.is_set()):
-            raise LoadingError(reason.message)
-        return outcome.first.data
+        return outcome
 
 
 def _read(data: dict[str, Any], markers: dict[int, list[Any]]) -> Probe:

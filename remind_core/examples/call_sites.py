@@ -45,7 +45,7 @@ def find_calls(
     made = [each for each in own if each.origin == "signature"]
     has_instance, room = not needs_instance(function), len(found) + _MOST_CALLS
     for name, tree in islice(_files_naming(function, path, root, buffers or {}), _MOST_PARSED):
-        module, is_test = _module(root / name, root), _TEST.search(name)
+        module, is_test = _module(root / name, root), is_test_file(name)
         for call, setup in calls_in(tree, module, target):
             if len(found) < room and call not in found and _fits(text, call, setup):
                 found[call] = Suggestion(call, "test" if is_test else "project", True, setup, name)
@@ -56,6 +56,11 @@ def find_calls(
         if len(found) >= room:
             break
     return [*found.values(), *(each for each in made if each.call not in found)]
+
+
+def is_test_file(name: str) -> bool:
+    """Whether a path, with forward slashes, is named as those of tests are."""
+    return _TEST.search(name) is not None
 
 
 def _module(path: Path, root: Path) -> tuple[str, ...]:
@@ -78,7 +83,7 @@ def _files_naming(
     word = re.compile(rf"\b{re.escape(function.qualname.partition('.')[0])}\b")
     paths = {*islice(_python_files(root), _MOST_FILES), *buffers} - {own}
     names = [path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root)]
-    for name in sorted(names, key=lambda n: (not _TEST.search(n), own.stem not in n, n)):
+    for name in sorted(names, key=lambda n: (not is_test_file(n), own.stem not in n, n)):
         with suppress(InputError):
             path = root / name
             text = normalize(buffers[path]) if path in buffers else read_source(path)

@@ -18,6 +18,8 @@ COMMANDS = {
     "predict": "Predict what a call returns, without its side effects.",
     "inspect": "Check a trace against the code.",
     "run": "Run a call for real, in a child process, and show its trace.",
+    "explore": "Find a few calls that cover a function's branches, or reach a line.",
+    "diff": "Find a call on which your edit changed what a function does.",
     "cfg": "Print the control-flow graph of a function.",
     "risk": "Rank functions by how likely a model is to mispredict them.",
     "refit": "Fit a risk profile on recorded results.",

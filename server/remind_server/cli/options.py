@@ -1,6 +1,8 @@
 """The options that commands share: the call, where its code runs, and what is set up first."""
 
 import argparse
+import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
@@ -68,6 +70,22 @@ def add_engine_options(parser: argparse.ArgumentParser, *, engine: bool = True) 
         )
     add("--setup", metavar="CODE", action="append", default=[], help="run before the file loads")
     add("--env", metavar="NAME=VALUE", action="append", default=[], help="set a variable")
+
+
+def add_model_options(parser: argparse.ArgumentParser, about: str) -> Callable[..., object]:
+    """`about` is the help for `--model`. Gives the function that adds to the same group."""
+    add = parser.add_argument_group("model").add_argument
+    add("--model", metavar="NAME", help=about)
+    add("--base-url", metavar="URL", help="default: OPENAI_BASE_URL, which gets OPENAI_API_KEY")
+    add("--api-key-env", metavar="NAME", help="the variable that holds the endpoint's key")
+    add("--timeout", metavar="SECONDS", type=float, help="the longest silence; default: 300")
+    add("--no-cache", action="store_true", help="neither read nor keep replies")
+    return add
+
+
+def check_timeout(arguments: argparse.Namespace) -> None:
+    if arguments.timeout is not None and not 0 < arguments.timeout < math.inf:
+        raise InputError("--timeout must be a positive number of seconds.")
 
 
 def add_unconfined_option(parser: argparse.ArgumentParser) -> None:

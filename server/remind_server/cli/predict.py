@@ -1,7 +1,6 @@
 """`remind predict`. With no model it starts quickly, since all else loads on first use."""
 
 import argparse
-import math
 import os
 import sys
 from collections.abc import Awaitable, Callable
@@ -21,6 +20,8 @@ from remind_server.cli.options import (
     add_call_options,
     add_depth_option,
     add_engine_options,
+    add_model_options,
+    check_timeout,
     engine_settings,
     whole_call,
 )
@@ -41,15 +42,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--assume", metavar="EXPR=VALUE", action="append", default=[], help="fix an outside value")
     add_engine_options(parser)
 
-    add = parser.add_argument_group("model").add_argument
-    add("--model", metavar="NAME", help="default: REMIND_MODEL; with none, the code is evaluated")
-    add("--base-url", metavar="URL", help="default: OPENAI_BASE_URL, which gets OPENAI_API_KEY")
-    add("--api-key-env", metavar="NAME", help="the variable that holds the endpoint's key")
-    add("--method", metavar="M", help=f"one of {', '.join(METHODS)}")
-    add("--rounds", metavar="N", type=int, default=DEFAULT_ROUNDS, help="of refinement; default: 2")
-    add("--timeout", metavar="SECONDS", type=float, help="the longest silence; default: 300")
-    add("--budget", metavar="TOKENS", type=int, default=DEFAULT_BUDGET, help="for the code sent")
-    add("--no-cache", action="store_true", help="neither read nor keep replies")
+    option = add_model_options(parser, "default: REMIND_MODEL; with none, the code is evaluated")
+    option("--method", metavar="M", help=f"one of {', '.join(METHODS)}")
+    option(
+        "--rounds", metavar="N", type=int, default=DEFAULT_ROUNDS, help="of refinement; default: 2"
+    )
+    option("--budget", metavar="TOKENS", type=int, default=DEFAULT_BUDGET, help="for the code sent")
 
     add = parser.add_mutually_exclusive_group().add_argument
     add("--show-context", action="store_true", help="print what would be sent, and send nothing")
@@ -92,8 +90,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _check_numbers(arguments: argparse.Namespace) -> None:
     if not 0 <= arguments.rounds <= MAX_ROUNDS:
         raise InputError(f"--rounds must be from 0 to {MAX_ROUNDS}.")
-    if arguments.timeout is not None and not 0 < arguments.timeout < math.inf:
-        raise InputError("--timeout must be a positive number of seconds.")
+    check_timeout(arguments)
     if arguments.budget <= 0:
         raise InputError("--budget must be a positive number of tokens.")
 
@@ -144,18 +141,12 @@ def _with_model(
 ) -> T:
     import asyncio
 
-    from remind_core.models.settings import open_model
+    from remind_server.cli.models import opened_model
 
     async def opened() -> T:
         if not method.needs_model:
             return await work(None)
-        async with open_model(
-            arguments.model,
-            arguments.base_url,
-            cache=not arguments.no_cache,
-            api_key_env=arguments.api_key_env,
-            timeout=arguments.timeout,
-        ) as model:
+        async with opened_model(arguments) as model:
             return await work(model)
 
     try:

@@ -1,0 +1,1 @@
+"""Finds a call on which the working tree and a git revision differ."""

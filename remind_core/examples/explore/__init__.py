@@ -1,0 +1,1 @@
+"""Finds a few calls that cover the branches of a function."""

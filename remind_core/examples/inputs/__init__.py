@@ -1,0 +1,1 @@
+"""Makes the text of calls from what the source says. Nothing here runs any of that source."""

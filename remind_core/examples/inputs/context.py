@@ -1,0 +1,58 @@
+"""What the readers of annotations, classes and usage share. Each needs the others' results."""
+
+import ast
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Protocol
+
+from exerscope_core.context.slices.modules import Module
+from exerscope_core.syntax.functions import FunctionNode
+from remind_core.examples.inputs.inventory import Existing
+from remind_core.examples.inputs.names import Meaning, Names
+from remind_core.examples.inputs.shapes import Shape
+
+
+@dataclass(frozen=True)
+class Uses:
+    """The expressions in a module that stand for one value."""
+
+    module: Module
+    nodes: Sequence[ast.expr] = field(default_factory=list)
+    name: str = ""
+
+    def parent(self, node: ast.AST) -> ast.AST | None:
+        return _parents(self.module.tree).get(node)
+
+    def around(self, node: ast.AST, kinds: type | tuple[type, ...]) -> ast.AST:
+        """The nearest node of these kinds that holds this one, or else the module."""
+        while (above := self.parent(node)) and not isinstance(above, kinds):
+            node = above
+        return above or node
+
+
+@lru_cache(maxsize=32)
+def _parents(tree: ast.Module) -> dict[ast.AST, ast.AST]:
+    return {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
+
+
+class Context(Protocol):
+    names: Names
+    existing: Sequence[Existing]
+
+    def annotated(self, module: Module, annotation: ast.expr, uses: Uses) -> Shape:
+        """`uses` fill in what the annotation leaves open, such as the items of a bare `list`."""
+
+    def guessed(self, uses: Uses) -> Shape:
+        """From what the code does with a value, when nothing says what its type is."""
+
+    def instance(self, of_class: Meaning) -> Shape: ...
+
+    def with_members(self, members: Collection[str]) -> Shape:
+        """Objects of the project's classes that have all of these."""
+
+    def parameter(self, module: Module, function: FunctionNode, name: str) -> Shape | None:
+        """`None` if nothing at all is known of it."""
+
+    def call(self, module: Module, function: FunctionNode, callee: str, *, skip: int) -> Shape:
+        """A call of a function by the text `callee`, without its first `skip` parameters."""

@@ -1,0 +1,88 @@
+"""`remind explore`."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from remind_core.examples.explore.exploration import Exploration
+from remind_core.examples.explore.exploring import explore
+from remind_core.examples.kept_calls import KeptCalls
+from remind_server.cli.options import add_model_options, check_timeout, engine_settings
+from remind_server.cli.searching import add_search_options, answer_parts, search_options
+from remind_server.cli.status import Exit
+from remind_server.cli.terminal import notice, plain, prepare_sandbox, print_json, style
+from remind_server.wording import counted, proviso
+
+if TYPE_CHECKING:
+    from remind_core.examples.explore.proposals import Ask
+    from remind_core.models.protocol import Request
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", type=Path, help="a Python file or a notebook")
+    add("function", metavar="FUNCTION", help="such as total or Cart.total")
+    add("--reach", metavar="LINE", type=int, help="find one call that gets to this line")
+    add("--json", action="store_true", help="print JSON alone")
+    add_search_options(parser)
+    add_model_options(parser, "default: REMIND_MODEL; it proposes calls for uncovered lines")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    check_timeout(arguments)
+    settings, kept = engine_settings(arguments), KeptCalls.of_user(notice)
+    prepare_sandbox(settings)
+    with search_options(arguments, "Exploring") as options:
+        found = explore(
+            arguments.file,
+            arguments.function,
+            reach=arguments.reach,
+            workspace=arguments.workspace,
+            settings=settings,
+            assume=arguments.assume,
+            calls=lambda path, name: [one.call for one in kept.calls(path, name)],
+            ask=_asking(arguments) if arguments.model or os.environ.get("REMIND_MODEL") else None,
+            options=options,
+        )
+    if arguments.json:
+        print_json(found.as_json())
+    else:
+        _show(found)
+    return Exit.INTERRUPTED if found.cancelled else Exit.OK if found.calls else Exit.NO_ANSWER
+
+
+def _asking(arguments: argparse.Namespace) -> "Ask":
+    import asyncio
+
+    from remind_server.cli.models import opened_model
+
+    async def ask(request: "Request") -> str:
+        async with opened_model(arguments) as model:
+            return (await model.complete(request)).text
+
+    return lambda request: asyncio.run(ask(request))
+
+
+def _show(found: Exploration) -> None:
+    for one in found.calls:
+        answer = ", ".join(" ".join(part) for part in answer_parts(one.execution))
+        print(style(plain(one.call), "bold"), plain(answer + proviso(one.execution.conditions)))
+    if found.calls:
+        print(f"\n{_coverage(found)}")
+    for note in found.notes:
+        print(plain(note))
+
+
+def _coverage(found: Exploration) -> str:
+    if found.reach is not None:
+        return f"This call reaches line {found.reach}."
+    lines, missed = found.uncovered_lines, found.uncovered_branches
+    cover = "This call covers" if len(found.calls) == 1 else f"These {len(found.calls)} calls cover"
+    if not (lines or missed):
+        return f"{cover} every line and branch of {plain(found.function)}."
+    total = len(found.branches)
+    gaps = [f"line {line}" for line in lines]
+    gaps += [f"line {n} being {str(way).lower()}" for n, way in missed if n not in lines]
+    share = f"{cover} {total - len(missed)} of {total} branches. " if total else ""
+    return f"{share}Not covered, after {counted(found.tried, 'call')}: {', '.join(gaps)}."
