@@ -1,4 +1,4 @@
-"""Fitting a risk profile: logistic regression with one intercept for each model."""
+"""Fitting a risk profile: ridge logistic regression, with an intercept for each model."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -11,30 +11,29 @@ from scipy.special import expit
 from scipy.stats import rankdata
 
 from exerscope_core.errors import InputError
-from exerscope_core.risk.features import FEATURES
-from exerscope_core.risk.profile import LEVELS, MAX_WEIGHT, Profile, Scale, level_of
+from exerscope_core.risk.features import FEATURES, FITTED, Score
+from exerscope_core.risk.profile import (
+    HIGH_FROM,
+    LEVELS,
+    MAX_WEIGHT,
+    Profile,
+    Scale,
+    level_of,
+    rank_of,
+)
+from exerscope_core.risk.samples import Amounts, Sample
 
 Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 FOLDS = 5
 MIN_PROBLEMS = 20
 MIN_OF_EACH_VERDICT = 5
-_RIDGE = 10.0
-CODE_FEATURES = [name for name, feature in FEATURES.items() if feature.part != "input"]
-ALL_FEATURES = list(FEATURES)
-
-
-@dataclass(frozen=True)
-class Sample:
-    """One program with its input. The names say only which samples are held out together."""
-
-    dataset: str
-    problem: str
-    code: Mapping[str, float]
-    """The features' amounts from the code alone."""
-    with_input: Mapping[str, float]
-    wrong: Mapping[str, bool]
-    """Whether each model's answer was wrong, by the model's name."""
+_RIDGE = 60.0
+"""The penalty on a weight per standard deviation of its feature, where a program weighs 1."""
+_LEAST_VARIANCE = 0.02
+"""Added to each feature's variance, so that a rare feature is penalised too."""
 
 
 @dataclass(frozen=True)
@@ -42,18 +41,127 @@ class Quality:
     """How well the score does for each model, on samples that were held out of the fit."""
 
     auc: dict[str, float]
-    brier_skill: dict[str, float]
     error_rates: dict[str, dict[str, float]]
 
 
-def fit_profile(samples: Sequence[Sample]) -> Profile:
+class Verdicts:
+    """One score's data. Each array has an entry for each verdict on a model's answer."""
+
+    def __init__(
+        self, samples: Sequence[Sample], score: Score, shares: Mapping[str, float] | None = None
+    ) -> None:
+        """`shares` gives each source's part of the total weight. Without it, verdicts are equal."""
+        self.names = FITTED[score]
+        rows = [
+            (number, model, amounts)
+            for number, sample in enumerate(samples)
+            for model in sample.wrong
+            if (amounts := _amounts(sample, score, model)) is not None
+        ]
+        self.sample: Indices = np.array([number for number, _, _ in rows], dtype=np.intp)
+        self.model = np.array([model for _, model, _ in rows])
+        self.source = np.array([sample.source for sample in samples])[self.sample]
+        self.wrong = np.array([samples[n].wrong[model] for n, model, _ in rows], dtype=float)
+        # Models share a program's amounts unless their answers differ, so each is stored once.
+        distinct = {id(amounts): amounts for _, _, amounts in rows}
+        position = {key: number for number, key in enumerate(distinct)}
+        table = [[amounts.get(name, 0) for name in self.names] for amounts in distinct.values()]
+        self._x: Floats = np.log1p(np.array(table, dtype=float))
+        self._row: Indices = np.array([position[id(a)] for _, _, a in rows], dtype=np.intp)
+        groups = [f"{samples[number].source}\n{model}" for number, model, _ in rows]
+        self._group: Indices = np.unique(groups, return_inverse=True)[1]
+        self._weight: Floats = np.ones(len(rows))
+        for source, share in (shares or {}).items():
+            own = self.source == source
+            self._weight[own] = share / max(own.sum(), 1)
+        real = np.array([sample.real_world for sample in samples])[self.sample]
+        self.peers: Mask = real if real.any() else ~real
+        """The verdicts on the programs that ranks are among."""
+
+    def fit(self, used: Mask) -> Floats:
+        """The features' weights. Signs are fixed, so that one more loop never lowers a score."""
+        row, group, wrong = self._row[used], self._group[used], self.wrong[used]
+        weight = self._weight[used] * len(set(self.sample[used])) / self._weight[used].sum()
+        of_rows = np.bincount(row, weight, len(self._x))
+        centred = self._x - np.average(self._x, axis=0, weights=of_rows)
+        spread = np.sqrt(np.average(centred**2, axis=0, weights=of_rows) + _LEAST_VARIANCE)
+        x, count, groups = centred / spread, len(self.names), int(self._group.max()) + 1
+
+        def loss(numbers: Floats) -> tuple[float, Floats]:
+            slopes, intercepts = numbers[:count], numbers[count:]
+            odds = (x @ slopes)[row] + intercepts[group]
+            residual = weight * (expit(odds) - wrong)
+            value = weight @ (np.logaddexp(0, odds) - wrong * odds) + _RIDGE / 2 * slopes @ slopes
+            gradient = np.bincount(row, residual, len(x)) @ x + _RIDGE * slopes
+            return value, np.r_[gradient, np.bincount(group, residual, groups)]
+
+        bounds = [
+            (-most, 0) if FEATURES[name].eases else (0, most)
+            for name, most in zip(self.names, MAX_WEIGHT * spread, strict=True)
+        ]
+        bounds += [(-20, 20)] * groups
+        best = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
+        weights: Floats = (best[:count] / spread).round(4)
+        return weights
+
+    def percentiles(self, weights: Floats, used: Mask) -> list[float]:
+        scores = (self._x @ weights)[self._row[used & self.peers]]
+        return [round(float(score), 4) for score in np.percentile(scores, range(101))]
+
+    def held_out_ranks(self, folds: Sequence[int]) -> Floats:
+        """Each verdict's rank by a fit on the other folds. `folds` has a number for each sample."""
+        fold = np.array(folds)[self.sample]
+        ranks = np.zeros(len(fold))
+        for held in (fold == number for number in set(fold)):
+            if (~held & self.peers).any():
+                ranks[held] = self.ranks_without(held)[held]
+        return ranks
+
+    def ranks_without(self, held: Mask) -> Floats:
+        """Each verdict's rank, as a user would see it, by a fit that leaves some verdicts out."""
+        weights = self.fit(~held)
+        percentiles = self.percentiles(weights, ~held)
+        ranks = [rank_of(score, percentiles) for score in (self._x @ weights).tolist()]
+        return np.array(ranks, dtype=float)[self._row]
+
+    def quality(self, ranks: Floats, among: Mask) -> Quality:
+        levels = np.array([level_of(int(rank), HIGH_FROM) for rank in ranks])
+        quality = Quality({}, {level: {} for level in LEVELS})
+        for model in sorted(map(str, set(self.model[among]))):
+            rows = among & (self.model == model)
+            wrong = self.wrong[rows]
+            if 0 < wrong.sum() < len(wrong):
+                quality.auc[model] = auc(ranks[rows], wrong)
+            for level in set(levels[rows]):
+                quality.error_rates[level][model] = float(wrong[levels[rows] == level].mean())
+        return quality
+
+    def scale(self, folds: Sequence[int]) -> Scale:
+        everything = np.ones(len(self.wrong), dtype=bool)
+        weights = self.fit(everything)
+        quality = self.quality(self.held_out_ranks(folds), self.peers)
+        means = self._x[self._row[self.peers]].mean(axis=0)
+        return Scale(
+            weights=dict(zip(self.names, weights.tolist(), strict=True)),
+            means=dict(zip(self.names, means.round(4).tolist(), strict=True)),
+            percentiles=self.percentiles(weights, everything),
+            error_rates={level: _rounded(quality.error_rates[level]) for level in LEVELS},
+            auc=_rounded(quality.auc),
+        )
+
+
+def fit_profile(samples: Sequence[Sample], shares: Mapping[str, float] | None = None) -> Profile:
     _require_enough(samples)
+    folds = folds_by_problem(samples)
+    has_answers = any(sample.with_answer for sample in samples)
     return Profile(
-        models=_models(samples),
+        models=sorted({model for sample in samples for model in sample.wrong}),
         datasets=sorted({sample.dataset for sample in samples}),
         programs=len(samples),
-        code=_scale(samples, CODE_FEATURES),
-        with_input=_scale(samples, ALL_FEATURES),
+        real_world=sum(sample.real_world for sample in samples),
+        code=Verdicts(samples, "code", shares).scale(folds),
+        with_input=Verdicts(samples, "with_input", shares).scale(folds),
+        with_answer=Verdicts(samples, "with_answer", shares).scale(folds) if has_answers else None,
     )
 
 
@@ -67,39 +175,17 @@ def folds_by_problem(samples: Sequence[Sample]) -> list[int]:
     return [fold[sample.dataset, sample.problem] for sample in samples]
 
 
-def cross_validate(samples: Sequence[Sample], names: list[str], folds: Sequence[int]) -> Quality:
-    """Scores each fold by a fit on the others."""
-    x, wrong = matrices(samples, names)
-    fold = np.array(folds)
-    ranks = np.zeros(len(samples))
-    chance, constant = np.zeros_like(wrong), np.zeros_like(wrong)
-    for held in (fold == k for k in sorted(set(folds))):
-        weights, intercepts = fit_weights(x[~held], wrong[~held], names)
-        fitted, scores = np.sort(x[~held] @ weights), x[held] @ weights
-        places = np.searchsorted(fitted, scores) + np.searchsorted(fitted, scores, "right")
-        ranks[held] = 50 * places / len(fitted)
-        chance[held] = expit(scores[:, None] + intercepts)
-        seen = ~np.isnan(wrong[~held])
-        constant[held] = np.nansum(wrong[~held], axis=0) / np.maximum(seen.sum(axis=0), 1)
-    levels = np.array([level_of(int(rank)) for rank in ranks])
-    quality = Quality({}, {}, {level: {} for level in LEVELS})
-    for column, model in enumerate(_models(samples)):
-        rows = ~np.isnan(wrong[:, column])
-        truth = wrong[rows, column]
-        if 0 < truth.sum() < len(truth):
-            quality.auc[model] = auc(ranks[rows], truth)
-            ours, plain = (np.mean((p[rows, column] - truth) ** 2) for p in (chance, constant))
-            quality.brier_skill[model] = float(1 - ours / plain)
-        for level in set(levels[rows]):
-            quality.error_rates[level][model] = float(truth[levels[rows] == level].mean())
-    return quality
-
-
 def auc(scores: Floats, wrong: Floats) -> float:
     """The chance that a wrong answer's program scores above a right one's."""
     count = wrong.sum()
     above = rankdata(scores)[wrong == 1].sum() - count * (count + 1) / 2
     return float(above / (count * (len(wrong) - count)))
+
+
+def _amounts(sample: Sample, score: Score, model: str) -> Amounts | None:
+    if score == "with_answer":
+        return sample.with_answer.get(model)
+    return sample.code if score == "code" else sample.with_input
 
 
 def _require_enough(samples: Sequence[Sample]) -> None:
@@ -112,54 +198,6 @@ def _require_enough(samples: Sequence[Sample]) -> None:
             f"{MIN_OF_EACH_VERDICT} right ones, and these results have {problems}, {wrong} and "
             f"{right}."
         )
-
-
-def _models(samples: Sequence[Sample]) -> list[str]:
-    return sorted({model for sample in samples for model in sample.wrong})
-
-
-def matrices(samples: Sequence[Sample], names: list[str]) -> tuple[Floats, Floats]:
-    """Programs by features, and programs by models with `nan` where a model gave no answer."""
-    models = _models(samples)
-    sees_input = any(FEATURES[name].part == "input" for name in names)
-    measured = [sample.with_input if sees_input else sample.code for sample in samples]
-    amounts = [[row.get(name, 0) for name in names] for row in measured]
-    wrong = [[sample.wrong.get(model, np.nan) for model in models] for sample in samples]
-    return np.log1p(np.array(amounts, dtype=float)), np.array(wrong, dtype=float)
-
-
-def fit_weights(x: Floats, wrong: Floats, names: list[str]) -> tuple[Floats, Floats]:
-    """Weights and intercepts. Signs are fixed, so that one more loop never lowers a score."""
-    count = len(names)
-    seen, truth = ~np.isnan(wrong), np.nan_to_num(wrong)
-    centre = x.mean(axis=0)
-    centred = x - centre
-
-    def loss(parameters: Floats) -> tuple[float, Floats]:
-        weights, intercepts = parameters[:count], parameters[count:]
-        odds = (centred @ weights)[:, None] + intercepts
-        residual = (expit(odds) - truth) * seen
-        value = ((np.logaddexp(0, odds) - truth * odds) * seen).sum()
-        slope = centred.T @ residual.sum(axis=1) + _RIDGE * weights
-        return value + _RIDGE / 2 * weights @ weights, np.r_[slope, residual.sum(axis=0)]
-
-    bounds = [(-MAX_WEIGHT, 0) if FEATURES[name].eases else (0, MAX_WEIGHT) for name in names]
-    bounds += [(-20, 20)] * wrong.shape[1]
-    best = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
-    return best[:count], best[count:] - centre @ best[:count]
-
-
-def _scale(samples: Sequence[Sample], names: list[str]) -> Scale:
-    x, wrong = matrices(samples, names)
-    weights = fit_weights(x, wrong, names)[0].round(4)
-    quality = cross_validate(samples, names, folds_by_problem(samples))
-    return Scale(
-        weights=dict(zip(names, weights.tolist(), strict=True)),
-        means=dict(zip(names, x.mean(axis=0).round(4).tolist(), strict=True)),
-        percentiles=np.percentile(x @ weights, range(101)).round(4).tolist(),
-        error_rates={level: _rounded(quality.error_rates[level]) for level in LEVELS},
-        auc=_rounded(quality.auc),
-    )
 
 
 def _rounded(figures: dict[str, float]) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal, get_args
@@ -16,15 +16,22 @@ from exerscope_core.risk.features import FEATURES
 Level = Literal["low", "medium", "high"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 
-VERSION = 1
+VERSION = 2
+MEDIUM_FROM = 34
+HIGH_FROM = 80
 MAX_WEIGHT = 10
 BUILT_IN = Path(__file__).with_name("profile.json")
 _MAX_LENGTH = 1_000_000
 
 
-def level_of(rank: int) -> Level:
-    """Each level holds about a third of the programs that the profile was fitted on."""
-    return "low" if rank < 34 else "medium" if rank < 67 else "high"
+def level_of(rank: int, high_from: int) -> Level:
+    return "low" if rank < MEDIUM_FROM else "medium" if rank < high_from else "high"
+
+
+def rank_of(score: float, percentiles: Sequence[float]) -> int:
+    """The share of programs, in percent, that score lower. Ties count half."""
+    score = round(score, 4)
+    return max(0, (bisect_left(percentiles, score) + bisect_right(percentiles, score) - 1) // 2)
 
 
 class Scale(BaseModel):
@@ -34,7 +41,7 @@ class Scale(BaseModel):
 
     weights: dict[str, Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]]
     means: dict[str, float]
-    """Each feature's mean of ln(1 + amount) over the programs that the profile was fitted on."""
+    """Each feature's mean of ln(1 + amount) over the programs that ranks are among."""
     percentiles: list[float] = Field(min_length=101, max_length=101)
     error_rates: dict[Level, dict[str, float]]
     """Each model's share of wrong answers at each level, on programs held out of the fit."""
@@ -48,17 +55,9 @@ class Scale(BaseModel):
             raise ValueError(f"there is no feature named {min(unknown)!r}")
         return weights
 
-    def terms(self, amounts: Mapping[str, float]) -> dict[str, float]:
-        """What each feature adds to the log-odds of a mistake."""
-        return {
-            name: weight * math.log1p(amounts.get(name, 0)) for name, weight in self.weights.items()
-        }
-
-    def rank(self, score: float) -> int:
-        """The share of the fitted programs, in percent, that score lower. Ties count half."""
-        score = round(score, 4)
-        below, through = bisect_left(self.percentiles, score), bisect_right(self.percentiles, score)
-        return max(0, (below + through - 1) // 2)
+    def term(self, name: str, amount: float) -> float:
+        """What a feature adds to the log-odds of a mistake."""
+        return self.weights[name] * math.log1p(amount)
 
 
 class Profile(BaseModel):
@@ -66,8 +65,25 @@ class Profile(BaseModel):
     models: list[str]
     datasets: list[str]
     programs: int
+    real_world: int = 0
+    """How many of the programs are functions of real projects. If any are, then the scales' means,
+    percentiles and figures are of those alone."""
     code: Scale
     with_input: Scale
+    with_answer: Scale | None = None
+    """Version 1 has none."""
+
+    @property
+    def high_from(self) -> int:
+        """The lowest rank that is called high."""
+        return 67 if self.version < 2 else HIGH_FROM
+
+    @property
+    def peers(self) -> str:
+        """What ranks are among, in words."""
+        if self.real_world:
+            return f"{self.real_world:,} functions of real projects"
+        return f"the {self.programs:,} programs that the score was fitted on"
 
 
 def load_profile(path: Path | str | None = None) -> Profile:

@@ -1,31 +1,74 @@
 """From graded results to what a fit needs."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 from exerscope_core.datasets.grading.grades import Grades
+from exerscope_core.datasets.grading.outcomes import Outcome
 from exerscope_core.datasets.records import Case
 from exerscope_core.errors import InputError
-from exerscope_core.risk.fit import Sample
-from exerscope_core.risk.score import measure_call, measure_program
+from exerscope_core.program import Program
+from exerscope_core.risk.call_measures import with_answer, with_evaluation
+from exerscope_core.risk.file_measures import Subject, subject_of
+
+Amounts = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One program with its input. The names say only which samples are held out together."""
+
+    dataset: str
+    problem: str
+    code: Amounts
+    """The features' amounts from the code alone."""
+    with_input: Amounts | None
+    wrong: Mapping[str, bool]
+    """Whether each model's answer was wrong, by the model's name."""
+    with_answer: Mapping[str, Amounts] = field(default_factory=dict)
+    """For each model that gave an answer."""
+    source: str = ""
+    """Who asked the models. Each source's prompts and grading have their own error rates."""
+    real_world: bool = False
 
 
 def samples_of(
     grades: Grades, progress: Callable[[int, int], None] | None = None
 ) -> tuple[list[Sample], list[str]]:
     """A sample for each Python program with a result, and a sentence for each one left out."""
-    verdicts: dict[Case, dict[str, bool]] = defaultdict(dict)
+    by_case: dict[Case, list[Outcome]] = defaultdict(list)
     for outcome in grades.outcomes:
         if outcome.case.language == "python":
-            verdicts[outcome.case][outcome.model] = not outcome.right
+            by_case[outcome.case].append(outcome)
     samples, left_out = [], []
-    for done, (case, wrong) in enumerate(verdicts.items(), 1):
+    for done, (case, outcomes) in enumerate(by_case.items(), 1):
         try:
-            code = measure_program(case.program())
-            call = measure_call(case.program(), code)
-            samples.append(Sample(case.dataset, case.problem, code.amounts, call.amounts, wrong))
+            samples.append(_sample(case, outcomes))
         except InputError as error:
             left_out.append(f"{case.id} was left out: {error}")
         if progress:
-            progress(done, len(verdicts))
+            progress(done, len(by_case))
     return samples, left_out
+
+
+def answer_amounts(
+    subject: Subject, program: Program, answers: Mapping[str, str]
+) -> dict[str, Amounts]:
+    """By model. A reply that held no answer has no risk."""
+    texts = {text for text in answers.values() if text.strip()}
+    measured = {text: with_answer(subject, program, text).amounts for text in texts}
+    return {model: measured[text] for model, text in answers.items() if text in measured}
+
+
+def _sample(case: Case, outcomes: list[Outcome]) -> Sample:
+    program = case.program()
+    subject = subject_of(program)
+    return Sample(
+        case.dataset,
+        case.problem,
+        subject.measures.amounts,
+        with_evaluation(subject, program).amounts,
+        {outcome.model: not outcome.right for outcome in outcomes},
+        answer_amounts(subject, program, {o.model: o.prediction for o in outcomes}),
+    )

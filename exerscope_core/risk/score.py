@@ -1,22 +1,23 @@
 """The risk that a model mispredicts some code, as a rank, and the reasons for it."""
 
-import ast
 import math
-from collections.abc import Sequence
+from collections import defaultdict
 from dataclasses import dataclass
 from statistics import fmean
 
 from exerscope_core.metrics.complexity import Complexity
 from exerscope_core.metrics.constructs import Tag
+from exerscope_core.metrics.halstead import Halstead
 from exerscope_core.program import Program
-from exerscope_core.risk.features import FEATURES, Measures, Part, measure_code, with_input
-from exerscope_core.risk.profile import Level, Profile, Scale, level_of
-from exerscope_core.source import lines_of, parse
-from exerscope_core.syntax.reachability import reachable_code
-from exerscope_core.traces.execution import Limits
+from exerscope_core.risk.call_measures import with_answer, with_evaluation
+from exerscope_core.risk.features import FEATURES, Measures, Part
+from exerscope_core.risk.file_measures import FileMeasures, Subject, subject_of, whole_subject
+from exerscope_core.risk.profile import Level, Profile, Scale, level_of, load_profile, rank_of
+from exerscope_core.syntax.functions import Function
 
-_LIMITS = Limits(seconds=5, events=5000)
 _CONTRIBUTORS = 4
+_LINES_NAMED = 3
+_MODELS_NAMED = 3
 _NOTABLE = 0.05
 """Log-odds. A feature that adds less is not worth a reader's attention."""
 _ADVICE = {
@@ -33,109 +34,150 @@ class Contributor:
     """What it adds to the log-odds of a mistake."""
     lines: list[int]
 
+    def in_words(self, offset: int = 0) -> str:
+        """`nested loops (lines 4, 7)`, with `offset` added to each line's number."""
+        if not self.lines:
+            return self.label
+        shown = [str(line + offset) for line in self.lines[:_LINES_NAMED]]
+        shown += ["…"] * (len(self.lines) > _LINES_NAMED)
+        return f"{self.label} (line{'s' * (len(self.lines) > 1)} {', '.join(shown)})"
+
 
 @dataclass(frozen=True)
 class Risk:
     rank: int
-    """From 0 to 100, among the programs that the profile was fitted on. Not a probability."""
+    """From 0 to 100, among the profile's `peers`. Not a probability."""
     level: Level
     error_rates: dict[str, float]
     """The share of wrong answers at this level, for each model that the profile was fitted on."""
     construct_part: float
-    """What constructs add to the log-odds of a mistake, relative to the average fitted program."""
+    """What constructs add to the log-odds of a mistake, relative to the average of the peers."""
     complexity_part: float
     input_part: float | None
     contributors: list[Contributor]
     complexity: Complexity
+    halstead: Halstead
     tags: list[Tag]
     auc: float | None
+    peers: str
 
     def title(self) -> str:
         causes = [c.label for c in self.contributors if c.lines and self.level != "low"]
-        is_nested = any(tag.construct == "nested-loop" for tag in self.tags)
-        causes = ["nested loops" if is_nested and c.endswith(" loops") else c for c in causes]
         size = [f"CC {self.complexity.cyclomatic}", f"cognitive {self.complexity.cognitive}"]
-        return " · ".join([f"Risk: {self.level}", *causes[:1], *size])
+        return " · ".join([f"Risk: {self.level}", *causes[:1], *self._factors(), *size])
 
-    def explanation(self) -> list[str]:
+    def explanation(self, offset: int = 0) -> list[str]:
+        """The lines first, in the title's words, and then the statistics."""
+        located = sorted(self.contributors, key=lambda contributor: not contributor.lines)
+        causes = "; ".join(contributor.in_words(offset) for contributor in located)
+        first = f"Mainly from {causes}." if causes else "No line stands out."
+        return [first, *self.statistics()]
+
+    def statistics(self) -> list[str]:
+        sentences = [
+            _ADVICE[self.level],
+            f"Rank {self.rank} of 100 among {self.peers}. It is not a probability, and no measure "
+            "of bugs.",
+            f"Odds of a model's mistake, beside their average: {', '.join(self._factors())}.",
+        ]
+        if self.error_rates:
+            sentences.append(f"Wrong answers at this level: {rates_in_words(self.error_rates)}.")
+        if self.auc:
+            sentences.append(f"A rough guide: its AUC is {self.auc:.2f}, and 0.5 is chance.")
+        return sentences
+
+    def _factors(self) -> list[str]:
         parts = {
             "constructs": self.construct_part,
             "complexity": self.complexity_part,
             "input": self.input_part,
         }
-        factors = ", ".join(
-            f"{name} ×{math.exp(part):.2f}" for name, part in parts.items() if part is not None
-        )
-        rates = ", ".join(f"{model} {rate:.0%}" for model, rate in self.error_rates.items())
-        sentences = [
-            f"Rank {self.rank} of 100: a model is likelier to mispredict this code than "
-            f"{self.rank}% of the programs that the score was fitted on. It is not a probability.",
-            f"Odds of a mistake beside the average of those programs: {factors}.",
-            not self.complexity_part
-            and "In the results fitted on, complexity adds nothing once constructs are counted.",
-            rates and f"Wrong answers at level {self.level}, by the models fitted on: {rates}.",
-            self.auc
-            and f"The score is a rough guide: its AUC is {self.auc:.2f}, and 0.5 is chance.",
-            _ADVICE[self.level],
-        ]
-        return [sentence for sentence in sentences if isinstance(sentence, str) and sentence]
+        return [f"{name} ×{math.exp(part):.2f}" for name, part in parts.items() if part is not None]
 
 
-def assess(node: ast.AST, lines: Sequence[str], profile: Profile) -> Risk:
-    """The risk of a function, class or module, from its code alone."""
-    return _risk(measure_code(node, lines), profile.code)
+def rates_in_words(rates: dict[str, float]) -> str:
+    if len(rates) <= _MODELS_NAMED:
+        return ", ".join(f"{model} {rate:.0%}" for model, rate in rates.items())
+    least, most, mean = min(rates.values()), max(rates.values()), fmean(rates.values())
+    return f"{mean:.0%} on average for {len(rates)} models, from {least:.0%} to {most:.0%}"
+
+
+def assess(measures: Measures, profile: Profile) -> Risk:
+    """The risk of some code, from the code alone."""
+    return _risk(measures, profile.code, profile)
+
+
+def assess_function(file: FileMeasures, function: Function, profile: Profile) -> Risk:
+    alone = profile.version < 2
+    return assess(file.alone(function) if alone else file.subject(function).measures, profile)
+
+
+def subject_for(program: Program, profile: Profile) -> Subject:
+    """The code that a profile scores a call on, which is the code that it was fitted on."""
+    return whole_subject(program) if profile.version < 2 else subject_of(program)
 
 
 def assess_program(program: Program, profile: Profile) -> Risk:
-    """The risk of a program's entry file, from its code alone."""
-    return _risk(measure_program(program), profile.code)
+    """The risk of the code that a program's call starts in, from the code alone."""
+    return assess(subject_for(program, profile).measures, profile)
 
 
-def assess_call(program: Program, profile: Profile) -> Risk:
+def assess_call(program: Program, profile: Profile, subject: Subject | None = None) -> Risk:
     """The risk of a program with its input. The call is evaluated in the sandbox."""
-    return _risk(measure_call(program, measure_program(program)), profile.with_input)
+    measures = with_evaluation(subject or subject_for(program, profile), program)
+    return _risk(measures, profile.with_input, profile)
 
 
-def measure_program(program: Program) -> Measures:
-    text = program.entry.text
-    parse(text, program.entry.name)
-    text = text if program.call is None else reachable_code(text, program.call)
-    return measure_code(parse(text), lines_of(text))
+def assess_answer(
+    program: Program, answer: str, profile: Profile, subject: Subject | None = None
+) -> Risk:
+    """The risk that a model's answer is wrong, from the code, the call and that answer's text.
+
+    A profile with no weights for answers gives way to the built-in one.
+    """
+    if profile.with_answer is None:
+        return assess_answer(program, answer, load_profile())
+    measures = with_answer(subject or subject_of(program), program, answer)
+    return _risk(measures, profile.with_answer, profile)
 
 
-def measure_call(program: Program, code: Measures) -> Measures:
-    from exerscope_core.evaluation.evaluator import evaluate
-
-    return with_input(code, program, evaluate(program, limits=_LIMITS))
-
-
-def _risk(measures: Measures, scale: Scale) -> Risk:
-    terms = scale.terms(measures.amounts)
-    rank = scale.rank(sum(terms.values()))
-    above_average = {
-        name: term - scale.weights[name] * scale.means.get(name, 0) for name, term in terms.items()
-    }
-
-    def part(wanted: Part) -> float | None:
-        shares = [share for name, share in above_average.items() if FEATURES[name].part == wanted]
-        return round(sum(shares), 3) if shares else None
-
-    notable = [
-        name for name, share in above_average.items() if share >= _NOTABLE and terms[name] > 0
-    ]
-    notable.sort(key=above_average.__getitem__, reverse=True)
+def _risk(measures: Measures, scale: Scale, profile: Profile) -> Risk:
+    score = 0.0
+    parts: dict[Part, float] = defaultdict(float)
+    shares: dict[str, float] = defaultdict(float)
+    lines: dict[str, set[int]] = defaultdict(set)
+    has_nested_loops = bool(measures.lines.get("nested-loop"))
+    for name, weight in scale.weights.items():
+        amount = measures.amounts.get(name, 0)
+        term, average = scale.term(name, amount), weight * scale.means.get(name, 0)
+        score += term
+        parts[FEATURES[name].part] += term - average
+        if term > 0:
+            own = scale.term(name, amount - measures.from_callees.get(name, 0))
+            is_nested = has_nested_loops and name in ("for", "while")
+            label = FEATURES["nested-loop" if is_nested else name].label
+            shares[label] += own - average
+            lines[label].update(measures.lines.get(name, ()))
+            shares[FEATURES["reach"].label] += term - own
+    lines[FEATURES["reach"].label].update(measures.lines.get("reach", ()))
+    notable = [label for label, share in shares.items() if share >= _NOTABLE]
+    notable.sort(key=shares.__getitem__, reverse=True)
+    rank = rank_of(score, scale.percentiles)
+    level = level_of(rank, profile.high_from)
     return Risk(
         rank=rank,
-        level=level_of(rank),
-        error_rates=scale.error_rates.get(level_of(rank), {}),
-        construct_part=part("construct") or 0.0,
-        complexity_part=part("complexity") or 0.0,
-        input_part=part("input"),
+        level=level,
+        error_rates=scale.error_rates.get(level, {}),
+        construct_part=round(parts["construct"], 3),
+        complexity_part=round(parts["complexity"], 3),
+        input_part=round(parts["input"], 3) if "input" in parts else None,
         contributors=[
-            Contributor(FEATURES[n].label, round(above_average[n], 3), measures.lines.get(n, []))
-            for n in notable[:_CONTRIBUTORS]
+            Contributor(label, round(shares[label], 3), sorted(lines[label]))
+            for label in notable[:_CONTRIBUTORS]
         ],
         complexity=measures.complexity,
+        halstead=measures.halstead,
         tags=measures.tags,
         auc=round(fmean(scale.auc.values()), 3) if scale.auc else None,
+        peers=profile.peers,
     )
