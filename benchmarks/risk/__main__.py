@@ -8,17 +8,13 @@ from statistics import fmean
 
 import numpy as np
 
-from benchmarks.risk.sources import SHARES, all_samples
-from exerscope_core.risk.features import FITTED
-from exerscope_core.risk.fit import Verdicts, auc, fit_profile, folds_by_problem
+from benchmarks.risk.selection import SOURCES, Selecting
+from benchmarks.risk.sources import REAL_WORLD, all_samples
+from exerscope_core.risk.fit import auc, folds_by_problem, profile_of
 from exerscope_core.risk.profile import BUILT_IN, LEVELS
 from remind_server.cli.terminal import table
 
 _RESAMPLES = 200
-
-
-def mean_auc(verdicts, ranks, among):
-    return fmean(verdicts.quality(ranks, among).auc.values())
 
 
 def interval(verdicts, ranks):
@@ -34,26 +30,25 @@ def interval(verdicts, ranks):
     return "{:.2f} to {:.2f}".format(*np.percentile(figures, [2.5, 97.5]))
 
 
-def report(samples):
-    projects = sorted({sample.dataset for sample in samples if sample.real_world})
-    in_folds, left_out, levels = [], [], []
-    for score in FITTED:
-        verdicts = Verdicts(samples, score, SHARES)
-        ranks = verdicts.held_out_ranks(folds_by_problem(samples))
-        sources = [verdicts.source == source for source in SHARES]
-        figures = [f"{mean_auc(verdicts, ranks, own):.3f}" if own.any() else "" for own in sources]
-        in_folds.append([score, interval(verdicts, ranks), *figures])
-        rates = verdicts.quality(ranks, verdicts.peers).error_rates
-        levels.append([score, *(f"{fmean(rates[level].values()):.0%}" for level in LEVELS)])
-        figures = []
-        for project in projects:
-            held = np.array([sample.dataset == project for sample in samples])
-            ranks = verdicts.ranks_without(held[verdicts.sample])
-            figures.append(mean_auc(verdicts, ranks, held[verdicts.sample]))
-        left_out.append([score, *(f"{figure:.3f}" for figure in [*figures, fmean(figures)])])
-    print(table(["AUC in folds", "Real-world, 95%", *SHARES], in_folds), end="\n\n")
-    print(table(["AUC, left out", *projects, "Mean"], left_out), end="\n\n")
-    print(table(["Wrong, real-world", *LEVELS], levels))
+def measured_scale(samples, score):
+    """Prints a score's held-out figures, and fits it on all the samples."""
+    folds = folds_by_problem(samples)
+    verdicts = Selecting(samples, score, folds)
+    ranks = verdicts.held_out_ranks(folds)
+    rows = [
+        [f"AUC in folds: {source}", f"{verdicts.mean_auc(ranks, source, own):.3f}"]
+        for source in SOURCES
+        if (own := verdicts.source == source).any()
+    ]
+    rows.append(["95% interval, real-world", interval(verdicts, ranks)])
+    for project in sorted({sample.dataset for sample in samples if sample.real_world}):
+        held = np.array([sample.dataset == project for sample in samples])[verdicts.sample]
+        figure = verdicts.mean_auc(verdicts.ranks(~held), REAL_WORLD, held)
+        rows.append([f"AUC with {project} left out", f"{figure:.3f}"])
+    scale = verdicts.scale(ranks)
+    rows += [[f"Wrong at {x}", f"{fmean(scale.error_rates[x].values()):.0%}"] for x in LEVELS]
+    print(table([score, ""], rows), verdicts.chosen, sep="\n", end="\n\n", flush=True)
+    return scale
 
 
 def main():
@@ -61,9 +56,9 @@ def main():
     parser.add_argument("--write", action="store_true", help="refit the built-in profile")
     write = parser.parse_args().write
     samples = all_samples()
-    report(samples)
+    profile = profile_of(samples, lambda score: measured_scale(samples, score))
     if write:
-        BUILT_IN.write_text(fit_profile(samples, SHARES).model_dump_json(indent=1) + "\n")
+        BUILT_IN.write_text(profile.model_dump_json(indent=1) + "\n")
 
 
 if __name__ == "__main__":

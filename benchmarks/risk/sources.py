@@ -19,8 +19,6 @@ from remind_server.cli.terminal import progress
 from tests.support.shared import data, unpacked
 
 REAL_WORLD = "RE2Bench, real-world"
-SHARES = {REAL_WORLD: 0.5, "ExeRScope": 0.3, "ZeroEval": 0.15, "RE2Bench, benchmarks": 0.05}
-"""Each source's part of the weight in a fit. Real code, which is what users have, gets half."""
 
 
 def all_samples():

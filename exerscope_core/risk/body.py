@@ -12,7 +12,8 @@ from exerscope_core.metrics.constructs import constructs
 from exerscope_core.metrics.halstead import halstead
 from exerscope_core.metrics.lines import count_lines
 from exerscope_core.risk import version_1
-from exerscope_core.risk.features import Measures
+from exerscope_core.risk.features import BY_CHANCE, Measures
+from exerscope_core.risk.likelihood import line_chances
 from exerscope_core.syntax.functions import FunctionNode, last_name, statements_in
 from exerscope_core.syntax.names import Comprehension, chain_of, name_set, parameters
 
@@ -33,6 +34,7 @@ _CALLS = {
 _PLAIN_ARITHMETIC = (ast.Add, ast.Sub, ast.Mult)
 _PLAIN_METHODS = frozenset(name for kind in (str, bytes, list, dict, set) for name in dir(kind))
 _PREDICATES = name_set("all any bool callable hasattr isinstance issubclass startswith endswith")
+_TYPE_TESTS = name_set("callable hasattr isinstance issubclass type")
 _COLLECTIONS = name_set("dict frozenset list set sorted tuple")
 
 
@@ -57,6 +59,8 @@ class Body:
     measures: Measures
     uses: list[Use]
     returns: list[Return]
+    chances: dict[int, float]
+    """How likely each line is to run."""
 
 
 def read_body(node: ast.AST, lines: Sequence[str]) -> Body:
@@ -80,17 +84,28 @@ def read_body(node: ast.AST, lines: Sequence[str]) -> Body:
             uses.append(Use(SELF, child.attr, child.lineno, is_call=False))
         for name in _operations(child):
             places[name].append(getattr(child, "lineno", 1))
-    amounts: dict[str, float] = {name: len(found) for name, found in places.items()}
+    returns = _returns(node, nodes, local) if isinstance(node, FunctionNode) else []
+    places["early-return"] = sorted({each.line for each in returns})[:-1]
+    chances, usual_lines = line_chances(node)
+    amounts = counted(places, chances)
     amounts |= version_1.retired_amounts(node, nodes, lines) | {
         "logical-lines": count_lines(node, lines).logical,
+        "usual-lines": usual_lines,
         "cyclomatic": size.cyclomatic,
         "cognitive": size.cognitive,
         "volume": operations.volume,
         "difficulty": operations.difficulty,
     }
     distinct = {name: sorted({*at}) for name, at in places.items()}
-    returns = _returns(node, nodes, local) if isinstance(node, FunctionNode) else []
-    return Body(Measures(tags, size, operations, amounts, distinct), uses, returns)
+    return Body(Measures(tags, size, operations, amounts, distinct), uses, returns, chances)
+
+
+def counted(places: dict[str, list[int]], chances: dict[int, float]) -> dict[str, float]:
+    """Each feature's amount, from the lines where it occurs."""
+    return {
+        name: sum(chances.get(line, 1) for line in lines) if name in BY_CHANCE else len(lines)
+        for name, lines in places.items()
+    }
 
 
 def _code_nodes(root: ast.AST) -> list[ast.AST]:
@@ -113,8 +128,12 @@ def _operations(node: ast.AST) -> tuple[str, ...]:
             return ("attribute" if isinstance(context, ast.Load) else "state",)
         case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if name in _CALLS:
             return ("call", _CALLS[name])
+        case ast.Call(func=ast.Name(id=name)) if name in _TYPE_TESTS:
+            return ("call", "type-test")
         case ast.Call():
             return ("call",)
+        case ast.keyword():
+            return ("keyword",)
         case ast.Assign() | ast.AnnAssign(value=ast.expr()):
             return ("assignment",)
         case ast.BinOp(op=operator) | ast.AugAssign(op=operator):

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from exerscope_core.metrics.lines import statements_below
-from exerscope_core.risk.body import OBJECT, SELF, Body, Use
+from exerscope_core.risk.body import OBJECT, SELF, Body, Use, counted
 from exerscope_core.risk.features import OCCURRENCES, SIZES, Measures
 
 _DEPTH = 3
@@ -42,8 +42,8 @@ class Linked:
     measures: Measures
     callees: dict[str, list[int]]
     """The file's functions that it calls, by qualified name, with the lines of the calls."""
-    returns: list[tuple[str, int]]
-    """A feature, or `>` and the callee whose result is handed on, with the line."""
+    returns: list[tuple[str, int, float]]
+    """A feature, or `>` and the callee whose result is handed on, with its line and chance."""
 
 
 class Names:
@@ -70,10 +70,14 @@ class Names:
         own = body.measures
         measures = replace(
             own,
-            amounts=own.amounts | {name: len(at) for name, at in places.items()},
+            amounts=own.amounts | counted(places, body.chances),
             lines=own.lines | {name: sorted({*at}) for name, at in places.items()},
         )
-        returns = [(self._returned(qualname, kind), line) for kind, line in body.returns]
+        total = sum(body.chances.get(line, 1) for _, line in body.returns) or 1
+        returns = [
+            (self._returned(qualname, kind), line, body.chances.get(line, 1) / total)
+            for kind, line in body.returns
+        ]
         return Linked(measures, dict(callees), returns)
 
     def _returned(self, qualname: str, kind: str | Use) -> str:
@@ -107,9 +111,9 @@ class Names:
         if not use.is_call:
             return None
         if (is_standard := self.imports.get(use.owner or use.name)) is not None:
-            return None if is_standard else "package-call"
+            return None if is_standard else "package-call" if use.owner else "file-call"
         if use.owner == SELF:
-            return "package-call"  # The method is inherited from a class in another file.
+            return "file-call"  # The method is inherited from a class in another file.
         return "object-call" if use.owner else None
 
 
@@ -136,11 +140,10 @@ def with_callees(function: Linked, reached: Mapping[str, Linked]) -> Measures:
     amounts["reach"] = len(reached)
     lines = own.lines | {"reach": sorted({n for at in function.callees.values() for n in at})}
     simple = 0.0
-    for kind, line in function.returns:
+    for kind, line, chance in function.returns:
         source = reached.get(kind[1:]) if kind.startswith(">") else None
-        kinds = [each for each, _ in source.returns] if source else [kind]
-        for each in kinds:
-            share = 1 / len(kinds) / len(function.returns)
+        for each, _, part in source.returns if source else [(kind, line, 1.0)]:
+            share = chance * part
             simple += share * (each in ("returns-boolean", "returns-constant"))
             if each.startswith("returns-"):
                 amounts[each] = amounts.get(each, 0) + share

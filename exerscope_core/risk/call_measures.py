@@ -82,10 +82,26 @@ def _call_amounts(
         "text-output": isinstance(value, str),
         "number-output": type(value) in (int, float),
         "object-output": _holds_an_object(value),
+        "empty-output": isinstance(value, list | tuple | dict | set) and not value,
+        "vague-output": "..." in result or " at 0x" in result,
+        "unlikely-output": _unlikelihood(value, subject.measures.amounts),
+        "output-items": result.count(","),
         "boolean-output": isinstance(value, bool),
         "trivial-output": result in _TRIVIAL,
         "echo": len(result) > 2 and result.replace('"', "'") in written.replace('"', "'"),
     }
+
+
+def _unlikelihood(value: object, code: dict[str, float]) -> float:
+    """The chance that the code returns a kind of thing which this value is not."""
+    is_whole = isinstance(value, list | tuple | dict | set | Opaque)
+    fits = {
+        "returns-boolean": isinstance(value, bool),
+        "returns-constant": not is_whole,
+        "returns-collection": is_whole,
+        "returns-self": is_whole,
+    }
+    return sum(code.get(kind, 0) for kind, is_fit in fits.items() if not is_fit)
 
 
 def _holds_an_object(value: object) -> bool:

@@ -1,5 +1,6 @@
 """What the risk score looks at. No feature sees a recorded output, an id or a data set's name."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -18,34 +19,42 @@ class Feature:
     part: Part
     eases: bool = False
     """True if more of this feature lowers the score. All other features can only raise it."""
+    uncertain: bool = False
+    """True if a fit may be allowed to turn that direction round."""
 
 
 OCCURRENCES = {
-    "if": Feature("conditions", "construct"),
+    "if": Feature("conditions", "construct", uncertain=True),
     "for": Feature("for loops", "construct"),
     "while": Feature("while loops", "construct"),
-    "try": Feature("exception handling", "construct"),
+    "try": Feature("exception handling", "construct", uncertain=True),
     "match": Feature("pattern matching", "construct"),
-    "nested-if": Feature("nested ifs", "construct"),
+    "nested-if": Feature("nested ifs", "construct", uncertain=True),
     "nested-loop": Feature("nested loops", "construct"),
     "recursion": Feature("recursion", "construct"),
-    "comprehension": Feature("comprehensions", "construct"),
+    "comprehension": Feature("comprehensions", "construct", uncertain=True),
     "arithmetic": Feature("arithmetic", "construct"),
     "division": Feature("division, powers and bit operations", "construct"),
-    "subscript": Feature("indexing", "construct"),
+    "subscript": Feature("indexing", "construct", uncertain=True),
     "slice": Feature("slicing", "construct"),
-    "call": Feature("calls", "construct"),
+    "call": Feature("calls", "construct", uncertain=True),
     "position": Feature("counting and searching by position", "construct"),
     "text": Feature("cutting and joining text", "construct"),
     "reorder": Feature("reordering and removing items", "construct"),
-    "mapping": Feature("dictionaries", "construct", eases=True),
+    "mapping": Feature("dictionaries", "construct", eases=True, uncertain=True),
     "assignment": Feature("intermediate values", "construct"),
-    "package-call": Feature("calls into packages and other files", "construct"),
-    "object-call": Feature("calls on objects", "construct"),
-    "attribute": Feature("reading attributes", "construct"),
+    "package-call": Feature("calls into packages", "construct"),
+    "file-call": Feature("calls into other files", "construct"),
+    "keyword": Feature("keyword arguments", "construct"),
+    "type-test": Feature("tests of a value's type", "construct", eases=True),
+    "early-return": Feature("early returns", "construct", eases=True),
+    "object-call": Feature("calls on objects", "construct", uncertain=True),
+    "attribute": Feature("reading attributes", "construct", uncertain=True),
     "state": Feature("changing an object's state", "construct"),
 }
 """Each amount counts places in the code."""
+BY_CHANCE = ("assignment", "package-call", "file-call", "keyword", "object-call", "state")
+"""Of these, a place counts only as much as its line is likely to run."""
 RETURNS = {
     "returns-boolean": Feature("returning true or false", "construct", eases=True),
     "returns-constant": Feature("returning a constant", "construct", eases=True),
@@ -55,9 +64,10 @@ RETURNS = {
     "returns-object": Feature("returning what other code builds", "construct"),
     "returns-few-values": Feature("few possible results", "construct", eases=True),
 }
-"""Each amount is a share of the function's returns. The last is 1 if the first two make up all."""
+"""Each amount is the chance of such a return. The last is 1 if the first two make up all."""
 SIZES = {
     "logical-lines": Feature("length", "complexity"),
+    "usual-lines": Feature("length", "complexity"),
     "cyclomatic": Feature("number of paths", "complexity"),
     "cognitive": Feature("depth of nesting", "complexity"),
     "volume": Feature("number of operations", "complexity"),
@@ -76,6 +86,10 @@ _RESULT = {
     "text-output": Feature("a result that is text", "input"),
     "number-output": Feature("a result that is a number", "input"),
     "object-output": Feature("a result that holds an object or a dictionary", "input"),
+    "empty-output": Feature("an empty collection as the result", "input"),
+    "vague-output": Feature("a result with parts left out", "input"),
+    "unlikely-output": Feature("a result of a kind that the code does not return", "input"),
+    "output-items": Feature("size of the result", "input"),
     "boolean-output": Feature("a yes-or-no result", "input", eases=True),
     "trivial-output": Feature("an empty or yes-or-no result", "input", eases=True),
     "echo": Feature("a result that is spelt out in the call or the code", "input", eases=True),
@@ -93,11 +107,18 @@ _ONLY_IN_VERSION_1 = {
 
 _CODE = OCCURRENCES | RETURNS | SIZES
 FEATURES = _CODE | _CALL | _RESULT | _EVALUATION | _ONLY_IN_VERSION_1
+OUTSIDE = "outside:"
+"""A feature with this before its name counts only in code that calls out of its file."""
+FEATURES |= {OUTSIDE + name: feature for name, feature in FEATURES.items()}
 FITTED: dict[Score, list[str]] = {
     "code": [*_CODE],
     "with_input": [*_CODE, *_CALL, *_RESULT, *_EVALUATION],
     "with_answer": [*_CODE, *_CALL, *_RESULT],
 }
+
+
+def calls_outside(amounts: Mapping[str, float]) -> bool:
+    return bool(amounts.get("package-call") or amounts.get("file-call"))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """A risk profile: fitted weights, and what is needed to turn a score into a rank."""
 
-import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cache
@@ -54,10 +53,6 @@ class Scale(BaseModel):
         if unknown := weights.keys() - FEATURES.keys():
             raise ValueError(f"there is no feature named {min(unknown)!r}")
         return weights
-
-    def term(self, name: str, amount: float) -> float:
-        """What a feature adds to the log-odds of a mistake."""
-        return self.weights[name] * math.log1p(amount)
 
 
 class Profile(BaseModel):

@@ -10,7 +10,7 @@ from exerscope_core.metrics.constructs import Tag
 from exerscope_core.metrics.halstead import Halstead
 from exerscope_core.program import Program
 from exerscope_core.risk.call_measures import with_answer, with_evaluation
-from exerscope_core.risk.features import FEATURES, Measures, Part
+from exerscope_core.risk.features import FEATURES, OUTSIDE, Measures, Part, calls_outside
 from exerscope_core.risk.file_measures import FileMeasures, Subject, subject_of, whole_subject
 from exerscope_core.risk.profile import Level, Profile, Scale, level_of, load_profile, rank_of
 from exerscope_core.syntax.functions import Function
@@ -147,13 +147,15 @@ def _risk(measures: Measures, scale: Scale, profile: Profile) -> Risk:
     shares: dict[str, float] = defaultdict(float)
     lines: dict[str, set[int]] = defaultdict(set)
     has_nested_loops = bool(measures.lines.get("nested-loop"))
-    for name, weight in scale.weights.items():
-        amount = measures.amounts.get(name, 0)
-        term, average = scale.term(name, amount), weight * scale.means.get(name, 0)
+    is_outside = calls_outside(measures.amounts)
+    for weighed, weight in scale.weights.items():
+        name = weighed.removeprefix(OUTSIDE)
+        amount = measures.amounts.get(name, 0) if is_outside or name == weighed else 0
+        term, average = weight * math.log1p(amount), weight * scale.means.get(weighed, 0)
         score += term
         parts[FEATURES[name].part] += term - average
         if term > 0:
-            own = scale.term(name, amount - measures.from_callees.get(name, 0))
+            own = weight * math.log1p(max(0, amount - measures.from_callees.get(name, 0)))
             is_nested = has_nested_loops and name in ("for", "while")
             label = FEATURES["nested-loop" if is_nested else name].label
             shares[label] += own - average
