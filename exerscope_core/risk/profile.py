@@ -74,6 +74,11 @@ class Profile(BaseModel):
         return 67 if self.version < 2 else HIGH_FROM
 
     @property
+    def follows_calls(self) -> bool:
+        """Whether a function's score takes in the functions of its file that it calls."""
+        return self.version >= 2
+
+    @property
     def peers(self) -> str:
         """What ranks are among, in words."""
         if self.real_world:

@@ -108,13 +108,13 @@ def assess(measures: Measures, profile: Profile) -> Risk:
 
 
 def assess_function(file: FileMeasures, function: Function, profile: Profile) -> Risk:
-    alone = profile.version < 2
-    return assess(file.alone(function) if alone else file.subject(function).measures, profile)
+    measures = file.subject(function).measures if profile.follows_calls else file.alone(function)
+    return assess(measures, profile)
 
 
 def subject_for(program: Program, profile: Profile) -> Subject:
     """The code that a profile scores a call on, which is the code that it was fitted on."""
-    return whole_subject(program) if profile.version < 2 else subject_of(program)
+    return subject_of(program) if profile.follows_calls else whole_subject(program)
 
 
 def assess_program(program: Program, profile: Profile) -> Risk:

@@ -17,30 +17,37 @@ const ROW = /\S.{0,79}(?=\s|$)|\S+/g;
 export async function explainRisk(server: Server, place: Place): Promise<void> {
   const risk = await server.ask("remind.explainRisk", place);
   if (!risk) return;
-  const picked = await window.showQuickPick(items(risk), {
+  const lines = lineItems(risk);
+  const picked = await window.showQuickPick([...lines, ...otherItems(risk)], {
     title: `${risk.function} · ${risk.title}`,
-    placeHolder: "Pick a line to go to it",
+    placeHolder: lines.length > 0 ? "Pick a line to go to it" : "No line stands out",
     matchOnDescription: true,
     onDidSelectItem: ({ location }: RiskItem) => location && reveal(location),
   });
   if (picked?.location) await reveal(picked.location);
 }
 
-function items({ explanation, contributors }: RiskExplanation): RiskItem[] {
-  const separator = (label: string) => ({ label, kind: QuickPickItemKind.Separator });
+function lineItems({ contributors }: RiskExplanation): RiskItem[] {
+  return contributors.flatMap(({ label, locations }) =>
+    locations.map((location) => ({
+      label: `$(arrow-right) Line ${location.line}: ${label}`,
+      description: withoutIcons(location.text),
+      location,
+    })),
+  );
+}
+
+/** The causes that lie on no one line, such as length, and then the statistics. */
+function otherItems({ contributors, statistics }: RiskExplanation): RiskItem[] {
   return [
-    ...explanation.flatMap((sentence) =>
+    ...contributors
+      .filter(({ locations }) => locations.length === 0)
+      .map(({ label }) => ({ label: `$(symbol-function) Whole function: ${label}` })),
+    { label: "About the score", kind: QuickPickItemKind.Separator },
+    ...statistics.flatMap((sentence) =>
       [...sentence.matchAll(ROW)].map(([row], index) => ({
         label: `${index === 0 ? "$(info)" : "$(blank)"} ${withoutIcons(row)}`,
       })),
     ),
-    ...contributors.flatMap(({ label, locations }) => [
-      separator(label),
-      ...locations.map((location) => ({
-        label: `$(arrow-right) Line ${location.line}`,
-        description: withoutIcons(location.text),
-        location,
-      })),
-    ]),
   ];
 }

@@ -87,6 +87,8 @@ def _summarize(profile: Profile, out: Path) -> None:
     print(terminal.plain(f"Wrote {out}, fitted on {profile.programs:,} programs."))
     print("On programs held out of the fit, in five folds:\n")
     scales = {"risk": profile.code, "risk_with_input": profile.with_input}
+    if profile.with_answer:
+        scales["risk_with_answer"] = profile.with_answer
     rows = [
         [
             name,

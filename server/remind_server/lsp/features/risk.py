@@ -22,7 +22,7 @@ async def _explain(server: ReMindServer, at: AtFunction) -> dict[str, Any]:
     if not around:
         raise InputError("There is no function here: put the cursor inside one.")
     definition = around[-1]
-    risk = definition.facts.risk
+    risk = definition.risk
     if risk is None:
         raise InputError(f"{definition.qualname} is nested too deeply to be scored.")
 
@@ -36,7 +36,8 @@ async def _explain(server: ReMindServer, at: AtFunction) -> dict[str, Any]:
         "title": risk.title(),
         "level": risk.level,
         "rank": risk.rank,
-        "explanation": risk.explanation(),
+        "explanation": risk.explanation(definition.offset + 1),
+        "statistics": risk.statistics(),
         "contributors": [
             {
                 "label": contributor.label,
