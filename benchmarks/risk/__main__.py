@@ -47,7 +47,7 @@ def measured_scale(samples, score):
         rows.append([f"AUC with {project} left out", f"{figure:.3f}"])
     scale = verdicts.scale(ranks)
     rows += [[f"Wrong at {x}", f"{fmean(scale.error_rates[x].values()):.0%}"] for x in LEVELS]
-    print(table([score, ""], rows), verdicts.chosen, sep="\n", end="\n\n", flush=True)
+    print(table([score, ""], rows), *verdicts.chosen, sep="\n", end="\n\n", flush=True)
     return scale
 
 

@@ -15,6 +15,8 @@ CANDIDATES = [
     Settings(dict(zip(SOURCES, shares, strict=True)), ridge, outside, free, least_complexity=0.03)
     for shares, ridge, outside, free in product(SHARES, (20, 80), (False, True), (False, True))
 ]
+_AVERAGED = 4
+"""So few problems cannot single out the best candidate, so the best few are averaged."""
 _KEPT = {"code": 0.643, "with_input": 0.715, "with_answer": 0.715}
 """The AUC on ExeRScope's results below which a candidate is marked down."""
 
@@ -32,16 +34,17 @@ class Selecting(Verdicts):
             ]
             for source in SOURCES
         }
-        self.chosen = None
+        self.chosen = []
 
     def mean_auc(self, ranks, source, among):
         rows = (own[among[own]] for own in self._models[source])
         return fmean(auc(ranks[own], self.wrong[own]) for own in rows)
 
     def fit(self, used, settings=None):
-        if settings is None:
-            settings = self.chosen = max(CANDIDATES, key=lambda each: self._merit(used, each))
-        return super().fit(used, settings)
+        if settings:
+            return super().fit(used, settings)
+        self.chosen = sorted(CANDIDATES, key=lambda each: self._merit(used, each))[-_AVERAGED:]
+        return np.mean([self.fit(used, each) for each in self.chosen], axis=0).round(4)
 
     def _merit(self, used, settings):
         ranks = np.zeros(len(used))

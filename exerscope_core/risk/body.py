@@ -3,7 +3,7 @@
 import ast
 import builtins
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,8 +14,9 @@ from exerscope_core.metrics.lines import count_lines
 from exerscope_core.risk import version_1
 from exerscope_core.risk.features import BY_CHANCE, Measures
 from exerscope_core.risk.likelihood import line_chances
-from exerscope_core.syntax.functions import FunctionNode, last_name, statements_in
-from exerscope_core.syntax.names import Comprehension, chain_of, name_set, parameters
+from exerscope_core.risk.returns import can_fall_through, returned
+from exerscope_core.syntax.functions import FunctionNode
+from exerscope_core.syntax.names import chain_of, name_set
 
 SELF = "self"
 OBJECT = "?"
@@ -33,9 +34,7 @@ _CALLS = {
 }
 _PLAIN_ARITHMETIC = (ast.Add, ast.Sub, ast.Mult)
 _PLAIN_METHODS = frozenset(name for kind in (str, bytes, list, dict, set) for name in dir(kind))
-_PREDICATES = name_set("all any bool callable hasattr isinstance issubclass startswith endswith")
 _TYPE_TESTS = name_set("callable hasattr isinstance issubclass type")
-_COLLECTIONS = name_set("dict frozenset list set sorted tuple")
 
 
 class Use(NamedTuple):
@@ -85,7 +84,9 @@ def read_body(node: ast.AST, lines: Sequence[str]) -> Body:
         for name in _operations(child):
             places[name].append(getattr(child, "lineno", 1))
     returns = _returns(node, nodes, local) if isinstance(node, FunctionNode) else []
-    places["early-return"] = sorted({each.line for each in returns})[:-1]
+    places["early-return"] = sorted({each.line for each in returns} - {getattr(node, "lineno", 0)})[
+        :-1
+    ]
     chances, usual_lines = line_chances(node)
     amounts = counted(places, chances)
     amounts |= version_1.retired_amounts(node, nodes, lines) | {
@@ -171,61 +172,10 @@ def _use(callee: ast.AST, local: set[str]) -> Use | None:
 def _returns(function: FunctionNode, nodes: list[ast.AST], local: set[str]) -> list[Return]:
     if yields := [node for node in nodes if isinstance(node, ast.Yield | ast.YieldFrom)]:
         return [Return("returns-collection", node.lineno) for node in yields]
-    arguments = {each.arg for each in parameters(function.args)}
-    assigned: dict[str, ast.AST] = {}
-    found: list[Return] = []
-
-    def kinds(returned: ast.AST | None) -> Iterator[str | Use]:
-        pending = [returned]
-        while pending:
-            match value := pending.pop():
-                case ast.IfExp():
-                    pending += [value.body, value.orelse]
-                case ast.Name(id=name) if name in assigned:
-                    yield _kind(assigned[name], local)
-                case ast.Name(id=name) if name in arguments:
-                    yield "returns-self" if name == "self" else "returns-argument"
-                case _:
-                    yield _kind(value, local)
-
-    for statement in statements_in(function):
-        match statement:
-            case ast.Return(value=value):
-                found += [Return(kind, statement.lineno) for kind in kinds(value)]
-            case (
-                ast.Assign(targets=[ast.Name(id=name)], value=value)
-                | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value)
-            ):
-                # A variable that starts as `0` or `None` is mostly computed from there on.
-                is_start = isinstance(value, ast.Constant) and not isinstance(value.value, bool)
-                assigned[name] = statement if is_start else value
-    return found or [Return("returns-constant", function.lineno)]
-
-
-def _kind(value: ast.AST | None, local: set[str]) -> str | Use:
-    if isinstance(value, ast.Await):
-        value = value.value
-    if _is_boolean(value):
-        return "returns-boolean"
-    if isinstance(value, ast.Tuple | ast.List | ast.Set | ast.Dict | Comprehension):
-        return "returns-collection"
-    match value:
-        case None | ast.Constant() | ast.UnaryOp(operand=ast.Constant()):
-            return "returns-constant"
-        case ast.Call(func=ast.Name(id=name)) if name in _COLLECTIONS:
-            return "returns-collection"
-        case ast.Call(func=callee):
-            return _use(callee, local) or ""
-    return ""
-
-
-def _is_boolean(value: ast.AST | None) -> bool:
-    match value:
-        case ast.Compare() | ast.UnaryOp(op=ast.Not()) | ast.Constant(value=bool()):
-            return True
-        case ast.BoolOp(values=operands):
-            return any(map(_is_boolean, operands))
-        case ast.Call(func=callee):
-            name = last_name(callee)
-            return name in _PREDICATES or (name.startswith("is") and name in _PLAIN_METHODS)
-    return False
+    found = [
+        Return(kind if isinstance(kind, str) else _use(kind.func, local) or "", line)
+        for kind, line in returned(function, local)
+    ]
+    if can_fall_through(function.body):
+        found.append(Return("returns-constant", function.lineno))
+    return found

@@ -86,7 +86,10 @@ class Names:
         callee = self._callee(qualname, kind)
         if callee and not callee.endswith(".__init__"):
             return f">{callee}"
-        return "returns-object" if callee or self._outside(kind) else ""
+        outside = self._outside(kind)
+        if outside == "package-call":
+            return "returns-package"
+        return "returns-object" if callee or outside else ""
 
     def _callee(self, caller: str, use: Use) -> str | None:
         if use.owner in self.imports:

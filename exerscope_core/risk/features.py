@@ -58,10 +58,13 @@ BY_CHANCE = ("assignment", "package-call", "file-call", "keyword", "object-call"
 RETURNS = {
     "returns-boolean": Feature("returning true or false", "construct", eases=True),
     "returns-constant": Feature("returning a constant", "construct", eases=True),
-    "returns-argument": Feature("returning an argument", "construct", eases=True),
+    "returns-argument": Feature("returning what it was given", "construct", eases=True),
     "returns-self": Feature("returning the object itself", "construct"),
     "returns-collection": Feature("returning a collection", "construct"),
     "returns-object": Feature("returning what other code builds", "construct"),
+    "returns-package": Feature("returning what a package builds", "construct"),
+    "returns-text": Feature("returning text", "construct"),
+    "returns-arithmetic": Feature("returning a calculation", "construct"),
     "returns-few-values": Feature("few possible results", "construct", eases=True),
 }
 """Each amount is the chance of such a return. The last is 1 if the first two make up all."""

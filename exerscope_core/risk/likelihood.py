@@ -9,7 +9,10 @@ _RARE = 0.05
 
 
 def line_chances(root: ast.AST) -> tuple[dict[int, float], float]:
-    """Each line's chance, and the number of statements that a call can be expected to pass."""
+    """Each line's chance, and the number of statements that a call can be expected to pass.
+
+    A function's first line stands for the end of its body, where it returns `None`.
+    """
     chances: dict[int, float] = {}
     statements = 0.0
     pending: list[tuple[list[ast.stmt], float]] = [(getattr(root, "body", []), 1.0)]
@@ -25,6 +28,8 @@ def line_chances(root: ast.AST) -> tuple[dict[int, float], float]:
             pending += [(body, chance * share) for body, share in inner]
             if isinstance(node, ast.If | ast.Match):
                 chance *= max(_RARE, 1 - sum(share for body, share in inner if _ends(body)))
+        if block is getattr(root, "body", None):
+            chances.setdefault(getattr(root, "lineno", 0), chance)
     return chances, statements
 
 
