@@ -9,16 +9,22 @@ from benchmarks.risk.sources import REAL_WORLD
 from exerscope_core.risk.fit import Settings, Verdicts, auc
 
 SOURCES = (REAL_WORLD, "ExeRScope", "ZeroEval", "RE2Bench, benchmarks")
-SHARES = [(0.5, 0.3, 0.15, 0.05), (0.7, 0.22, 0.06, 0.02)]
+_SHARES = [(0.5, 0.3, 0.15, 0.05), (0.7, 0.22, 0.06, 0.02)]
 """Each source's part of the weight. Real code, which is what users have, gets half or more."""
-CANDIDATES = [
-    Settings(dict(zip(SOURCES, shares, strict=True)), ridge, outside, free, least_complexity=0.03)
-    for shares, ridge, outside, free in product(SHARES, (20, 80), (False, True), (False, True))
-]
+_SHARES_WITH_INPUT = [(0.5, 0.3, 0.15, 0.05), (0.3, 0.5, 0.15, 0.05)]
+"""Only the short programs can be evaluated, so only they say what an evaluation is worth."""
 _AVERAGED = 4
 """So few problems cannot single out the best candidate, so the best few are averaged."""
 _KEPT = {"code": 0.643, "with_input": 0.715, "with_answer": 0.715}
 """The AUC on ExeRScope's results below which a candidate is marked down."""
+
+
+def candidates(score):
+    shares = _SHARES_WITH_INPUT if score == "with_input" else _SHARES
+    return [
+        Settings(dict(zip(SOURCES, parts, strict=True)), *rest, least_complexity=0.03)
+        for parts, *rest in product(shares, (20, 80), (False, True), (False, True))
+    ]
 
 
 class Selecting(Verdicts):
@@ -27,6 +33,7 @@ class Selecting(Verdicts):
     def __init__(self, samples, score, folds):
         super().__init__(samples, score)
         self._kept, self._fold = _KEPT[score], np.array(folds)[self.sample]
+        self._candidates = candidates(score)
         self._models = {
             source: [
                 np.flatnonzero((self.source == source) & (self.model == model))
@@ -43,7 +50,9 @@ class Selecting(Verdicts):
     def fit(self, used, settings=None):
         if settings:
             return super().fit(used, settings)
-        self.chosen = sorted(CANDIDATES, key=lambda each: self._merit(used, each))[-_AVERAGED:]
+        self.chosen = sorted(self._candidates, key=lambda each: self._merit(used, each))[
+            -_AVERAGED:
+        ]
         return np.mean([self.fit(used, each) for each in self.chosen], axis=0).round(4)
 
     def _merit(self, used, settings):

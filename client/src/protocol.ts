@@ -65,7 +65,7 @@ export interface Question {
 export interface RiskExplanation {
   function: string;
   title: string;
-  explanation: string[];
+  statistics: string[];
   contributors: { label: string; locations: (Location & { line: number; text: string })[] }[];
 }
 

@@ -31,13 +31,38 @@ def project(tmp_path):
 def test_a_folder_is_listed_worst_first_and_a_broken_file_is_named(project):
     result = remind("risk", ".", cwd=project)
     assert result.returncode == 0
-    assert [line.split()[2] for line in result.stdout.splitlines()[1:3]] == [
+    header, table, legend = result.stdout.split("\n\n")
+    assert "not a measure of bugs" in header
+    assert [line.split()[2] for line in table.splitlines()[1:]] == [
         "Outer.Inner.hard",
         "easy",
     ]
-    assert "gpt-4-turbo: low " in result.stdout
+    assert "functions of real projects" in legend
     assert "theirs" not in result.stdout
     assert "broken.py has a syntax error on line 1" in result.stderr
+
+
+def test_tests_are_left_out_unless_asked_for(project):
+    (project / "tests").mkdir()
+    (project / "tests" / "helpers.py").write_text("def helper(): pass\n")
+    (project / "test_a.py").write_text("def test_a(): pass\n")
+    (project / "contest.py").write_text("def contest(): pass\n")
+
+    def listed(*words):
+        report = json.loads(remind("risk", *words, "--json", cwd=project).stdout)
+        names = {row["function"] for row in report["functions"]}
+        return names - {"easy", "Outer.Inner.hard"}, report["test_files_left_out"]
+
+    assert listed(".") == ({"contest"}, 2)
+    assert listed(".", "--tests") == ({"contest", "helper", "test_a"}, 0)
+    assert listed("tests", "test_a.py") == ({"helper", "test_a"}, 0)
+
+
+def test_an_answer_is_ranked_with_no_evaluation(project):
+    (project / "b.py").write_text("import missing\ndef f(x):\n    return missing.mean(x)\n")
+    words = ["b.py", "--call", "f([1, 2])", "--answer", "1.5", "--json"]
+    (row,) = json.loads(remind("risk", *words, cwd=project).stdout)["functions"]
+    assert (row["risk_with_answer"], row["risk_with_input"]) == (row["rank"], None)
 
 
 def test_fail_above(project):
@@ -92,6 +117,7 @@ def test_a_call_gets_both_ranks(project):
         (["broken.py"], "syntax error"),
         (["Main.java"], "for Python source files"),
         ([".", "--call", "easy(1)"], "one file"),
+        (["a.py", "--answer", "1"], "goes with --call"),
         (["a.py", "--profile", "a.py"], "not valid JSON"),
     ],
 )

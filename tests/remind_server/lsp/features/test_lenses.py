@@ -25,7 +25,10 @@ def tangled(rows):
 async def test_a_function_has_both_lenses(ide):
     predict, risk = await ide.lenses(ide.open(PLAIN))
     assert (predict.command.title, predict.command.command) == ("Predict output", "remind.predict")
-    assert re.fullmatch(r"Risk: (low|medium) · CC 1 · cognitive 0", risk.command.title)
+    assert re.fullmatch(
+        r"Risk: (low|medium) · constructs .* · complexity .* · CC 1 · cognitive 0",
+        risk.command.title,
+    )
 
 
 async def test_methods_of_nested_classes_and_inner_functions(ide):

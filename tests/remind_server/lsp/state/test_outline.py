@@ -9,7 +9,9 @@ import typing
 
 import pytest
 
+from exerscope_core.risk.file_measures import FileMeasures
 from exerscope_core.risk.profile import load_profile
+from exerscope_core.risk.score import assess_function
 from exerscope_core.syntax.functions import functions
 from remind_server.lsp.state import function_risks
 from remind_server.lsp.state.error_recovery import repair
@@ -112,12 +114,26 @@ def test_a_half_typed_line_between_functions_costs_at_most_the_next(typed, inden
 def test_an_edit_analyses_only_its_own_function(monkeypatch):
     cache, assessed = Analysis(), []
     cache.definitions(WHOLE, load_profile())
-    assess = function_risks.assess
+    read_body = function_risks.read_body
     monkeypatch.setattr(
         function_risks,
-        "assess",
-        lambda node, *rest: assessed.append(node.name) or assess(node, *rest),
+        "read_body",
+        lambda node, *rest: assessed.append(node.name) or read_body(node, *rest),
     )
     edited = cache.definitions("\n" + WHOLE.replace("x = 3", "x = 30"), load_profile())
     assert assessed == ["middle"]
     assert [each.line for each in edited] == [1, 6, 10, 13, 17]
+
+
+def test_after_each_edit_the_editor_ranks_as_the_command_does():
+    text = "from os import (\n    load,\n)\ndef a(x):\n    return b(load(x))\ndef b(x):\n    pass\n"
+    edits = [("pass", "return x.split(x.find(1))"), ("from os", "from .os"), ("def b", "def c")]
+    cache, profile, seen = Analysis(), load_profile(), []
+    for old, new in [("", ""), *edits]:
+        text = text.replace(old, new)
+        file = FileMeasures(text, "a.py")
+        risks = [assess_function(file, function, profile) for function in file.functions]
+        shown = [(each.risk.rank, each.risk_title) for each in cache.definitions(text, profile)]
+        assert shown == [(risk.rank, risk.title()) for risk in risks]
+        seen.append(shown[0])
+    assert len(set(seen)) > 2
