@@ -11,6 +11,7 @@ from exerscope_core.report import breakdowns
 from exerscope_core.report.probes import ProbeAccuracy, probe_accuracies
 from exerscope_core.report.properties import Progress, Properties, measure
 from exerscope_core.risk.profile import Profile, load_profile
+from exerscope_core.risk.samples import answers_of
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,9 @@ def analyze(
     with progress("Grading") if progress else nullcontext() as report:
         grades = grade(dataset, results, compare, merge=merge, progress=report)
     profile = risk if isinstance(risk, Profile) else load_profile() if risk else None
-    programs = measure(dataset.cases, profile, dynamic, progress, allow_unconfined)
+    programs = measure(
+        dataset.cases, profile, dynamic, progress, allow_unconfined, answers_of(grades)
+    )
     by_key = {properties.case.key: properties for properties in programs}
     return Analysis(
         grades,
@@ -65,6 +68,6 @@ def analyze(
         constructs=[*breakdowns.by_construct(grades, by_key)],
         trends=[*breakdowns.trends(grades, by_key)],
         types=[*breakdowns.by_type(grades)],
-        calibration=[*breakdowns.calibrations(grades, by_key)],
+        calibration=[*breakdowns.calibrations(grades, by_key, profile)] if profile else [],
         probes=[*probe_accuracies(grades)],
     )

@@ -11,9 +11,9 @@ from exerscope_core.datasets.grading.outcomes import Outcome, pass_at
 from exerscope_core.datasets.records import Task
 from exerscope_core.metrics.constructs import CONSTRUCTS, Construct
 from exerscope_core.metrics.value_types import CATEGORIES, Category, TypeMatch, match_types
-from exerscope_core.report.properties import METRICS, SCORES, Properties
+from exerscope_core.report.properties import METRICS, PROGRAM_SCORES, Properties
 from exerscope_core.report.statistics import Correlation, Share, area_under_curve, spearman
-from exerscope_core.risk.profile import LEVELS, Level, level_of
+from exerscope_core.risk.profile import LEVELS, Level, Profile, level_of
 
 BINS = 10
 """The paper correlates over a metric's ten smallest values."""
@@ -156,11 +156,18 @@ def by_type(grades: Grades) -> Iterator[TypeAccuracy]:
         yield TypeAccuracy(*key, types, Share.of(match.value_match for match in found[key]))
 
 
-def calibrations(grades: Grades, programs: Programs) -> Iterator[Calibration]:
-    for score, model, points in _points(grades.outcomes, programs, SCORES):
+def calibrations(grades: Grades, programs: Programs, profile: Profile) -> Iterator[Calibration]:
+    scored = [*_points(grades.outcomes, programs, PROGRAM_SCORES)]
+    answered = grouped(
+        (o.model, (rank, o.right))
+        for o in grades.outcomes
+        if (rank := programs[o.case.key].answer_risks.get(o.model)) is not None
+    )
+    scored += [("risk_with_answer", model, points) for model, points in answered.items()]
+    for score, model, points in scored:
         ranked = sorted((rank, not right) for rank, right in points)
         bands = grouped((min(p[0], 99) * _RANK_BANDS // 100, p) for p in ranked).values()
-        levels = grouped((level_of(rank), wrong) for rank, wrong in ranked)
+        levels = grouped((level_of(rank, profile.high_from), wrong) for rank, wrong in ranked)
         ranks, wrongs = zip(*ranked, strict=True)
         yield Calibration(
             model,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ from exerscope_core.report.breakdowns import (
 from exerscope_core.report.drawing import COLOURS, canvas, label, save_figure
 from exerscope_core.report.properties import METRICS, SCORES, STATIC_METRICS
 from exerscope_core.report.statistics import Correlation, Share
+from exerscope_core.risk.profile import LEVELS, MEDIUM_FROM
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,8 +52,11 @@ def draw_all(analysis: Analysis, folder: Path) -> dict[str, str]:
         (t.subject, t) for t in analysis.types if t.model in models
     ).items():
         drawn[f"types_{subject}"] = _types(rows, folder / f"types_{subject}")
-    if scored := [row for row in analysis.calibration if row.model in models]:
-        drawn["calibration"] = _calibration(scored, models, folder / "calibration")
+    scored = [row for row in analysis.calibration if row.model in models]
+    if scored and analysis.profile:
+        drawn["calibration"] = _calibration(
+            scored, models, analysis.profile.high_from, folder / "calibration"
+        )
     return drawn
 
 
@@ -189,7 +194,9 @@ def _types(rows: Sequence[TypeAccuracy], path: Path) -> str:
         return save_figure(figure, path)
 
 
-def _calibration(rows: Sequence[Calibration], models: Sequence[str], path: Path) -> str:
+def _calibration(
+    rows: Sequence[Calibration], models: Sequence[str], high_from: int, path: Path
+) -> str:
     scores = grouped((row.score, row) for row in rows)
     handles = {}
     with canvas(*_size(len(scores), 2, 3.4, math.ceil(len(models) / 3))) as figure:
@@ -197,9 +204,10 @@ def _calibration(rows: Sequence[Calibration], models: Sequence[str], path: Path)
             for row in own:
                 series = models.index(row.model)
                 handles[row.model] = _dots(axes, [*row.bands], [*row.bands.values()], series, "-")
-            axes.axvspan(33.5, 66.5, color="#f3f3f3", zorder=0)
-            for x, level in ((17, "low"), (50, "medium"), (83, "high")):
-                axes.text(x, 111, level, ha="center", va="top", color="#666666")
+            axes.axvspan(MEDIUM_FROM - 0.5, high_from - 0.5, color="#f3f3f3", zorder=0)
+            edges = pairwise((0, MEDIUM_FROM, high_from, 100))
+            for level, (start, stop) in zip(LEVELS, edges, strict=True):
+                axes.text((start + stop) / 2, 111, level, ha="center", va="top", color="#666666")
             axes.set(xlim=(-2, 102), xlabel="Risk rank", title=SCORES[score])
             _percent_axis(axes, "Wrong (%)")
             axes.set_ylim(top=113)  # Room for the names of the levels.

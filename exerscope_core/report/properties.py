@@ -1,6 +1,6 @@
 """What is measured of each program: its constructs, complexity, risk and behaviour."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -12,7 +12,7 @@ from exerscope_core.metrics.constructs import Tag, constructs
 from exerscope_core.metrics.java import measure_java
 from exerscope_core.report.recorded import RunCheck, check_recorded
 from exerscope_core.risk.profile import Profile
-from exerscope_core.risk.score import assess_call, assess_program
+from exerscope_core.risk.score import assess, assess_answer, assess_call, subject_for
 from exerscope_core.source import lines_of, parse
 from exerscope_core.syntax.reachability import reachable_code
 
@@ -31,7 +31,11 @@ DYNAMIC_METRICS = {
     "steps": "Steps",
 }
 METRICS = STATIC_METRICS | DYNAMIC_METRICS
-SCORES = {"risk": "From the code alone", "risk_with_input": "With the input"}
+PROGRAM_SCORES = {"risk": "From the code alone", "risk_with_input": "With the input"}
+SCORES = PROGRAM_SCORES | {"risk_with_answer": "With the call and the answer"}
+
+Answers = Mapping[tuple[str, str], Mapping[str, str]]
+"""Predicted outputs, by a case's key and then by model."""
 
 _Item = TypeVar("_Item")
 
@@ -41,7 +45,9 @@ class Properties:
     case: Case
     tags: list[Tag] = field(default_factory=list)
     metrics: dict[str, int] = field(default_factory=dict)
-    """Those of `METRICS` and `SCORES` that could be measured."""
+    """Those of `METRICS` and `PROGRAM_SCORES` that could be measured."""
+    answer_risks: dict[str, int] = field(default_factory=dict)
+    """The rank of each model's own answer, by the model's name."""
     loop_iterations: dict[int, int] | None = None
     run: RunCheck | None = None
     unmeasured: str | None = None
@@ -54,12 +60,13 @@ def measure(
     dynamic: bool,
     progress: Progress | None,
     allow_unconfined: bool = False,
+    answers: Answers | None = None,
 ) -> list[Properties]:
     """A program that cannot be measured costs only its own properties."""
     programs = [*_counted(map(_static, cases), len(cases), "Reading programs", progress)]
     python = [p for p in programs if p.case.language == "python" and not p.unmeasured]
     if profile and python:
-        _add_risk(python, profile, progress)
+        _add_risk(python, profile, answers or {}, progress)
     if dynamic and python:
         _add_dynamics(python, progress, allow_unconfined)
     return programs
@@ -96,12 +103,18 @@ def _static(case: Case) -> Properties:
     return Properties(case, tags, {name: getattr(measured, name) for name in STATIC_METRICS})
 
 
-def _add_risk(programs: Sequence[Properties], profile: Profile, progress: Progress | None) -> None:
+def _add_risk(
+    programs: Sequence[Properties], profile: Profile, answers: Answers, progress: Progress | None
+) -> None:
     for properties in _counted(programs, len(programs), "Scoring risk", progress):
         program = properties.case.program()
         try:
-            properties.metrics["risk"] = assess_program(program, profile).rank
-            properties.metrics["risk_with_input"] = assess_call(program, profile).rank
+            subject = subject_for(program, profile)
+            properties.metrics["risk"] = assess(subject.measures, profile).rank
+            properties.metrics["risk_with_input"] = assess_call(program, profile, subject).rank
+            given = answers.get(properties.case.key, {}) if profile.with_answer else {}
+            ranks = {a: assess_answer(program, a, profile, subject).rank for a in {*given.values()}}
+            properties.answer_risks = {model: ranks[answer] for model, answer in given.items()}
         except InputError as error:
             properties.unmeasured = str(error)
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from exerscope_core.metrics.value_types import category_of
 from exerscope_core.report.analysis import Analysis
 from exerscope_core.report.breakdowns import Accuracy, Trend
-from exerscope_core.report.properties import METRICS, SCORES, Properties
+from exerscope_core.report.properties import METRICS, PROGRAM_SCORES, Properties
 from exerscope_core.report.statistics import Share
 
 VERSION = 1
@@ -31,7 +31,12 @@ def report_json(analysis: Analysis) -> Record:
         "lenient_verdicts": dict(analysis.grades.lenient),
         **{name: [*TABLES[name](analysis)] for name in _LISTS_IN_JSON},
         "programs": [
-            _program(p) | {"tags": [*map(asdict, p.tags)], "loop_iterations": p.loop_iterations}
+            _program(p)
+            | {
+                "tags": [*map(asdict, p.tags)],
+                "loop_iterations": p.loop_iterations,
+                "risk_with_answer": p.answer_risks,
+            }
             for p in analysis.programs
         ],
     }
@@ -68,7 +73,7 @@ def _program(properties: Properties) -> Record:
         "language": case.language,
         "constructs": sorted({tag.construct for tag in properties.tags}),
         "output_type": category_of(case.expected, printed=case.printed or case.call is None),
-        **{name: properties.metrics.get(name) for name in (*METRICS, *SCORES)},
+        **{name: properties.metrics.get(name) for name in (*METRICS, *PROGRAM_SCORES)},
         "run": properties.run and properties.run.verdict,
         "unmeasured": properties.unmeasured,
     }

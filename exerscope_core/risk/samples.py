@@ -38,9 +38,8 @@ def samples_of(
 ) -> tuple[list[Sample], list[str]]:
     """A sample for each Python program with a result, and a sentence for each one left out."""
     by_case: dict[Case, list[Outcome]] = defaultdict(list)
-    for outcome in grades.outcomes:
-        if outcome.case.language == "python":
-            by_case[outcome.case].append(outcome)
+    for outcome in filter(is_about_output, grades.outcomes):
+        by_case[outcome.case].append(outcome)
     samples, left_out = [], []
     for done, (case, outcomes) in enumerate(by_case.items(), 1):
         try:
@@ -50,6 +49,20 @@ def samples_of(
         if progress:
             progress(done, len(by_case))
     return samples, left_out
+
+
+def answers_of(grades: Grades) -> dict[tuple[str, str], dict[str, str]]:
+    """The predicted outputs, by a case's key and then by model."""
+    answers: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for outcome in filter(is_about_output, grades.outcomes):
+        if outcome.prediction.strip():
+            answers[outcome.case.key][outcome.model] = outcome.prediction
+    return answers
+
+
+def is_about_output(outcome: Outcome) -> bool:
+    """The score is of predicting what Python code gives, and not of finding an input for it."""
+    return outcome.case.language == "python" and outcome.task == "output"
 
 
 def answer_amounts(

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 
 from exerscope_core.metrics.complexity import Complexity
@@ -141,11 +141,36 @@ def assess_answer(
     return _risk(measures, profile.with_answer, profile)
 
 
+@dataclass
+class _Cause:
+    """The features that share a label, added up."""
+
+    term: float = 0.0
+    average: float = 0.0
+    lines: set[int] = field(default_factory=set)
+
+
+def _contributors(causes: dict[str, _Cause], level: Level) -> list[Contributor]:
+    """What lifts the code above its peers. Failing a line there, what adds most to its score."""
+
+    def notable(weights: dict[str, float]) -> list[Contributor]:
+        labels = [label for label in weights if min(weights[label], causes[label].term) >= _NOTABLE]
+        labels.sort(key=weights.__getitem__, reverse=True)
+        return [Contributor(x, round(weights[x], 3), sorted(causes[x].lines)) for x in labels]
+
+    found = notable({label: cause.term - cause.average for label, cause in causes.items()})
+    if level != "low" and not any(each.lines for each in found[:_CONTRIBUTORS]):
+        located = notable({label: cause.term for label, cause in causes.items() if cause.lines})
+        found = [*located[:2], *(each for each in found if not each.lines)]
+    return found[:_CONTRIBUTORS]
+
+
 def _risk(measures: Measures, scale: Scale, profile: Profile) -> Risk:
     score = 0.0
     parts: dict[Part, float] = defaultdict(float)
-    shares: dict[str, float] = defaultdict(float)
-    lines: dict[str, set[int]] = defaultdict(set)
+    causes: dict[str, _Cause] = defaultdict(_Cause)
+    callees = causes[FEATURES["reach"].label]
+    callees.lines.update(measures.lines.get("reach", ()))
     has_nested_loops = bool(measures.lines.get("nested-loop"))
     is_outside = calls_outside(measures.amounts)
     for weighed, weight in scale.weights.items():
@@ -154,16 +179,14 @@ def _risk(measures: Measures, scale: Scale, profile: Profile) -> Risk:
         term, average = weight * math.log1p(amount), weight * scale.means.get(weighed, 0)
         score += term
         parts[FEATURES[name].part] += term - average
-        if term > 0:
+        if term:
             own = weight * math.log1p(max(0, amount - measures.from_callees.get(name, 0)))
             is_nested = has_nested_loops and name in ("for", "while")
-            label = FEATURES["nested-loop" if is_nested else name].label
-            shares[label] += own - average
-            lines[label].update(measures.lines.get(name, ()))
-            shares[FEATURES["reach"].label] += term - own
-    lines[FEATURES["reach"].label].update(measures.lines.get("reach", ()))
-    notable = [label for label, share in shares.items() if share >= _NOTABLE]
-    notable.sort(key=shares.__getitem__, reverse=True)
+            cause = causes[FEATURES["nested-loop" if is_nested else name].label]
+            cause.term += own
+            cause.average += average
+            cause.lines.update(measures.lines.get(name, ()))
+            callees.term += term - own
     rank = rank_of(score, scale.percentiles)
     level = level_of(rank, profile.high_from)
     return Risk(
@@ -173,10 +196,7 @@ def _risk(measures: Measures, scale: Scale, profile: Profile) -> Risk:
         construct_part=round(parts["construct"], 3),
         complexity_part=round(parts["complexity"], 3),
         input_part=round(parts["input"], 3) if "input" in parts else None,
-        contributors=[
-            Contributor(label, round(shares[label], 3), sorted(lines[label]))
-            for label in notable[:_CONTRIBUTORS]
-        ],
+        contributors=_contributors(causes, level),
         complexity=measures.complexity,
         halstead=measures.halstead,
         tags=measures.tags,

@@ -94,9 +94,10 @@ def _risk_lenses(
 ) -> Iterator[types.CodeLens]:
     shown = LEVELS[LEVELS.index(server.settings.risk_threshold) :]
     for definition in definitions if server.settings.risk_lens else []:
-        facts = definition.facts
-        if facts.risk is None or facts.risk.level in shown:
-            yield _of_function(server, document, definition.line, facts.risk_title, "explainRisk")
+        if definition.risk is None or definition.risk.level in shown:
+            yield _of_function(
+                server, document, definition.line, definition.risk_title, "explainRisk"
+            )
 
 
 def _of_function(
