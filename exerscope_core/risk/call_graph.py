@@ -23,7 +23,7 @@ _ADDED_UP = frozenset({*OCCURRENCES, *SIZES})
 
 def imports_of(tree: ast.AST) -> dict[str, bool]:
     """Each name that is imported anywhere, and whether it comes from the standard library."""
-    found = {}
+    found: dict[str, bool] = {}
     for node in statements_below(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:

@@ -133,7 +133,7 @@ def test_a_refitted_profile_follows_the_users_own_model(tmp_path):
     sliced = "def f(x):\n    return [x][:][:][0]\n"
     rows = [
         {"id": f"p{n}", "code": [loop, sliced][n % 2], "call": f"f({n})", "output": str(n)}
-        | {"model": "mine", "prediction": str(n if n % 2 else -1)}
+        | {"model": "mine", "prediction": str(-1 if n % 2 else n)}
         for n in range(40)
     ]
     (tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
@@ -148,5 +148,5 @@ def test_a_refitted_profile_follows_the_users_own_model(tmp_path):
         report = json.loads(remind("risk", "a.py", "--json", cwd=tmp_path, env=env).stdout)
         return report["functions"][0]["function"]
 
-    assert worst() == "sliced"
-    assert worst(REMIND_RISK_PROFILE="mine.json") == "loop"
+    assert worst() == "loop"
+    assert worst(REMIND_RISK_PROFILE="mine.json") == "sliced"

@@ -93,9 +93,9 @@ async def test_a_call_that_needs_a_broken_statement_is_refused(ide, broken):
 
 async def test_settings_turn_lenses_off_and_set_a_threshold(ide):
     uri = ide.open(PLAIN + TANGLED)
-    ide.configure(riskThreshold="high", predictLens=False)
+    ide.configure(riskThreshold="medium", predictLens=False)
     [(line, title)] = await ide.titles(uri)
-    assert (line, title[:10]) == (2, "Risk: high")
+    assert (line, title.split(" · ")[:2]) == (2, ["Risk: medium", "nested loops"])
     assert ide.refreshes == 1
     ide.configure(riskLens=False, predictLens=None)
     assert await ide.titles(uri) == [(0, "Predict output"), (2, "Predict output")]
@@ -116,6 +116,10 @@ async def test_the_risk_lens_explains_itself_and_leads_to_lines(ide):
     [(message, _)] = ide.questions
     assert explained["function"] == "tangled"
     assert "not a probability" in message
+    assert explained["explanation"] == [
+        "Mainly from nested loops (lines 5, 6).",
+        *explained["statistics"],
+    ]
     first = next(place for each in explained["contributors"] for place in each["locations"])
     source = (PLAIN + TANGLED).split("\n")[first["line"] - 1]
     assert source.strip() == first["text"]
