@@ -82,6 +82,16 @@ class Variant(Answer):
     agrees: bool | None = None
 
 
+class AnswerRisk(BaseModel):
+    """How likely a model's answer is to be wrong, beside other answers. Not a probability."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    rank: int
+    level: Literal["low", "medium", "high"]
+    causes: list[str]
+
+
 class Prediction(Answer):
     """`output`, `raises` and `stdout` are always the method's own answer."""
 
@@ -128,6 +138,8 @@ class Prediction(Answer):
     """If evaluation reached no ending: the modules that its engine could not import."""
     model_error: str | None = None
     """Why the model takes no more requests until the user acts. There may still be an answer."""
+    risk: AnswerRisk | None = None
+    """The command and the editor add it to a model's answer that is not proven."""
     notes: list[str] = Field(default_factory=list)
     usage: Usage = Field(default_factory=Usage)
 

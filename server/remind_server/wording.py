@@ -95,6 +95,14 @@ def _dispute(prediction: Prediction) -> str:
     return "the traces of the code and of its variants still disagree."
 
 
+def risk_sentence(prediction: Prediction) -> str | None:
+    """What goes beside an answer that is not proven."""
+    if (risk := prediction.risk) is None:
+        return None
+    causes = f", mainly from {'; '.join(risk.causes[:2])}" if risk.causes else ""
+    return f"Risk that this answer is wrong: {risk.level} (rank {risk.rank} of 100){causes}."
+
+
 def engine_sentence(prediction: Prediction) -> str | None:
     """Which Python took part, for the statuses whose `meaning` does not say so."""
     if prediction.engine is None or prediction.status in ("evaluated", "conditional", "confirmed"):

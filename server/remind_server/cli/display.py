@@ -26,6 +26,7 @@ from remind_server.wording import (
     proviso,
     python_in_words,
     raising,
+    risk_sentence,
     steps_checked,
 )
 
@@ -55,6 +56,8 @@ def show_prediction(program: Program, prediction: Prediction, depth: int | None 
     has_answer = prediction.status not in ("undecided", "failed")
     said = meaning(prediction) if has_answer else prediction.reason or ""
     print(f"{style(prediction.status, _STYLES[prediction.status])}: {plain(said)}")
+    if risk := risk_sentence(prediction):
+        print(plain(risk))
     if prediction.status == "undecided":
         _show_next_steps(program, prediction)
     elif prediction.usage.calls:

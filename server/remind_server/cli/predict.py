@@ -123,15 +123,20 @@ def _predict(arguments: argparse.Namespace, method: Method, program: Program) ->
         from remind_core.methods.evaluate import evaluate
 
         return evaluate(program)
+    from exerscope_core.risk.profile import load_profile
+    from remind_core.answer_risk import answer_risk
     from remind_core.predict import predict
 
-    return _with_model(
+    profile = load_profile(os.environ.get("REMIND_RISK_PROFILE"))  # Before a model is paid for.
+    prediction = _with_model(
         arguments,
         method,
         lambda model: predict(
             program, method=method.name, model=model, rounds=arguments.rounds, progress=_progress
         ),
     )
+    prediction.risk = answer_risk(program, prediction, profile)
+    return prediction
 
 
 def _with_model(

@@ -11,6 +11,7 @@ from remind_server.wording import (
     meaning,
     proviso,
     raising,
+    risk_sentence,
     steps_checked,
 )
 
@@ -65,6 +66,8 @@ def title(result: Result) -> str:
         parts.append(f"{len(prediction.repaired)} repaired")
     if prediction.assumptions:
         parts.append(counted(len(prediction.assumptions), "assumption"))
+    if prediction.risk and result.run_agrees is None:
+        parts.append(f"{prediction.risk.level} risk")
     if result.run_agrees is not None:
         verdict = "the real run agrees" if result.run_agrees else "the real run differs"
         whom = " with the model" if result.run_agrees else " from the model"
@@ -93,7 +96,12 @@ def explanation(result: Result, *, with_lists: bool = True) -> list[str]:
         return f" on {place(result, file, line)}" if line else ""
 
     said, steps = meaning(prediction), steps_checked(prediction)
-    sentences = [said[0].upper() + said[1:], reason(result), engine_sentence(prediction)]
+    sentences = [
+        said[0].upper() + said[1:],
+        risk_sentence(prediction),
+        reason(result),
+        engine_sentence(prediction),
+    ]
     if steps and prediction.method != "evaluate":
         sentences.append(f"{steps}.")
     if raised := prediction.raised_at:

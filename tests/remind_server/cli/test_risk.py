@@ -4,6 +4,7 @@ import pytest
 
 from exerscope_core.risk.profile import BUILT_IN, load_profile
 from tests.support.command import remind
+from tests.support.model_server import ScriptedServer
 
 CODE = """\
 def easy(x):
@@ -63,6 +64,18 @@ def test_an_answer_is_ranked_with_no_evaluation(project):
     words = ["b.py", "--call", "f([1, 2])", "--answer", "1.5", "--json"]
     (row,) = json.loads(remind("risk", *words, cwd=project).stdout)["functions"]
     assert (row["risk_with_answer"], row["risk_with_input"]) == (row["rank"], None)
+
+
+def test_an_unproven_answer_has_its_risk_beside_it_and_a_computed_one_has_none(project):
+    asked = ["a.py", "easy(1)"]
+    with ScriptedServer(lambda body: "[ANSWER]True[/ANSWER]") as server:
+        model = ["--method", "cot", "--model", "m", "--base-url", server.url, "--no-cache"]
+        shown = remind("predict", *asked, *model, cwd=project).stdout
+        risk = json.loads(remind("predict", *asked, *model, "--json", cwd=project).stdout)["risk"]
+    ranked = remind("risk", "a.py", "--call", "easy(1)", "--answer", "True", "--json", cwd=project)
+    assert risk["rank"] == json.loads(ranked.stdout)["functions"][0]["risk_with_answer"]
+    assert f"Risk that this answer is wrong: low (rank {risk['rank']} of 100)" in shown
+    assert json.loads(remind("predict", *asked, "--json", cwd=project).stdout)["risk"] is None
 
 
 def test_fail_above(project):

@@ -1,7 +1,9 @@
 """From a loaded call to its result, for a click and for a live update alike."""
 
+import asyncio
 from collections.abc import Callable
 
+from remind_core.answer_risk import answer_risk, is_unproven
 from remind_core.checks.read.timeline import Timeline
 from remind_core.models.protocol import ChatModel
 from remind_core.predict import predict
@@ -21,6 +23,9 @@ async def compute(
     """`snapshot` is the one that the watch was loaded from."""
     program, rounds = watch.basis.program, server.settings.rounds
     prediction = await predict(program, method=method, model=model, rounds=rounds, progress=report)
+    if is_unproven(prediction):
+        profile = await asyncio.shield(server.profile)
+        prediction.risk = await server.analyse(answer_risk, program, prediction, profile)
     result = Result(watch, prediction, await server.analyse(Timeline, program, prediction.trace))
     read = (snapshot.root / name for name in prediction.files_read)
     watch.read_files = frozenset(path for path in read if path.suffix != ".py")

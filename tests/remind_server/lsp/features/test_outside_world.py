@@ -27,7 +27,10 @@ async def test_a_models_assumption_is_listed_on_its_line_and_can_be_fixed(ide):
         uri = ide.open(CODE)
         result = await ide.predict(uri, "price(10)")
     assert result["title"].startswith("price(10) → 20 if importing bank ")
-    assert result["title"].endswith(" · consistent · 1 of 2 steps checked · 1 assumption")
+    risk = f"{result['risk']['level']} risk"
+    assert result["title"].endswith(f" · consistent · 1 of 2 steps checked · 1 assumption · {risk}")
+    panel = await ide.command("remind.showTrace", id=result["id"])
+    assert panel["explanation"][1].startswith("Risk that this answer is wrong: ")
     [listed] = [each for each in await ide.diagnostics(uri) if each.code == "assumption"]
     assert listed.range.start.line == 2
     assert listed.message.startswith("The model assumed fetch_rate(")
@@ -35,6 +38,7 @@ async def test_a_models_assumption_is_listed_on_its_line_and_can_be_fixed(ide):
     [fix] = (await ide.actions(uri, 2, only=["quickfix"])).values()
     fixed = await ide.execute(fix)
     assert (fixed["status"], fixed["output"]) == ("conditional", "20")
+    assert fixed["risk"] is None
     assert [each["source"] for each in fixed["assumptions"]] == ["user"]
 
 

@@ -28,7 +28,8 @@ async def test_the_lens_leads_to_a_result_and_a_diagnostic(ide):
     [(_, title)] = await ide.titles(uri, "specialFilter")
     assert title == result["title"]
     checked = "26 of 26 steps checked against the graph alone"
-    assert title == f"{fig5.CALL} → 3 · consistent · {checked} · {len(result['repaired'])} repaired"
+    more = f"{len(result['repaired'])} repaired · {result['risk']['level']} risk"
+    assert title == f"{fig5.CALL} → 3 · consistent · {checked} · {more}"
     [diagnostic] = [each for each in await ide.diagnostics(uri) if each.code == "inspector-note"]
     assert (diagnostic.source, diagnostic.severity) == ("remind", Severity.Information)
     assert corners(diagnostic.range) == CONDITION
