@@ -26,6 +26,8 @@ def test_the_example(tmp_path):
     assert all(
         0 <= p[name] <= 100 for p in report["programs"] for name in ("risk", "risk_with_input")
     )
+    assert sum("invented-b" in p["risk_with_answer"] for p in report["programs"]) == 9
+    assert "risk_with_answer" in {row["score"] for row in report["calibration"]}
     assert report["contradictions"] == []
     names = "constructs cyclomatic cognitive lines_of_code loop_length calibration"
     assert {path.name for path in (tmp_path / "figures").iterdir()} == {
@@ -108,6 +110,8 @@ def test_a_report_of_the_first_release_is_replaced_and_keeps_every_field(tmp_pat
     assert done.returncode == 0, done.stderr
 
     def fields_of(old, new):
+        if isinstance(old, list):
+            return [fields_of(*pair) for pair in zip(old, new, strict=True)]
         is_record = isinstance(old, dict)
         return {name: fields_of(old[name], new[name]) for name in old} if is_record else new
 
