@@ -60,8 +60,14 @@ class Endpoint:
 
     def masked(self, text: str) -> str:
         """A server's or a model's words for a log. Of a long text, the two ends are kept."""
-        for secret in filter(None, [self.key, urlsplit(self.url).password]):
-            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "[key]", text)
+        parts = urlsplit(self.url)
+        own = [self.key, parts.password or ""]
+        sent = [value for _, value in (*parse_qsl(parts.query), *self.extra_headers)]
+        for secret in (*own, *" ".join(sent).split()):
+            if len(secret) >= _SHORTEST_SECRET:
+                text = text.replace(secret, "[key]")
+            elif secret and secret in own:  # A short one also stands inside ordinary words.
+                text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "[key]", text)
         if len(text) > 2 * _LOGGED_END:
             text = f"{text[:_LOGGED_END]} […] {text[-_LOGGED_END:]}"
         return _KEY_LIKE.sub("[key]", text)

@@ -175,3 +175,13 @@ async def test_no_code_goes_to_the_default_endpoint_without_a_key(other, monkeyp
         async with open_model("m", other.url) as model:
             await model.complete(PROSE)
     assert not other.requests
+
+
+def test_words_for_a_log_hold_no_credential_and_keep_both_ends():
+    endpoint = Endpoint(
+        "http://127.0.0.1:1/v1?code=in-the-query", "the-long-key", (("x-token", "in-a-header"),)
+    )
+    said = f"first\\nthe-long-key in-the-query {'x ' * 9000} in-a-header last"
+    masked = endpoint.masked(said)
+    assert masked.startswith("first\\n[key] [key] x") and masked.endswith("[key] last")
+    assert len(masked) < len(said) / 2

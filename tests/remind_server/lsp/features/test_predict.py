@@ -147,7 +147,7 @@ async def test_an_exception_is_an_answer(ide):
         ({"call": "double("}, "does not parse"),
         ({"call": "triple(1)"}, "triple"),
         ({"call": "double(1, 2)"}, "double"),
-        ({"call": 5}, "`call`"),
+        ({"call": 5}, "its call: "),
         ({"call": "double(1)", "method": "guess"}, "no method named guess"),
         ({"call": "double(1)", "method": "cot"}, "needs a model"),
         ({"call": "double(1)", "assume": ["nonsense"]}, "EXPRESSION=VALUE"),
