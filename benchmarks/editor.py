@@ -33,16 +33,24 @@ def total(numbers):
             result += number
     return result
 """
+FIRST_STATEMENT = TEXT.count("\n") + 1
+"""The line of `result = 0`, where the small function follows the file."""
 
 
 class Client:
     def __init__(self, folder, **settings):
         self.folder = Path(folder)
+        self._state = tempfile.TemporaryDirectory()
         self.process = subprocess.Popen(
             [*COMMAND, "serve"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, "OPENAI_API_KEY": "", "REMIND_MODEL": ""},
+            env={
+                **os.environ,
+                "OPENAI_API_KEY": "",
+                "REMIND_MODEL": "",
+                "REMIND_STATE_DIR": self._state.name,
+            },
         )
         self._numbers = itertools.count(1)
         options = {"cache": False, "uiCommands": True, **settings}
@@ -56,6 +64,7 @@ class Client:
     def __exit__(self, *_):
         self.process.kill()
         self.process.communicate()
+        self._state.cleanup()
 
     def _send(self, **message):
         body = json.dumps({"jsonrpc": "2.0", **message}).encode()
@@ -100,6 +109,13 @@ class Client:
         assert all("command" in lens for lens in lenses)
         return lenses
 
+    def wait_for(self, uri, words):
+        """Until a lens has these words."""
+        deadline = time.monotonic() + 60
+        while not any(words in lens["command"]["title"] for lens in self.lenses(uri)):
+            assert time.monotonic() < deadline, f"no lens said {words}"
+            time.sleep(0.03)
+
     def predict(self, uri, call, how=ask, **more):
         arguments = [{"uri": uri, "call": call, **more}]
         return how(self, "workspace/executeCommand", command="remind.predict", arguments=arguments)
@@ -142,6 +158,21 @@ def time_lenses(client, text, call=None):
     return opening, editing
 
 
+def time_live_lenses(client):
+    """Seconds until lenses after an edit that takes a live result away."""
+    uri = client.open(TEXT + SMALL)
+    client.predict(uri, "total([1, 2])")
+    times = []
+    for number in range(1, 4):
+        start = time.perf_counter()
+        client.replace_line(uri, FIRST_STATEMENT, f"    result = {number}")
+        client.lenses(uri)
+        times.append(time.perf_counter() - start)
+        client.wait_for(uri, f"→ {number + 2} ")
+    client.tell("textDocument/didClose", textDocument={"uri": uri})
+    return median(times)
+
+
 def lenses(folder):
     start = time.perf_counter()
     with Client(folder) as client:
@@ -152,17 +183,19 @@ def lenses(folder):
                 median(seconds(lambda: cc_visit(TEXT)) for _ in range(3)),
                 *time_lenses(client, copies(1, turn)),
                 time_lenses(client, TEXT + SMALL, "total([1, 2])")[1],
+                time_live_lenses(client),
                 *time_lenses(client, copies(10, f"large{turn}")),
             )
             for turn in range(5)
         ]
-    radon, opening, editing, shown, large_opening, large_editing = map(
+    radon, opening, editing, shown, live, large_opening, large_editing = map(
         median, zip(*rows, strict=True)
     )
     print(f"argparse.py: {TEXT.count(chr(10)):,} lines, {count} lenses")
     print(f"  radon's cc_visit             {radon * 1000:7.1f} ms")
     report("lenses after an edit", editing, radon, "radon", 1)
     report("likewise, with a result shown", shown, radon, "radon", 1)
+    report("likewise, in its function", live, radon, "radon", 1)
     report("lenses after opening", opening, radon, "radon", 8)
     report("ten times as large, edit", large_editing, editing, "the file itself", 12)
     report("ten times as large, opening", large_opening, opening, "the file itself", 12)
@@ -208,16 +241,22 @@ def hovers(folder):
 
 def memory(folder):
     line, code = edited_line(TEXT)
-    with Client(folder) as client:
+    with Client(folder, liveDelay=0) as client:
         uri = client.open(TEXT + SMALL)
         client.predict(uri, "total([1, 2, 3])")
-        sizes = {}
+        server, sizes = psutil.Process(client.process.pid), {}
         for number in range(1, 2001):
-            client.replace_line(uri, line, f"{code}; edit = {number}")
+            if number % 2:
+                client.replace_line(uri, line, f"{code}; edit = {number}")
+            else:
+                client.replace_line(uri, FIRST_STATEMENT, f"    result = {number}")
             if number % 10 == 0:
-                assert "→ 5" in client.lenses(uri)[-2]["command"]["title"]
-                sizes[number] = psutil.Process(client.process.pid).memory_info().rss / 2**20
-    print("memory, with a result shown and lenses asked for after every tenth edit")
+                client.wait_for(uri, f"→ {number + 5} ")
+            if number in (200, 2000):
+                time.sleep(1)  # The call's own process ends.
+                family = [server, *server.children(recursive=True)]
+                sizes[number] = sum(each.memory_info().rss for each in family) / 2**20
+    print("memory with the engine's workers, where each tenth edit waits for its live value")
     print(f"  after 200 edits              {sizes[200]:7.1f} MB")
     growth = f"{sizes[2000] / sizes[200]:.2f} x (target: at most 1.2)"
     print(f"  after 2,000 edits            {sizes[2000]:7.1f} MB  {growth}")

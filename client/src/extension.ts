@@ -3,7 +3,13 @@ import { commands, type ExtensionContext, workspace } from "vscode";
 import { assume } from "./commands/assume";
 import { runBenchmark } from "./commands/benchmark";
 import { openExample } from "./commands/example";
-import { giveSetup, predict, predictCall, predictDoctests, predictScript } from "./commands/predict";
+import {
+  giveSetup,
+  predict,
+  predictCall,
+  predictDoctests,
+  predictScript,
+} from "./commands/predict";
 import { Previews } from "./commands/preview";
 import { pickReport, showReport } from "./commands/reports";
 import { keepInProject, runAndCompare } from "./commands/results";

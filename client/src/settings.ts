@@ -14,7 +14,16 @@ export type Model =
 
 type PythonSetting = "interpreter" | "basePython" | "serverPython";
 
-const PASSED_ON = ["rounds", "cache", "predictLens", "riskLens", "riskThreshold", "inlayHints", "liveResults", "liveDelay"];
+const PASSED_ON = [
+  "rounds",
+  "cache",
+  "predictLens",
+  "riskLens",
+  "riskThreshold",
+  "inlayHints",
+  "liveResults",
+  "liveDelay",
+];
 
 function userSetting(name: PythonSetting | "provider" | "model" | "baseUrl" | "method"): string {
   const value = workspace.getConfiguration("remind").inspect(name)?.globalValue;

@@ -1,8 +1,10 @@
 """A project with an environment of its own, on each engine."""
 
 import json
+import shutil
 import subprocess
 import sys
+from importlib.metadata import distribution
 
 from tests.editor.window import expect
 
@@ -42,6 +44,20 @@ def test_the_lens_answers_with_the_projects_own_packages(open_window, tmp_path):
     panel = window.show_trace("→ 'ok' if os.remove(path) succeeds · conditional")
     expect(panel.get_by_role("region", name="Conditions")).to_contain_text("Line 11")
     assert (tmp_path / "shop.py").exists()
+
+
+def test_a_native_package_of_the_projects_environment_computes(open_window, tmp_path):
+    make_environment(tmp_path)
+    packages, installed = next(tmp_path.glob(".venv/lib/*/site-packages")), distribution("numpy")
+    for name in {file.parts[0] for file in installed.files} - {".."}:
+        shutil.copytree(installed.locate_file(name), packages / name)
+    code = (
+        "import numpy\nfrom rates import EURO\n\n\n"
+        "def spread(values):\n    return float(numpy.std(values)) * EURO\n"
+    )
+    window = open_window({"stats.py": code})
+    window.predict("spread([1, 5])")
+    expect(window.lens("spread([1, 5]) → 6.0 · evaluated")).to_be_visible()
 
 
 def test_only_the_dialog_turns_the_guarded_engine_on(open_window, tmp_path):

@@ -47,16 +47,17 @@ def test_a_dead_endpoint(open_window):
         window = open_window({"special_filter.py": fig5.CODE}, settings)
 
     window.predict(fig5.CALL)
-    expect(window.lens("failed")).to_be_visible()
     window.message("127.0.0.1")
+    expect(window.lens("→ 3 · evaluated")).to_be_visible()
+    expect(window.lens("Ask the model")).to_be_visible()
     window.expect_one_message()
 
     window.click(window.status, window.row("No model"))
     window.pick("No model")
     expect(window.message("No code leaves this machine")).to_be_visible()
     window.close_messages()
-    window.predict(fig5.CALL)
-    expect(window.lens("→ 3 · evaluated")).to_be_visible()
+    window.predict("specialFilter([11])")
+    expect(window.lens("→ 1 · evaluated")).to_be_visible()
 
 
 def test_code_in_a_message_is_plain_text(open_window):

@@ -56,8 +56,10 @@ def test_from_the_lens_to_the_result_its_values_and_the_panel(open_window):
 
     window.go_to(4, 13)
     window.page.keyboard.insert_text("1")
+    expect(window.lens("→ 13")).to_be_visible()
+    window.command("ReMind: Clear results")
     expect(panel.get_by_text("This result was cleared")).to_be_visible()
-    expect(window.lens("→ 3")).to_have_count(0)
+    expect(window.lens("→ 13")).to_have_count(0)
 
     window.click(window.lens("Risk:"), window.row("Line"))
     window.pick("for num in nums")

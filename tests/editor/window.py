@@ -53,8 +53,19 @@ class Window:
     # The editor
 
     def open_file(self, name: str) -> None:
-        entry = self.page.get_by_role("treeitem", name=name)
-        self.click(entry, self.page.get_by_role("tab", name=name))
+        self.click(self._entry(name), self.page.get_by_role("tab", name=name))
+
+    def rename_file(self, old: str, new: str) -> None:
+        def gesture() -> None:
+            self._entry(old).click(timeout=ATTEMPT)
+            self.page.keyboard.press("F2")
+
+        self.repeat(gesture, self.page.locator(".explorer-folders-view input")).fill(new)
+        self.page.keyboard.press("Enter")
+        expect(self.page.get_by_role("tab", name=new)).to_be_visible()
+
+    def _entry(self, name: str) -> Locator:
+        return self.page.get_by_role("treeitem", name=re.compile(rf"^{re.escape(name)}\b"))
 
     def lens(self, title: str) -> Locator:
         return self.page.locator(".codelens-decoration a:visible", has_text=_spaced(title))

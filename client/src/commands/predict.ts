@@ -25,10 +25,7 @@ export function predictScript(server: Server, { uri }: Place): Promise<void> {
   return predictWithInput(server, { uri });
 }
 
-async function predictWithInput(
-  server: Server,
-  asked: Question,
-): Promise<void> {
+async function predictWithInput(server: Server, asked: Question): Promise<void> {
   const typed = await window.showInputBox({
     title: "Standard input",
     prompt: "What the code reads, if anything. Write \\n between lines, and \\\\ for a backslash.",
