@@ -96,7 +96,8 @@ def _uses_by_definition(text: str) -> dict[str, frozenset[str]]:
     own = _own_classes([node for node in body if _is_plain_class(node)], _PLAIN_BASES)
     uses: dict[str, set[str]] = defaultdict(set)
     for node in body:
-        name, met = "", [node]
+        name = ""
+        met: list[ast.AST] = [node]
         if isinstance(node, FunctionNode | ast.ClassDef):
             members = node.body if isinstance(node, ast.ClassDef) else [node]
             name, met = node.name, []

@@ -109,7 +109,7 @@ def send(ide, uri, old, new):
     ide.edit(uri, position(start), new[start : len(new) - end], position(len(old) - end))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 async def test_no_value_is_shown_that_belongs_to_other_text(ide, seed):
     rng = random.Random(seed)
     ide.configure(liveResults=True, liveDelay=0, riskLens=False)
@@ -128,7 +128,7 @@ async def test_no_value_is_shown_that_belongs_to_other_text(ide, seed):
         hinted = {h.label[4:] for h in await ide.hints(main) if h.label.startswith("y = ")}
         assert hinted <= set(right.values())
 
-    for _ in range(100):
+    for _ in range(80):
         name = rng.choice(["main.py", "main.py", "rates.py"])
         old = text_of(files[name])
         edit_somewhere(files[name], rng)

@@ -28,7 +28,7 @@ def register(server: ReMindServer) -> None:
         _update(server, _changes_in(params.initialization_options))
         server.started_untrusted = not server.settings.trusted
         server.profile = asyncio.create_task(_load_profile(server))
-        server.kept = Kept(partial(asyncio.get_running_loop().call_soon_threadsafe, _warn, server))
+        server.kept = Kept(partial(_warn_from_thread, server, asyncio.get_running_loop()))
 
     @server.feature(types.INITIALIZED)
     async def initialized(_: types.InitializedParams) -> None:
@@ -99,3 +99,7 @@ async def _load_profile(server: ReMindServer) -> Profile:
 
 def _warn(server: ReMindServer, message: str) -> None:
     server.show(message, types.MessageType.Warning)
+
+
+def _warn_from_thread(server: ReMindServer, loop: asyncio.AbstractEventLoop, message: str) -> None:
+    loop.call_soon_threadsafe(_warn, server, message)

@@ -39,6 +39,9 @@ async def _predict_all(server: ReMindServer, asked: _Doctests) -> dict[str, Any]
     work = _work(server, snapshot, function, watch, method)
     results = await server.results.while_current(watch, work)
     if results is None:
+        if METHODS[method].needs_model and not watch.is_dismissed:
+            stopped = f"An edit stopped the model's work on the doctests of {function.qualname}."
+            server.show(stopped, types.MessageType.Info)
         return None
     mismatches = {each.example.line: _mismatch(each) for each in results if each.agrees is False}
     server.results.show(DoctestResult(watch, mismatches))

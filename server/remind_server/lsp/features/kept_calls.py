@@ -60,7 +60,10 @@ async def _restore(server: ReMindServer, document: Document) -> None:
         for definition in await server.definitions(document) if shown else []:
             subject = document.key, definition.qualname
             is_wanted = server.documents.find(document.uri) is document and server.clears == clears
-            if is_wanted and definition.qualname in shown and subject not in server.live:
+            has_call = subject in server.live or any(
+                watch.subject == subject for watch in server.results.watches()
+            )
+            if is_wanted and definition.qualname in shown and not has_call:
                 query = query_of(document.uri, shown[definition.qualname])
                 live_results.follow(server, subject, LiveCall(query, snapshot.scope))
 

@@ -31,7 +31,7 @@ def register(server: ReMindServer) -> None:
     # First, so that the other listeners see whether a cleared result is going to come back.
     server.result_listeners.insert(0, partial(_result_changed, server))
     server.results.edit_listeners.append(partial(_edited, server))
-    server.at_shutdown.callback(lambda: [drop(server, subject) for subject in list(server.live)])
+    server.at_shutdown.callback(_drop_all, server)
 
 
 def follow(server: ReMindServer, subject: Subject, call: LiveCall) -> None:
@@ -62,6 +62,11 @@ def settings_changed(server: ReMindServer) -> None:
     for subject, call in server.live.items():
         call.stop()
         _wake(server, subject, call)
+
+
+def _drop_all(server: ReMindServer) -> None:
+    for subject in list(server.live):
+        drop(server, subject)
 
 
 def _call_of(watch: Watch) -> LiveCall:

@@ -216,7 +216,7 @@ class Results:
         """Call this as soon as a document or a notebook changes, opens or closes."""
         self.edits += 1
         # By name, since following a path's links would touch the disk.
-        key, name = key_of(uri), path and path.name
+        key, name = key_of(uri), path.name if path else None
         for listener in self.edit_listeners:
             listener(key, path)
         for watch in list(self._watches):
