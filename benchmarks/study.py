@@ -17,29 +17,30 @@ from tests.support.model_server import ScriptedServer
 from tests.support.shared import data
 from tests.support.study import KillDrill, doubler, doubling_rows, write_rows
 
-LATENCY, CONCURRENCY = 0.5, 32
+LATENCY, CONCURRENCY = 2, 512
 IDEAL = CONCURRENCY / LATENCY
 
 
 def study(*words):
-    """Runs the command, and gives its peak memory in MB."""
+    """Runs the command, and gives its peak memory in MB and its processor time in seconds."""
     process = subprocess.Popen([*COMMAND, "study", *map(str, words)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     assert process.returncode == 0
-    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return peak, usage.ru_utime + usage.ru_stime
 
 
-def chain_of_thought(folder, size, respond, *more):
+def chain_of_thought(folder, size, respond, *more, concurrency=32):
     dataset = write_rows(folder / f"{size}.jsonl", doubling_rows(size))
     with ScriptedServer(respond) as server, tempfile.TemporaryDirectory() as out:
-        model = "--model", "m", "--base-url", server.url, "--concurrency", CONCURRENCY
-        peak = study("--dataset", dataset, "--method", "cot", "--out", out, *model, *more)
+        model = "--model", "m", "--base-url", server.url, "--concurrency", concurrency
+        used = study("--dataset", dataset, "--method", "cot", "--out", out, *model, *more)
     assert len(server.requests) == size
-    return peak
+    return used
 
 
-def speed(folder, size=1280):
+def speed(folder, size=10 * CONCURRENCY):
     answered = []
 
     def slowly(body):
@@ -48,17 +49,18 @@ def speed(folder, size=1280):
         return doubler(body)
 
     start = time.monotonic()
-    chain_of_thought(folder, size, slowly)
+    _, busy = chain_of_thought(folder, size, slowly, "--no-report", concurrency=CONCURRENCY)
     whole = time.monotonic() - start
     rate = size / (max(answered) - min(answered) + LATENCY)
     print(f"{size} requests, from the first to the last reply: {rate:.1f} a second,", end=" ")
     print(f"{rate / IDEAL:.0%} of the ideal {IDEAL:.0f} (target: 90%)")
-    print(f"Start-up and the report: {whole - size / rate:.1f} s more")
+    print(f"Start-up and the results: {whole - size / rate:.1f} s more")
+    print(f"Processor time of the whole command: {1000 * busy / size:.1f} ms a request")
 
 
 def memory(folder, size=400):
     for label, more in (("With the report", ()), ("With --no-report", ("--no-report",))):
-        small, large = (chain_of_thought(folder, n, doubler, *more) for n in (size, 10 * size))
+        small, large = (chain_of_thought(folder, n, doubler, *more)[0] for n in (size, 10 * size))
         print(f"{label}: {small:.0f} MB for {size} problems, {large:.0f} MB for ten times", end=" ")
         print(f"as many: {large / small:.2f} times (target: 1.5)")
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from remind_core.models.endpoint import Endpoint
+from remind_core.models.endpoint import Endpoint, without_secrets
 from remind_core.models.failures import RetryableError, complaint_in, failure, status_in
 from remind_core.models.protocol import RefusalError, Reply, Request
 from remind_core.models.transcript import Transcript
@@ -11,6 +11,7 @@ from remind_core.models.transcript import Transcript
 # Servers spell these two endings in several ways. Any other reason is taken as a failure.
 _FINISHED = ("stop", "eos", "eos_token", "stop_sequence", "end_turn")
 _CUT_OFF = ("length", "model_length", "max_tokens")
+_LONGEST_NAME = 1000
 
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 """What reading JSON of another shape raises."""
@@ -22,7 +23,8 @@ class Completion:
         self.finish_reason = ""
         self._endpoint = endpoint
         self._model = model
-        self._refusal = ""
+        self._request = request
+        self._refusal = self._served_by = self._fingerprint = ""
         self._usage: Mapping[str, Any] = {}
 
     def add(self, chunk: Any, *, whole: bool = False) -> bool:
@@ -34,6 +36,8 @@ class Completion:
         if error := error or (chunk if chunk.get("object") == "error" else None):
             raise failure(self._endpoint, self._model, status_in(error), complaint_in(error))
         self._usage = chunk.get("usage") or self._usage
+        self._served_by = _name(chunk.get("model")) or self._served_by
+        self._fingerprint = _name(chunk.get("system_fingerprint")) or self._fingerprint
         self.finish_reason = str(choice.get("finish_reason") or self.finish_reason).lower()
         if whole and not self.finish_reason and "message" not in choice:
             raise LookupError("message")
@@ -59,14 +63,24 @@ class Completion:
         text, thinking = self.transcript.text, self.transcript.thinking.strip()
         if not text.strip() and thinking and not cut_off:
             # If a model never closes its thinking, the server files the answer under it too.
-            text = f"<think>{thinking}"
+            text, thinking = f"<think>{thinking}", ""
+        # Some servers echo a key. One that the prompt itself holds may be part of a right answer.
+        asked = [message.content for message in self._request.messages]
+        secrets = [s for s in self._endpoint.secrets if not any(s in each for each in asked)]
         return Reply(
-            text,
+            without_secrets(text, secrets),
             int(self._usage.get("prompt_tokens") or 0),
             int(self._usage.get("completion_tokens") or 0),
             cut_off=cut_off,
             endless=endless,
+            thinking=without_secrets(thinking, secrets),
+            served_by=without_secrets(self._served_by, secrets),
+            fingerprint=without_secrets(self._fingerprint, secrets),
         )
+
+
+def _name(value: Any) -> str:
+    return value if isinstance(value, str) and len(value) <= _LONGEST_NAME else ""
 
 
 def _text(content: Any) -> str:

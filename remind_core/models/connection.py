@@ -5,8 +5,8 @@ import json
 import logging
 import math
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -23,6 +23,8 @@ _LISTING_SECONDS = 5.0
 _CLOSING_SECONDS = 1.0
 _KEEP_ALIVE_TIMEOUTS = 12
 """Keep-alives show that a request is queued, but not for ever: only for this many time-outs."""
+_REQUESTS_PER_CLIENT = 8
+"""A client scans all its connections as each request starts and ends, so each gets only a few."""
 _BACKOFF = tenacity.wait_exponential(0.5, max=8) + tenacity.wait_random(0, 0.25)
 
 _log = logging.getLogger(__name__)
@@ -35,27 +37,47 @@ class Connection:
         self._model = model
         self._timeout = timeout
         self._retries = retries
+        self._clients: list[httpx2.AsyncClient] = []
+        self._free_places: list[httpx2.AsyncClient] = []
+        """Each client, once for every further request that it can take."""
         try:
-            self._client = httpx2.AsyncClient(
-                headers=endpoint.headers,
-                timeout=httpx2.Timeout(timeout, connect=_CONNECT_SECONDS),
-                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
-                follow_redirects=True,
-                event_hooks={"response": [self._stay_at_origin]},
-            )
+            self._certificates = httpx2.create_ssl_context()
+            self._add_client()
         except Exception as error:  # Proxies and certificates are read from the environment.
             raise UnavailableError(
                 f"Cannot set up a connection to {self._address}: {endpoint.quote(str(error))}."
             ) from None
 
     async def aclose(self) -> None:
-        await self._client.aclose()
+        for client in self._clients:
+            await client.aclose()
+
+    def _add_client(self) -> None:
+        client = httpx2.AsyncClient(
+            headers=self._endpoint.headers,
+            verify=self._certificates,
+            timeout=httpx2.Timeout(self._timeout, connect=_CONNECT_SECONDS),
+            follow_redirects=True,
+            event_hooks={"response": [self._stay_at_origin]},
+        )
+        self._clients.append(client)
+        self._free_places += [client] * _REQUESTS_PER_CLIENT
+
+    @contextmanager
+    def _free_client(self) -> Iterator[httpx2.AsyncClient]:
+        if not self._free_places:
+            self._add_client()
+        client = self._free_places.pop()
+        try:
+            yield client
+        finally:
+            self._free_places.append(client)
 
     async def models(self) -> Any:
         """The server's list of models, or `None` if it has none. Raises `ModelError`."""
         try:
             async with asyncio.timeout(_LISTING_SECONDS):
-                response = await self._client.get(self._endpoint.url_of("models"))
+                response = await self._clients[0].get(self._endpoint.url_of("models"))
         except TimeoutError:
             return None
         except (httpx2.HTTPError, httpx2.InvalidURL):
@@ -74,7 +96,8 @@ class Connection:
             before_sleep=announce,
             reraise=True,
         )
-        return await retrying(self._attempt, body, request)
+        with self._free_client() as client:
+            return await retrying(self._attempt, client, body, request)
 
     def _is_worth_retrying(self, error: BaseException) -> bool:
         return isinstance(error, RetryableError) and (error.retry_after or 0) <= self._timeout
@@ -89,14 +112,16 @@ class Connection:
                     "was sent: if you trust that server, name it as the endpoint."
                 )
 
-    async def _attempt(self, body: Mapping[str, Any], request: Request) -> Reply:
+    async def _attempt(
+        self, client: httpx2.AsyncClient, body: Mapping[str, Any], request: Request
+    ) -> Reply:
         completion = Completion(self._endpoint, self._model, request)
         url = self._endpoint.url_of("chat/completions")
         patience = self._timeout * _KEEP_ALIVE_TIMEOUTS
         try:
             async with (
                 asyncio.timeout(None) as deadline,
-                self._client.stream("POST", url, json=body) as response,
+                client.stream("POST", url, json=body) as response,
             ):
                 try:
                     _postpone(deadline, patience)

@@ -39,7 +39,8 @@ class Dialect:
         if not self.system_role and len(messages) > 1 and messages[0]["role"] == "system":
             instructions = messages.pop(0)["content"]
             messages[0]["content"] = f"{instructions}\n\n{messages[0]['content']}"
-        body = {**self.parameters, "model": model, "messages": messages}
+        body = {name: request.overrides.get(name, own) for name, own in self.parameters.items()}
+        body |= {"model": model, "messages": messages}
         body.pop("stream_options", None)
         if self.stream:
             body["stream"] = True

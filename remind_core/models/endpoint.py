@@ -6,7 +6,9 @@ was given for. The `OPENAI_` variables were given for `OPENAI_BASE_URL`, or else
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from urllib.parse import parse_qsl, urlsplit
 
 from exerscope_core.errors import InputError
@@ -77,16 +79,27 @@ class Endpoint:
         parts = urlsplit(self.url)
         return parts._replace(path=f"{parts.path.rstrip('/')}/{resource}", fragment="").geturl()
 
+    @cached_property
+    def secrets(self) -> tuple[str, ...]:
+        """The credentials that are too long to stand in an ordinary text by chance."""
+        parts = urlsplit(self.url)
+        found = [self.key, parts.password or ""]
+        found += [value for name, value in parse_qsl(parts.query) if name != "api-version"]
+        found += [word for _, value in self.extra_headers for word in value.split()]
+        return tuple(secret for secret in found if len(secret) >= _SHORTEST_SECRET)
+
     def quote(self, text: str) -> str:
         """A server's words as part of one sentence. Keys, which servers echo, are masked."""
-        parts = urlsplit(self.url)
-        others = [value for name, value in parse_qsl(parts.query) if name != "api-version"]
-        others += [word for _, value in self.extra_headers for word in value.split()]
-        secrets = [self.key, parts.password, *(s for s in others if len(s) >= _SHORTEST_SECRET)]
-        for secret in filter(None, secrets):
-            text = text.replace(secret, "[key]")
+        short = filter(None, [self.key, urlsplit(self.url).password])
+        text = without_secrets(text, [*self.secrets, *short])
         text = " ".join(_KEY_LIKE.sub("[key]", encodable(text[:10_000])).split()).rstrip(".")
         return text if len(text) <= _MAX_QUOTE else text[:_MAX_QUOTE] + "…"
+
+
+def without_secrets(text: str, secrets: Iterable[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, "[key]")
+    return text
 
 
 def environment_url() -> str:

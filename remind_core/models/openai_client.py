@@ -71,6 +71,10 @@ class OpenAIModel:
         return self._name
 
     @property
+    def secrets(self) -> tuple[str, ...]:
+        return self._endpoint.secrets
+
+    @property
     def identity(self) -> str:
         """All that changes this model's replies, for a cache. It holds no key."""
         place = self._endpoint.address

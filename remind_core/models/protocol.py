@@ -20,6 +20,10 @@ class Request:
     """Whether the caller can read a reply, so that a cache never keeps one that it cannot."""
     progress: Callable[[str], None] | None = field(default=None, compare=False, repr=False)
     """Told now and then how a slow reply is getting on: "thinking, 1,200 characters"."""
+    sample: int = 0
+    """From 1: which of several independent replies to the same messages this asks for."""
+    overrides: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """Other values, for this request alone, of parameters that the model already sends."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,12 @@ class Reply:
     """It is `cut_off` because we stopped it: it only repeated itself, or outgrew any answer."""
     fallbacks: tuple[str, ...] = ()
     """How the request was weakened to get this reply: "without temperature"."""
+    thinking: str = ""
+    """What the server sent apart from the text. Thinking between tags stays in `text`."""
+    served_by: str = ""
+    """The server's own name for the model that answered, which is often a dated version."""
+    fingerprint: str = ""
+    """The server's `system_fingerprint`, which changes with its configuration."""
 
 
 class ModelError(Exception):

@@ -133,7 +133,7 @@ class ScriptedServer:
 
 
 class _Server(ThreadingHTTPServer):
-    request_queue_size = 256
+    request_queue_size = 1024
 
 
 class _Handler(BaseHTTPRequestHandler):
