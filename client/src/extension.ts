@@ -53,7 +53,7 @@ export function activate(context: ExtensionContext): void {
     clear: () => server.ask("remind.clear", {}),
     runBenchmark: () => runBenchmark(server),
     openReport: () => pickReport(server),
-    showReport: (path) => showReport(path),
+    showReport: ({ page, part }) => showReport(page, part),
     chooseModel: () => chooseModel(keys),
     chooseEngine: () => engines.choose(),
     offerGuarded: () => engines.offerGuarded(),

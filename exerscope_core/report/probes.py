@@ -9,7 +9,7 @@ from exerscope_core.datasets.records import PROBE_TASKS, ProbeTask, ProbeVerdict
 from exerscope_core.report.breakdowns import grouped
 from exerscope_core.report.statistics import Share
 
-_CONSISTENCY = {
+CONSISTENCY = {
     (True, True, True, True): 1.0,
     (True, True, True, False): 0.5,
     (True, True, False, False): 0.25,
@@ -34,7 +34,7 @@ def probe_accuracies(grades: Grades) -> Iterator[ProbeAccuracy]:
     for model, cases in by_model.items():
         by_task = grouped((probe.task, probe) for _, probes in cases for probe in probes)
         scores = [
-            _CONSISTENCY.get((coverage, state, path, outputs[model, key]), 0.0)
+            CONSISTENCY.get((coverage, state, path, outputs[model, key]), 0.0)
             for key, probes in cases
             if (model, key) in outputs
             for coverage, state, path in _by_probe(probes)

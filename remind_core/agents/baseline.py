@@ -1,6 +1,5 @@
 """What the baselines share: a question in prose, and an answer that nothing checks."""
 
-import asyncio
 from functools import partial
 
 from exerscope_core.program import Program
@@ -13,14 +12,17 @@ from remind_core.prediction import Answer, Prediction
 
 
 def question(prompt_name: str, program: Program) -> Request:
-    form = prompts.prompt("answer_script" if program.call is None else "answer_call")
-    instructions = prompts.prompt(prompt_name, answer_format=form)
+    instructions = prompts.prompt(prompt_name, answer_format=answer_format(program))
     return prompts.request(instructions, prompts.task(program, numbered=False))
+
+
+def answer_format(program: Program) -> str:
+    return prompts.prompt("answer_script" if program.call is None else "answer_call")
 
 
 async def ask_once(inquiry: Inquiry, prompt_name: str, program: Program) -> Prediction:
     inquiry.announce("Reasoning")
-    request = await asyncio.to_thread(question, prompt_name, program)
+    request = await inquiry.compute(question, prompt_name, program)
     return unchecked(inquiry, await inquiry.ask(request, partial(read_reply, program=program)))
 
 

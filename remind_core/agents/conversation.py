@@ -48,6 +48,8 @@ class Inquiry:
     """Whether to give up some speed, so that no request depends on which reply is first."""
     always_inspects: bool = True
     """Whether the Inspector's model also looks at traces in which the checks found nothing."""
+    in_bulk: bool = False
+    """Whether it is one of many at once, for which only the total time counts."""
     usage: Usage = field(default_factory=Usage)
     notes: list[str] = field(default_factory=list)
     _answered: list[tuple[object, Request]] = field(default_factory=list, init=False)
@@ -66,6 +68,13 @@ class Inquiry:
             reason = str(error)
         self.notes.clear()  # What else went amiss only repeats the reason.
         return self.conclude("failed").model_copy(update={"reason": reason})
+
+    async def compute(self, work: Callable[..., T], *arguments: object) -> T:
+        """Builds a request or reads a reply, in a thread so that an editor stays responsive.
+
+        A study does that hundreds of times a second, and the threads would cost more than the work.
+        """
+        return work(*arguments) if self.in_bulk else await asyncio.to_thread(work, *arguments)
 
     def announce(self, activity: str) -> None:
         if self.progress:
@@ -96,7 +105,7 @@ class Inquiry:
         self.usage.prompt_tokens += reply.prompt_tokens
         self.usage.completion_tokens += reply.completion_tokens
         try:
-            found = await _answer_in(reply, read)
+            found = await self.compute(lambda: _answer_in(reply, read))
         except UnusableReplyError as problem:
             _log.info("The reply of %s %s. It was: %s", self.model.name, problem, reply.text)
             raise
@@ -136,14 +145,14 @@ class Inquiry:
         return prediction
 
 
-async def _answer_in(reply: Reply, read: Callable[[str], T]) -> T:
+def _answer_in(reply: Reply, read: Callable[[str], T]) -> T:
     thinking = None if reply.cut_off else unclosed_thinking(reply.text)
     if not reply.text.strip() and not reply.endless:
         if reply.cut_off:
             raise NoRoomError("did not begin, because the context or the token limit ran out")
         raise UnusableReplyError("was empty")
     try:
-        return await asyncio.to_thread(read, thinking or reply.text)
+        return read(thinking or reply.text)
     except UnusableReplyError as problem:
         if reply.endless:
             raise CutOffError("repeated itself without end, and was stopped") from None

@@ -1,6 +1,5 @@
 """The Executor: it traces a call by reasoning, and refines its trace from feedback."""
 
-import asyncio
 import json
 from collections.abc import Coroutine, Mapping
 from contextlib import closing
@@ -42,7 +41,7 @@ class Attempt:
 async def trace(inquiry: Inquiry, program: Program, version: Version = "original") -> Attempt:
     subject = "the call" if version == "original" else "the variants"
     inquiry.announce(f"Executor: tracing {subject}")
-    request = await asyncio.to_thread(trace_request, program)
+    request = await inquiry.compute(trace_request, program)
     return Attempt(version, program, await _ask(inquiry, request, program))
 
 
@@ -111,7 +110,7 @@ async def _refine(inquiry: Inquiry, attempt: Attempt, feedback: str | None) -> A
     if not feedback:
         return attempt
     inquiry.announce(f"Executor: refining, round {attempt.number}")
-    request = await asyncio.to_thread(refinement_request, attempt, feedback)
+    request = await inquiry.compute(refinement_request, attempt, feedback)
     refined = await inquiry.optional(
         _ask(inquiry, request, attempt.program), f"The {attempt.version} trace was not refined"
     )

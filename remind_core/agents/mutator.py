@@ -4,7 +4,6 @@ Its prompts hold the code but never the call, so one reply serves every input of
 """
 
 import ast
-import asyncio
 from dataclasses import replace
 from typing import Literal
 
@@ -27,7 +26,7 @@ _SCHEMA = prompts.record(**{kind: {"type": "string"} for kind in KINDS})
 async def mutate(inquiry: Inquiry, program: Program) -> dict[Kind, Program]:
     """The variants that are programs. One that behaves differently is a signal, and is kept."""
     inquiry.announce("Mutator: writing variants")
-    request = await asyncio.to_thread(mutation_request, program)
+    request = await inquiry.compute(mutation_request, program)
     asked = inquiry.ask(request, lambda reply: read_reply(reply, program))
     variants = await inquiry.optional(asked, "There are no variants") or {}
     for kind in KINDS:

@@ -43,6 +43,8 @@ class Method:
     """It is helped by the sandbox, so its score is not a model's reasoning."""
     inspects: bool = False
     """One of those requests is to the Inspector's model, and `AskInspector` applies."""
+    steps: _Steps | None = None
+    """Those of a method that a study makes from its settings, and that is not in `METHODS`."""
 
     @property
     def needs_model(self) -> bool:
@@ -58,6 +60,7 @@ class Method:
         forgiving: bool = False,
         repeatable: bool = False,
         ask_inspector: AskInspector = "always",
+        in_bulk: bool = False,
     ) -> Prediction:
         """Replies with no answer give the status `failed`. A failed request raises `ModelError`.
 
@@ -71,18 +74,25 @@ class Method:
         from remind_core.agents.context_window import predict_within_context
         from remind_core.agents.conversation import Inquiry
 
-        choose_method(self.name, has_model=model is not None)
-        steps = await asyncio.to_thread(self._steps)
+        self.require_model(model is not None)
+        steps = self.steps or _loaded.get(self.name) or await asyncio.to_thread(self._steps)
         inquiry = Inquiry(self.name, program, model, rounds, progress, forgiving, repeatable)
         inquiry.always_inspects = ask_inspector == "always"
+        inquiry.in_bulk = in_bulk
         if forgiving and self.needs_model:
             return await inquiry.carry_out(
                 lambda _: predict_within_context(inquiry, steps.predict, steps.first_requests)
             )
         return await inquiry.carry_out(steps.predict)
 
+    def require_model(self, has_model: bool) -> None:
+        if self.needs_model and not has_model:
+            raise InputError(
+                f"The method {self.name} needs a model: name one, or set REMIND_MODEL."
+            )
+
     def first_requests(self, program: Program) -> "list[Request]":
-        return self._steps().first_requests(program)
+        return (self.steps or self._steps()).first_requests(program)
 
     def _steps(self) -> _Steps:
         """The method's file. It is loaded on first use, so that listing methods costs nothing."""
@@ -111,8 +121,11 @@ class Method:
             "coc": coc,
             "rhda": rhda,
         }
+        _loaded.update(files)
         return files[self.name]
 
+
+_loaded: dict[str, _Steps] = {}
 
 METHODS = {
     method.name: method
@@ -135,6 +148,5 @@ def choose_method(name: str | None, *, has_model: bool) -> Method:
     name = name or ("remind-checked" if has_model else "evaluate")
     if name not in METHODS:
         raise InputError(f"There is no method named {name}: choose from {', '.join(METHODS)}.")
-    if METHODS[name].needs_model and not has_model:
-        raise InputError(f"The method {name} needs a model: name one, or set REMIND_MODEL.")
+    METHODS[name].require_model(has_model)
     return METHODS[name]

@@ -1,6 +1,5 @@
 """The model rewrites the code in its own style, and then applies chain of thought to that."""
 
-import asyncio
 from functools import partial
 
 from exerscope_core.program import Program
@@ -13,7 +12,7 @@ from remind_core.prediction import Prediction
 
 async def predict(inquiry: Inquiry) -> Prediction:
     inquiry.announce("Rewriting the code")
-    (request,) = await asyncio.to_thread(first_requests, inquiry.program)
+    (request,) = await inquiry.compute(first_requests, inquiry.program)
     rewrite = await inquiry.optional(
         inquiry.ask(request, partial(read_reply, program=inquiry.program)),
         "The original code was used in place of a rewrite",

@@ -3,7 +3,6 @@
 The model judges its own hypothesis. It never sees the true output, unlike in the authors' code.
 """
 
-import asyncio
 import re
 
 from exerscope_core.program import Program
@@ -18,7 +17,7 @@ _VERDICT = re.compile(r"VERDICT\W{1,8}(SOUND|FLAWED)", re.I)
 
 async def predict(inquiry: Inquiry) -> Prediction:
     inquiry.announce("Decomposing")
-    (request,) = await asyncio.to_thread(first_requests, inquiry.program)
+    (request,) = await inquiry.compute(first_requests, inquiry.program)
     hypothesis, first = await _hypothesise(inquiry, request)
     answer = first
     for _ in range(inquiry.rounds):

@@ -3,7 +3,9 @@
 import calendar
 import os
 import re
+from collections.abc import Sequence
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -19,9 +21,17 @@ from pydantic import (
 )
 
 from exerscope_core.errors import InputError
-from remind_core.methods import METHODS, AskInspector
+from remind_core.methods import METHODS, AskInspector, Method
 from remind_core.models.endpoint import KEY_VARIABLE
+from remind_core.study.methods import (
+    NAMES,
+    SELF_CONSISTENCY,
+    is_prompt_file,
+    make_methods,
+    takes_any_task,
+)
 from remind_core.study.storage.digest import digest
+from remind_core.study.tasks.questions import CONSISTENCY_TASKS, TASKS, Task
 
 REFERENCE = "reference"
 """The code source that stands for a benchmark's own code."""
@@ -29,12 +39,24 @@ REFERENCE = "reference"
 DEFAULT_PARAMETERS: dict[str, JsonValue] = {"temperature": 0}
 """For a model with no `parameters`, so that it is asked as `remind predict` asks it."""
 
+SAMPLE_TEMPERATURE = 0.8
+"""The one at which CRUXEval draws its samples for pass@5."""
+
+TASK_GROUPS = {"consistency": CONSISTENCY_TASKS, "all": TASKS}
+
 _OUR_PARAMETERS = ("model", "messages", "response_format", "stream", "n")
 _Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class OwnPrice(_Section):
+    """In US dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
 
 
 class ModelConfig(_Section):
@@ -51,6 +73,7 @@ class ModelConfig(_Section):
     parameters: dict[str, JsonValue] = Field(default_factory=DEFAULT_PARAMETERS.copy)
     deployment: str | None = None
     """Identifies the server in the store in place of `base_url`, if its address changes."""
+    price: OwnPrice | None = None
 
     @field_validator("api_key_env")
     @classmethod
@@ -87,6 +110,8 @@ class BenchmarkConfig(_Section):
     limit: int | None = Field(default=None, ge=1)
     solutions: dict[_Name, Path] = Field(default_factory=dict)
     sources: list[_Name] | None = Field(default=None, min_length=1)
+    probes: Path | None = None
+    """REval's file of the lines and variables to ask about, in place of our own choice."""
     verify: bool = False
     """Run the benchmark's own code too, and drop what differs from its recorded output."""
 
@@ -123,6 +148,14 @@ class StudyConfig(_Section):
         default=[BenchmarkConfig(dataset="builtin")], min_length=1
     )
     methods: list[str] = Field(default=["cot", "remind"], min_length=1)
+    """Names, and the paths of prompt files."""
+    tasks: list[Task] = Field(default=["output"], min_length=1)
+    samples: int = Field(default=1, ge=1, le=1000)
+    sample_temperature: float = Field(default=SAMPLE_TEMPERATURE, ge=0)
+    """For samples and votes, in place of a model's temperature of 0."""
+    votes: int | None = Field(default=None, ge=1, le=1000)
+    """For self-consistency. By default, as many as the calls of `remind`."""
+    max_probes: int = Field(default=5, ge=1)
     rounds: int = Field(default=2, ge=0, le=10)
     ask_inspector: AskInspector = "always"
     max_tests: int = Field(default=15, ge=1)
@@ -136,14 +169,52 @@ class StudyConfig(_Section):
     @classmethod
     def _known_methods(cls, names: list[str]) -> list[str]:
         wanted = [each for name in names for each in (METHODS if name == "all" else [name])]
-        if unknown := [name for name in wanted if name not in METHODS]:
-            raise ValueError(f"`{unknown[0]}` is not one of {', '.join(METHODS)} or all")
+        if unknown := [name for name in wanted if name not in NAMES and not is_prompt_file(name)]:
+            raise ValueError(f"`{unknown[0]}` is not one of {', '.join(NAMES)}, all or a file")
         return list(dict.fromkeys(wanted))
+
+    @field_validator("tasks", mode="before")
+    @classmethod
+    def _known_tasks(cls, names: object) -> object:
+        if not isinstance(names, list):
+            return names
+        wanted = [each for name in map(str, names) for each in TASK_GROUPS.get(name, [name])]
+        if unknown := [name for name in wanted if name not in TASKS]:
+            raise ValueError(f"`{unknown[0]}` is not one of {', '.join([*TASKS, *TASK_GROUPS])}")
+        return [task for task in TASKS if task in wanted]
+
+    @cached_property
+    def _methods(self) -> list[Method]:
+        return [
+            *make_methods(self.methods, self.votes or self.calls_of(METHODS["remind"])).values()
+        ]
+
+    def methods_of(self, task: Task) -> list[Method]:
+        """A task that none of the study's methods takes is asked by `cot`."""
+        if task not in self.tasks:
+            return []
+        if task == "output":
+            return self._methods
+        return [*filter(takes_any_task, self._methods)] or [METHODS["cot"]]
+
+    @property
+    def asked(self) -> list[tuple[Task, Method]]:
+        return [(task, method) for task in self.tasks for method in self.methods_of(task)]
+
+    def calls_of(self, method: Method) -> int:
+        """With no refinement."""
+        return method.calls - (self.ask_inspector == "on-findings" and method.inspects)
+
+    def samples_of(self, method: Method) -> Sequence[int]:
+        """The numbers of a method's samples, or 0 alone for one answer that is not sampled."""
+        is_sampled = self.samples > 1 and method.needs_model and method.name != SELF_CONSISTENCY
+        return range(1, self.samples + 1) if is_sampled else (0,)
 
     @model_validator(mode="after")
     def _names_fit(self) -> Self:
         names = [model.name for model in self.models]
-        if not names and (needy := [name for name in self.methods if METHODS[name].needs_model]):
+        needy = [method.name for _, method in self.asked if method.needs_model]
+        if needy and not names:
             raise ValueError(f"`{needy[0]}` needs a model: give --model, or a [[models]] section")
         if len(set(names)) < len(names):
             raise ValueError("two models have the same name")

@@ -9,6 +9,7 @@ from typing import Any
 from exerscope_core.datasets.textfiles import read_text
 from exerscope_core.errors import InputError
 from remind_core.study.benchmarks import NAMES
+from remind_core.study.methods import is_prompt_file
 
 _MAX_CONFIG_BYTES = 1_000_000
 
@@ -30,6 +31,13 @@ def read_config_file(path: Path) -> dict[str, Any]:
             raise InputError(f"In {path}, each of the {section} needs a [[{section}]] heading.")
     for benchmark in settings.get("benchmarks", []):
         _anchor_paths(benchmark, path.parent)
+    if isinstance(methods := settings.get("methods"), list):
+        settings["methods"] = [
+            str(path.parent / os.path.expanduser(each))
+            if isinstance(each, str) and is_prompt_file(each)
+            else each
+            for each in methods
+        ]
     return dict(settings)
 
 
@@ -40,5 +48,7 @@ def _anchor_paths(benchmark: dict[str, Any], folder: Path) -> None:
     dataset = benchmark.get("dataset")
     if isinstance(dataset, str) and dataset and dataset.lower() not in NAMES:
         benchmark["dataset"] = anchored(dataset)
+    if "probes" in benchmark:
+        benchmark["probes"] = anchored(benchmark["probes"])
     if isinstance(solutions := benchmark.get("solutions"), dict):
         benchmark["solutions"] = {name: anchored(file) for name, file in solutions.items()}

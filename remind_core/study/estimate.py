@@ -1,29 +1,44 @@
 """What a study would cost, worked out with no request and without running any code."""
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from exerscope_core.datasets.records import Case
+from exerscope_core.datasets.frameworks.reval import Probe
+from exerscope_core.datasets.grading.inputs import function_of
+from exerscope_core.datasets.records import PROBE_TASKS, Case
 from exerscope_core.errors import InputError
-from exerscope_core.program import Program
 from exerscope_core.source import parse
-from remind_core.methods import METHODS, Method
 from remind_core.models.protocol import Request
 from remind_core.study.config import StudyConfig
-from remind_core.study.gateway import CHARACTERS_PER_TOKEN
+from remind_core.study.gateway import CHARACTERS_PER_TOKEN, Gateway
 from remind_core.study.plan import Plan, make_plans
+from remind_core.study.prices import Price, dollars, price_of
 from remind_core.study.problems import Check, Example, Problem
-from remind_core.study.storage.outcomes import Reasoner
+from remind_core.study.storage.outcomes import Job, Reasoner
 from remind_core.study.storage.store import FILE_NAME, Store
 from remind_core.study.stored_work import StoredWork
+from remind_core.study.tasks.asking import first_requests
+from remind_core.study.tasks.questions import Question
 from remind_core.study.validating.solutions import prepare
 from remind_core.study.validating.validation import called_names
 
 _TOKENS_PER_REPLY = 400
+_TYPICAL_PROBES = 3
 _TYPICAL_SOLUTION = "value = value + 1\n" * 30
+
+
+class ModelEstimate(BaseModel):
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    price: Price | None = None
+    cost: float | None = None
+    """In US dollars, or None with no price."""
 
 
 class Estimate(BaseModel):
@@ -36,6 +51,9 @@ class Estimate(BaseModel):
     calls: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    cost: float | None = None
+    """In US dollars, or None if a model that is to be asked has no price."""
+    models: dict[str, ModelEstimate] = Field(default_factory=dict)
 
     def describe(self) -> str:
         size = (
@@ -49,14 +67,33 @@ class Estimate(BaseModel):
             f"{size}: about "
             f"{self.calls:,} calls, {self.prompt_tokens:,} prompt tokens and "
             f"{self.completion_tokens:,} completion tokens. Dropped problems and stored replies "
-            "make that less. Refinement and a model's thinking make it more."
-        )
+            "make that less. Refinement and a model's thinking make it more. "
+        ) + " ".join(self._costs())
 
-    def _add(self, request: Request, times: int) -> None:
+    def _costs(self) -> Iterator[str]:
+        asked = {name: each for name, each in self.models.items() if each.calls}
+        for name, each in asked.items():
+            if each.price and each.cost is not None:
+                yield f"{name} would cost about {dollars(each.cost)} ({each.price.source})."
+            else:
+                yield f"No price is known for {name}."
+        if len(asked) > 1 and self.cost is not None:
+            yield f"In all, about {dollars(self.cost)}."
+
+    def _add(self, request: Request, models: Iterable[str], times: int = 1) -> None:
         characters = sum(len(message.content) for message in request.messages)
-        self.calls += times
-        self.prompt_tokens += times * round(characters / CHARACTERS_PER_TOKEN)
-        self.completion_tokens += times * _TOKENS_PER_REPLY
+        for name in models:
+            for total in (self, self.models[name]):
+                total.calls += times
+                total.prompt_tokens += times * round(characters / CHARACTERS_PER_TOKEN)
+                total.completion_tokens += times * _TOKENS_PER_REPLY
+
+    def _add_costs(self) -> None:
+        for each in self.models.values():
+            if each.price:
+                each.cost = each.price.of(each.prompt_tokens, each.completion_tokens)
+        costs = [each.cost for each in self.models.values() if each.calls]
+        self.cost = None if None in costs else sum(filter(None, costs))
 
 
 def _counted(number: int, noun: str) -> str:
@@ -76,67 +113,83 @@ def estimate_study(
 def _estimate(
     config: StudyConfig, notify: Callable[[str], None], stored: StoredWork | None
 ) -> Estimate:
-    estimate = Estimate()
+    estimate = Estimate(models={m.name: ModelEstimate(price=price_of(m)) for m in config.models})
     for plan in make_plans(config, notify):
         estimate.problems += plan.size
         for request in plan.requests:
             left = [a for a in plan.authors if not (stored and stored.gateways[a].stored(request))]
-            estimate._add(request, len(left))
+            estimate._add(request, left)
         validated = stored.validated(plan) if stored else {}
         for problem in plan.problems:
             if stored and (cases := validated.get((problem.dataset, problem.id))) is not None:
                 for reasoner in stored.reasoners:
-                    _add_unfinished(estimate, cases, reasoner, config)
+                    _add_unfinished(estimate, _jobs(cases, plan, config), reasoner, config)
                 continue
             try:
-                programs = _programs(problem, plan, config)
+                cases = _cases(problem, plan, config)
             except InputError:
                 continue  # The study will drop it.
-            _add_predictions(estimate, programs, len(plan.sources), config)
+            _add_predictions(estimate, _jobs(cases, plan, config), len(plan.sources), config)
+    estimate._add_costs()
     return estimate
 
 
+def _jobs(cases: Sequence[Case], plan: Plan, config: StudyConfig) -> Iterator[Job]:
+    for case in cases:
+        for task, method in config.asked:
+            probes: Sequence[Probe | None] = [None]
+            if task in PROBE_TASKS and case.code == _TYPICAL_SOLUTION:
+                probes = [Probe(line, "value") for line in range(1, _TYPICAL_PROBES + 1)]
+                probes = probes[: config.max_probes]
+            elif task in PROBE_TASKS:
+                probes = plan.probes_of(case, config.max_probes)
+            elif task == "input" and not function_of(case):
+                continue
+            for probe, sample in product(probes, config.samples_of(method)):
+                yield method, Question(task, case, probe), sample
+
+
 def _add_predictions(
-    estimate: Estimate, programs: Sequence[Program], sources: int, config: StudyConfig
+    estimate: Estimate, jobs: Iterable[Job], sources: int, config: StudyConfig
 ) -> None:
-    times = sources * len(config.models)
-    estimate.predictions += len(programs) * len(config.methods) * max(times, sources)
-    sent = set()
-    for program in programs:
-        for method in (METHODS[name] for name in config.methods):
-            first = method.first_requests(program)
-            for request in first:
-                estimate._add(request, times if request.messages not in sent else 0)
-                sent.add(request.messages)
-            if first:  # The requests that follow from a reply are of much the same size.
-                estimate._add(first[-1], times * (_calls(method, config) - len(first)))
+    sent: set[Hashable] = set()
+    for job in jobs:
+        estimate.predictions += sources * max(len(config.models), 1)
+        for request, times in _requests(job, sent, config):
+            estimate._add(request, estimate.models, sources * times)
 
 
 def _add_unfinished(
-    estimate: Estimate, cases: Sequence[Case], reasoner: Reasoner, config: StudyConfig
+    estimate: Estimate, jobs: Iterable[Job], reasoner: Reasoner, config: StudyConfig
 ) -> None:
-    sent = set()
-    for case in cases:
-        for method in (METHODS[name] for name in config.methods):
-            if reasoner.is_settled(method.name, case):
-                estimate.stored_predictions += 1
-                continue
-            estimate.predictions += 1
-            first = method.first_requests(case.program())
-            for request in first:
-                is_paid = reasoner.model and reasoner.model.stored(request)
-                estimate._add(request, 0 if is_paid or request.messages in sent else 1)
-                sent.add(request.messages)
-            if first:
-                estimate._add(first[-1], _calls(method, config) - len(first))
+    sent: set[Hashable] = set()
+    for job in jobs:
+        if (outcome := reasoner.stored(*job)) and not outcome.shortened:
+            estimate.stored_predictions += 1
+            continue
+        estimate.predictions += 1
+        for request, times in _requests(job, sent, config, reasoner.model):
+            estimate._add(request, [reasoner.name], times)
 
 
-def _calls(method: Method, config: StudyConfig) -> int:
-    is_gated = config.ask_inspector == "on-findings" and method.inspects
-    return method.calls - is_gated
+def _requests(
+    job: Job, sent: set[Hashable], config: StudyConfig, model: Gateway | None = None
+) -> Iterator[tuple[Request, int]]:
+    """What it sends that is neither in `sent` nor stored for `model`, and how many times."""
+    method, question, sample = job
+    try:
+        first = [replace(r, sample=sample or r.sample) for r in first_requests(method, question)]
+    except InputError:
+        return  # The study will say that the method cannot take this case.
+    for request in first:
+        if (request.messages, request.sample) not in sent and not (model and model.stored(request)):
+            yield request, 1
+        sent.add((request.messages, request.sample))
+    if first:  # The requests that follow from a reply are of much the same size.
+        yield first[-1], config.calls_of(method) - len(first)
 
 
-def _programs(problem: Problem, plan: Plan, config: StudyConfig) -> list[Program]:
+def _cases(problem: Problem, plan: Plan, config: StudyConfig) -> list[Case]:
     """One source's code stands for every source's, since solutions may not exist yet."""
     tests = problem.tests()
     known = [problem.reference, *(each.get(problem.id) for each in plan.solutions.values())]
@@ -145,7 +198,9 @@ def _programs(problem: Problem, plan: Plan, config: StudyConfig) -> list[Program
     if isinstance(tests, Check):
         tests = tuple(Example(f"{tests.callee}({n})") for n in range(_calls_in(tests, config)))
     fitting = [test for test in tests if test.size <= config.max_test_characters]
-    return [test.program(code) for test in fitting[: config.max_tests]]
+    return [
+        t.case(t.id or "", problem.dataset, problem.id, code) for t in fitting[: config.max_tests]
+    ]
 
 
 def _calls_in(check: Check, config: StudyConfig) -> int:

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 from remind_core.models.protocol import (
     ChatModel,
@@ -15,7 +16,7 @@ from remind_core.models.protocol import (
     UnavailableError,
 )
 from remind_core.prediction import Usage
-from remind_core.study.config import Budget, ModelConfig
+from remind_core.study.config import SAMPLE_TEMPERATURE, Budget, ModelConfig
 from remind_core.study.observer import Observer
 from remind_core.study.storage.digest import digest
 from remind_core.study.storage.replies import as_row, read_row, shortfall
@@ -25,6 +26,8 @@ GREETING = Request((Message("user", "Reply with the one word OK."),))
 """What a model is asked to see whether it is alive."""
 
 _FAILURES_IN_A_ROW = 20
+_SEED_STEP = 1000
+"""Between samples, so that models with the seeds 1 and 2 share none."""
 CHARACTERS_PER_TOKEN = 3.5
 
 
@@ -87,6 +90,7 @@ class Gateway:
         observer: Observer,
         *,
         ask_again: bool = False,
+        sample_temperature: float = SAMPLE_TEMPERATURE,
     ) -> None:
         self.config = config
         self.identity = config.identity
@@ -94,6 +98,9 @@ class Gateway:
         self.failures: Counter[str] = Counter()
         self.unavailable: str | None = None
         """Why the model takes no request until the user acts."""
+        self.usage = Usage()
+        """What it has answered in this run."""
+        self._sample_temperature = sample_temperature
         self._model = model
         self._store = store
         self._spending = spending
@@ -104,7 +111,9 @@ class Gateway:
         self._next_start = 0.0
         self._failures_in_a_row = 0
         self._has_answered = store.get("models", self.identity) is not None
-        self._gave_up: str | None = None
+        self.is_resumed = self._has_answered
+        self.gave_up: str | None = None
+        """Why this model gets no more requests in this run, while others may."""
 
     @property
     def name(self) -> str:
@@ -113,10 +122,10 @@ class Gateway:
     @property
     def stopped(self) -> str | None:
         """Why no more requests are sent in this run."""
-        return self._spending.stopped or self._gave_up
+        return self._spending.stopped or self.gave_up
 
-    def stored(self, request: Request) -> Reply | None:
-        key = self._key(request)
+    def stored(self, request: Request, key: str | None = None) -> Reply | None:
+        key = key or self.key(request)
         row = self._store.get("replies", key)
         reply = None if row is None else read_row(row, request)
         if reply and self.ask_again and key not in self._renewed and shortfall(reply, request):
@@ -125,18 +134,20 @@ class Gateway:
 
     @property
     def is_new(self) -> bool:
-        """Whether it has answered nothing in this folder, not even the greeting."""
-        return not self._has_answered and not self._store.get("models", self._greeted_key)
+        """Whether it is yet to be tried: it has answered nothing in this folder, nor failed."""
+        is_known = self._has_answered or self.gave_up
+        return not is_known and not self._store.get("models", self._greeted_key)
 
     async def try_out(self) -> str | None:
-        """Greets the model, outside the budget. Says what is wrong if it is not alive."""
+        """Greets the model, outside the budget. If it is not alive, gives it up and says why."""
         try:
             await self._model.complete(GREETING)
         except (RefusalError, ContextOverflowError):
             pass
         except ModelError as error:
             self.unavailable = str(error)
-            return f"{self.name} does not work. {error}"
+            self.gave_up = f"{self.name} does not work. {error}"
+            return self.gave_up
         self._store.put("models", self._greeted_key, {"name": self.name})
         return None
 
@@ -144,10 +155,11 @@ class Gateway:
     def _greeted_key(self) -> str:
         return digest(self.identity, "greeted")
 
-    async def complete(self, request: Request) -> Reply:
-        key = self._key(request)
+    async def complete(self, request: Request, key: str | None = None) -> Reply:
+        """`key` is the request's, if the caller has worked it out already."""
+        key = key or self.key(request)
         if key not in self._in_flight:
-            if reply := self.stored(request):
+            if reply := self.stored(request, key):
                 return reply
             self._in_flight[key] = asyncio.create_task(self._fetch(key, request))
         # Shielded: a caller that gives up must not throw away a reply that is being paid for.
@@ -167,9 +179,22 @@ class Gateway:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _key(self, request: Request) -> str:
+    def key(self, request: Request) -> str:
+        """A first sample at the model's own parameters is the plain request, and has its key."""
         messages = [(message.role, message.content) for message in request.messages]
-        return digest(self.identity, messages, request.schema)
+        overrides = self._overrides(request)
+        sampling = [request.sample, overrides] if overrides or request.sample > 1 else []
+        return digest(self.identity, messages, request.schema, *sampling)
+
+    def _overrides(self, request: Request) -> dict[str, Any]:
+        """At a temperature of 0 or with one seed, all samples would be the same."""
+        overrides: dict[str, Any] = {}
+        parameters = self.config.parameters
+        if request.sample and parameters.get("temperature") == 0 and self._sample_temperature:
+            overrides["temperature"] = self._sample_temperature
+        if request.sample > 1 and isinstance(seed := parameters.get("seed"), int):
+            overrides["seed"] = seed + _SEED_STEP * (request.sample - 1)
+        return overrides
 
     async def _fetch(self, key: str, request: Request) -> Reply | ModelError:
         try:
@@ -197,8 +222,8 @@ class Gateway:
             start = max(now, self._next_start)
             self._next_start = start + 60 / self.config.requests_per_minute
             await asyncio.sleep(start - now)
-        if self._gave_up:
-            raise ModelError(self._gave_up)
+        if self.gave_up:
+            raise ModelError(self.gave_up)
         self._spending.admit()
 
     async def _ask(self, request: Request) -> Reply:
@@ -206,12 +231,16 @@ class Gateway:
             self._observer.activity(f"{self.name}: {state}")
 
         try:
-            reply = await self._model.complete(replace(request, progress=relay))
+            sent = replace(request, progress=relay, overrides=self._overrides(request))
+            reply = await self._model.complete(sent)
         except ModelError as error:
             self._note_failure(error)
             raise
         self._failures_in_a_row = 0
         self._spending.add(request, reply)
+        self.usage.calls += 1
+        self.usage.prompt_tokens += reply.prompt_tokens
+        self.usage.completion_tokens += reply.completion_tokens
         return reply
 
     def _note_failure(self, error: ModelError) -> None:
@@ -220,9 +249,9 @@ class Gateway:
         self.failures[str(error)] += 1
         if isinstance(error, UnavailableError):
             self.unavailable = str(error)
-            self._gave_up = f"{self.name} was stopped, since no other request can succeed."
+            self.gave_up = f"{self.name} was stopped, since no other request can succeed."
         # A working model that refuses one request for good, say for its length, is not down.
         if error.transient or not self._has_answered:
             self._failures_in_a_row += 1
         if self._failures_in_a_row == max(_FAILURES_IN_A_ROW, 2 * self.config.concurrency):
-            self._gave_up = f"{self.name} failed {self._failures_in_a_row} requests in a row."
+            self.gave_up = f"{self.name} failed {self._failures_in_a_row} requests in a row."

@@ -1,10 +1,13 @@
 """A benchmark's problems, before and after the validation protocol."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from exerscope_core.datasets.frameworks.reval import Probe
+from exerscope_core.datasets.grading.inputs import function_of
 from exerscope_core.datasets.records import Case
 from exerscope_core.program import Program
+from remind_core.study.tasks.questions import Question, Task, Truth
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,8 @@ class Problem:
     """Code that a solution may continue, and whose imports and helpers it may rely on."""
     by_livecodebench: bool = False
     """Whether solutions may count on what its grader gives them, such as common imports."""
+    probes: Mapping[str, Sequence[Probe]] = field(default_factory=dict)
+    """Published ones, by the id of each test. Their lines are those of `reference`."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +97,24 @@ class Benchmark:
     dropped: list[Dropped] = field(default_factory=list)
     pending: int = 0
     """Problems for which a model has not yet written a solution."""
+    truths: dict[str, dict[Probe, Truth]] = field(default_factory=dict)
+    """By the id of each case that was traced."""
+    untraced: dict[str, str] = field(default_factory=dict)
+    """Why a case has no truths, by its id."""
+
+    @property
+    def absent_sources(self) -> list[str]:
+        """Models that do not work, and without whose code some problems were kept."""
+        return [s for s in self.sources if any(s not in by for by in self.kept.values())]
+
+    def questions(self, case: Case, task: Task) -> list[Question]:
+        if task == "output":
+            return [Question(task, case)]
+        if task == "input":
+            return [Question(task, case)] if function_of(case) else []
+        truths = self.truths.get(case.id, {}).items()
+        asked = [(p, truth) for p, truth in truths if task != "state" or truth.values is not None]
+        return [Question(task, case, probe, truth) for probe, truth in asked]
 
     def cases(self) -> Iterator[Case]:
         for by_source in self.kept.values():
@@ -104,5 +127,5 @@ class Benchmark:
 
     @property
     def mean_tests(self) -> float | None:
-        counts = [len(by_source[self.sources[0]]) for by_source in self.kept.values()]
+        counts = [len(next(iter(by_source.values()))) for by_source in self.kept.values()]
         return sum(counts) / len(counts) if counts else None

@@ -24,7 +24,14 @@ class StoredWork:
     def __init__(self, config: StudyConfig, store: Store) -> None:
         self._config, self._store = config, store
         self.gateways = {
-            model.name: Gateway(_Unreachable(), model, store, Spending(config.budget), Observer())
+            model.name: Gateway(
+                _Unreachable(),
+                model,
+                store,
+                Spending(config.budget),
+                Observer(),
+                sample_temperature=config.sample_temperature,
+            )
             for model in config.models
         }
         askers: list[Gateway | None] = [*self.gateways.values()] or [None]

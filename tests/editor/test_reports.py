@@ -15,7 +15,7 @@ def ask_for_benchmark(window, size):
 
 
 def test_a_report_has_the_editors_theme_and_can_be_found_again(
-    vscode, open_window, endpoint, with_endpoint
+    open_window, endpoint, with_endpoint
 ):
     dark = {"workbench.colorTheme": "Default Dark Modern"}
     window = open_window({"main.py": "x = 1\n"}, with_endpoint | dark)
@@ -38,14 +38,15 @@ def test_a_report_has_the_editors_theme_and_can_be_found_again(
     window.command("View: Close All Editors")
     expect(window.page.get_by_role("tab", name="ReMind report")).to_have_count(0)
 
-    for report in vscode.home.glob("cache/studies/*/report.html"):
-        report.with_name("a b.html").write_text("<head></head><h1>Another page</h1>")
-        link = '<a href="a%20b.html#top">Onward</a>'
-        report.write_text(report.read_text().replace("<main>", f"<main>{link}"))
     window.command("ReMind: Open benchmark report")
     window.pick("scripted on")
     expect(body).to_be_visible()
     expect(ask_for_benchmark(window, 2)).to_contain_text("left, after")
     window.page.keyboard.press("Escape")
-    window.panel.get_by_role("link", name="Onward").click()
-    expect(window.page.get_by_role("tab", name="ReMind report")).to_have_count(2)
+    window.panel.locator(".narrowed details details summary").last.click()
+    window.panel.get_by_role("link", name="Transcript", exact=True).last.click()
+    expect(window.page.get_by_role("tab", name="ReMind transcripts")).to_be_visible()
+    shown = window.panel.locator("section:visible")
+    expect(shown).to_have_count(1)
+    expect(shown).to_contain_text("✗ wrong")
+    expect(shown).to_contain_text("Prompt: user")

@@ -1,7 +1,7 @@
 /** The reports of benchmarks, and the folders that hold them. */
 
 import { readFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import { commands, env, ThemeIcon, Uri, ViewColumn, window } from "vscode";
 
@@ -30,7 +30,7 @@ body.vscode-dark, body.vscode-high-contrast:not(.vscode-high-contrast-light) {
 }`;
 
 /** A link to another page of the report. Text from code or a model has its quotes escaped. */
-const PAGE_LINK = /(<a\b[^<>]*?\shref=")([^":#]+\.html)(?:#[^"]*)?"/g;
+const PAGE_LINK = /(<a\b[^<>]*?\shref=")([^":#]+\.html)(?:#([\w-]*))?"/g;
 
 const FILES = { iconPath: new ThemeIcon("folder-opened"), tooltip: "Show files" };
 
@@ -63,21 +63,29 @@ export async function pickReport(server: Server): Promise<void> {
   await open?.();
 }
 
-/** In a panel, since a browser cannot open a file on a remote machine. */
-export async function showReport(path: string): Promise<void> {
+/**
+ * In a panel, since a browser cannot open a file on a remote machine.
+ *
+ * A panel with no script cannot be scrolled to a section, so it shows that section alone.
+ */
+export async function showReport(path: string, section = ""): Promise<void> {
   const html = await readFile(path, "utf8");
-  const panel = window.createWebviewPanel("remind.report", "ReMind report", ViewColumn.Active, {
+  const title = basename(path) === "report.html" ? "ReMind report" : "ReMind transcripts";
+  const alone = /^[\w-]+$/.test(section)
+    ? `.contents, section:not(#${section}) { display: none; }`
+    : "";
+  const panel = window.createWebviewPanel("remind.report", title, ViewColumn.Active, {
     enableFindWidget: true,
     enableCommandUris: [SHOW_PAGE],
   });
   // A panel cannot go to another file by itself, so such a link opens a further panel.
-  const asCommand = (_: string, start: string, target: string) => {
+  const asCommand = (_: string, start: string, target: string, part = "") => {
     const page = Uri.parse(new URL(target, pathToFileURL(path)).href).fsPath;
-    return `${start}command:${SHOW_PAGE}?${encodeURIComponent(JSON.stringify([page]))}"`;
+    return `${start}command:${SHOW_PAGE}?${encodeURIComponent(JSON.stringify([{ page, part }]))}"`;
   };
   panel.webview.html = html
     .replace(/<head>/i, `$&<meta http-equiv="Content-Security-Policy" content="${POLICY}">`)
-    .replace(/<\/head>/i, `<style>${THEME}</style>$&`)
+    .replace(/<\/head>/i, `<style>${THEME}${alone}</style>$&`)
     .replace(PAGE_LINK, asCommand);
 }
 

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from exerscope_core.datasets.detect import NOT_TEXT, name_of
+from exerscope_core.datasets.frameworks import reval
 from exerscope_core.datasets.rows import Row, RowError, parse_rows, read_rows
 from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.errors import InputError
@@ -104,7 +105,13 @@ class BenchmarkReader:
 def _reader_for(path: Path) -> _RowReader | None:
     """None if the rows are programs with recorded outputs, which ExeRScope's readers take."""
     for row in _first_rows(path):
-        if "code" in row.fields and row.get("expected", "output") is not None:
+        if reval.has_probes(row):
+            raise InputError(
+                f"{path} is {reval.FORMAT} with probes, but no programs: give it with --probes, "
+                "and DREval_data.jsonl with --dataset."
+            )
+        is_recorded = "code" in row.fields and row.get("expected", "output") is not None
+        if is_recorded or reval.recognises(row):
             return None
         if field := next((name for name in _READERS if name in row.fields), None):
             return _READERS[field]

@@ -1,11 +1,13 @@
 """Programs with recorded outputs: CRUXEval, LiveCodeBench execution and ExeRScope's folders."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from exerscope_core.datasets.detect import read_dataset
+from exerscope_core.datasets.frameworks import reval
 from exerscope_core.datasets.records import Case
-from exerscope_core.datasets.rows import Row, parse_rows
+from exerscope_core.datasets.rows import Row, first_row, parse_rows
 from exerscope_core.datasets.textfiles import BadRow
 from exerscope_core.errors import InputError
 from remind_core.study.benchmarks.livecodebench import in_window
@@ -20,13 +22,26 @@ def read(
     dataset = read_dataset(path)
     bad_rows += dataset.bad_rows
     wanted = _ids_in_window(path, config) if config.since or config.until else None
+    probes = _read_probes(config.probes, dataset.cases, bad_rows) if config.probes else {}
     programs: dict[tuple[str, str, str], list[Case]] = {}
     for case in dataset.cases:
-        if wanted is None or case.id in wanted:
+        if (wanted is None or case.id in wanted) and (not probes or case.id in probes):
             programs.setdefault((case.dataset, case.problem, case.code), []).append(case)
     is_one_set = len({case.dataset for case in dataset.cases}) == 1
     for cases in programs.values():
-        yield _problem(name if is_one_set and name == config.dataset else cases[0].dataset, cases)
+        found = _problem(name if is_one_set and name == config.dataset else cases[0].dataset, cases)
+        yield replace(found, probes={case.id: probes[case.id] for case in cases if probes})
+
+
+def _read_probes(
+    path: Path, cases: list[Case], bad_rows: list[BadRow]
+) -> dict[str, tuple[reval.Probe, ...]]:
+    if not reval.has_probes(first_row(path)):
+        raise InputError(f"{path} is not REval's file of probes, DREval_tasks.jsonl.")
+    probes = reval.read_probes(path, bad_rows)
+    if not any(case.id in probes for case in cases):
+        raise InputError(f"{path} has no probe for any test, such as {cases[0].id}.")
+    return probes
 
 
 def _problem(dataset: str, cases: list[Case]) -> Problem:

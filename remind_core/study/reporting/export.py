@@ -1,27 +1,33 @@
 """A study's results as data: summary.json, the tables, and the analyzer's plain form."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 from pathlib import Path
 
 from exerscope_core.datasets.plain import write_plain
 from exerscope_core.datasets.records import Case, Result
 from exerscope_core.errors import InputError
 from exerscope_core.report.csv_tables import write_csv
-from remind_core.methods import METHODS
+from remind_core.study import verdicts
 from remind_core.study.config import StudyConfig
-from remind_core.study.problems import Benchmark
+from remind_core.study.reporting import pages
 from remind_core.study.reporting.further_tables import further_tables
 from remind_core.study.reporting.paper_tables import paper_tables
 from remind_core.study.reporting.summary import Summary
 from remind_core.study.reporting.table import Number, Table, as_latex
-from remind_core.study.storage.outcomes import Reasoner
+from remind_core.study.reporting.task_tables import task_tables
+from remind_core.study.series import Place, Series
 from remind_core.study.storage.store import FILE_NAME
+from remind_core.study.verdicts import Verdict
 
-_TABLE_NAMES = ("table[1-7]", "table[36].*", "cells", "against-cot", "assisted", "costs", "drop*")
+_TABLE_NAMES = (
+    *("table[1-7]", "table[36].*", "cells", "against-cot", "against-self-consistency", "assisted"),
+    *("costs", "money", "drop*", "tasks", "coverage", "consistency", "pass-at-k"),
+)
 # An earlier configuration may have written some of these that the present one will not.
 _OWN_FILES = (
-    *("summary.json", "results.jsonl", "report.html"),
+    *("summary.json", "results.jsonl", "report.html", verdicts.FILE_NAME, *pages.OWN_FILES),
     *(f"tables/{name}.{ending}" for name in _TABLE_NAMES for ending in ("csv", "tex")),
     *("figures/boxplot-*", "figures/heatmap-*", "exerscope-analysis/*/*.*"),
 )
@@ -50,7 +56,7 @@ def write_results(out: Path, summary: Summary, rows: Iterable[tuple[Case, Result
         path.unlink()
     write_whole(out / "summary.json", json.dumps(summary.model_dump(), indent=2) + "\n")
     write_plain(out / "results.jsonl", rows)
-    for table in (*paper_tables(summary), *further_tables(summary)):
+    for table in (*paper_tables(summary), *task_tables(summary), *further_tables(summary)):
         _write_table(out / "tables", table)
 
 
@@ -72,20 +78,41 @@ def _write_table(folder: Path, table: Table) -> None:
     write_whole(folder / f"{table.name}.tex", as_latex(table))
 
 
+def write_verdicts(out: Path, rows: Iterable[Verdict]) -> Iterator[Verdict]:
+    """Passes each on once it is written. The file takes its name after the last."""
+    partial = out / f"{verdicts.FILE_NAME}.partial"
+    with partial.open("w", encoding="utf-8", newline="\n") as file:
+        for verdict in rows:
+            file.write(json.dumps(verdict.model_dump()) + "\n")
+            yield verdict
+    partial.replace(out / verdicts.FILE_NAME)
+
+
 def plain_rows(
-    benchmarks: Sequence[Benchmark], reasoners: Sequence[Reasoner], methods: Sequence[str]
+    series: Iterable[Series], transcripts: Mapping[tuple[Place, str], str | None]
 ) -> Iterator[tuple[Case, Result]]:
-    """Leaves out the methods that an interpreter helps, which say nothing about a model."""
-    unaided = [method for method in methods if not METHODS[method].evaluates]
-    askers = [(f"{each.name} · {method}", each, method) for each in reasoners for method in unaided]
-    for benchmark in benchmarks:
-        for case in benchmark.cases():
-            for label, reasoner, method in askers:
-                if outcome := reasoner.stored(method, case):
-                    answer = outcome.answer
+    """Predicted outputs, but for the methods that an interpreter helps, which test no model.
+
+    `transcripts` has addresses by series and case.
+    """
+    for each in series:
+        if each.task != "output" or each.method.evaluates:
+            continue
+        place = each.place
+        label = f"{place.reasoner} · {place.method}"
+        answers = (graded for problem in each.problems() for graded in problem.answers)
+        for case, samples in groupby(answers, lambda graded: graded.question.case):
+            texts = [graded.outcome.answer for graded in samples]
+            yield (
+                case,
+                Result(
+                    label,
+                    case.dataset,
+                    case.id,
+                    tuple(text or "" for text in texts),
                     # An empty prediction would match a script that prints nothing.
-                    verdict = False if answer is None else None
-                    yield (
-                        case,
-                        Result(label, case.dataset, case.id, (answer or "",), verdict=verdict),
-                    )
+                    verdict=False if texts[0] is None else None,
+                    task="output",
+                    transcript=transcripts.get((place, case.id)),
+                ),
+            )

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from exerscope_core.report.breakdowns import grouped
-from remind_core.methods import METHODS
-from remind_core.study.reporting.summary import Cell, Summary
+from remind_core.study.methods import SELF_CONSISTENCY, needs_model
+from remind_core.study.reporting.pages import transcript_page
+from remind_core.study.reporting.summary import BASELINE, Cell, Summary
 from remind_core.study.reporting.table import Entry, Number, Table, accuracy, count, percent
 from remind_core.study.storage.outcomes import SANDBOX
 
@@ -18,9 +19,11 @@ def further_tables(summary: Summary) -> list[Table]:
     unaided = [cell for cell in cells if not cell.assisted]
     tables = [
         _cells(unaided),
-        _against_cot(unaided),
+        _against(unaided, BASELINE, "CoT"),
+        _against(unaided, SELF_CONSISTENCY, "self-consistency"),
         _assisted([cell for cell in cells if cell.assisted]),
         _costs(cells),
+        *([money(summary)] if any(cost.price for cost in summary.costs) else []),
         _drop_reasons(summary),
         _dropped(summary),
     ]
@@ -30,10 +33,14 @@ def further_tables(summary: Summary) -> list[Table]:
 def _distinct_cells(summary: Summary) -> list[Cell]:
     """A method with no model has the same cell for each reasoner. Tables show it once."""
     return [
-        cell if METHODS[cell.method].needs_model else cell.model_copy(update={"reasoner": SANDBOX})
+        cell if needs_model(cell.method) else _shown_as(cell, reasoner=SANDBOX)
         for cell in summary.cells
-        if METHODS[cell.method].needs_model or cell.reasoner == summary.reasoners[0]
+        if needs_model(cell.method) or cell.reasoner == summary.reasoners[0]
     ]
+
+
+def _shown_as(cell: Cell, **names: str) -> Cell:
+    return cell.model_copy(update={"shown_as": cell.shown_as | names})
 
 
 def _entries(cell: Cell) -> dict[str, Entry]:
@@ -42,7 +49,7 @@ def _entries(cell: Cell) -> dict[str, Entry]:
     return {
         **dict(zip(_PLACE, _place(cell), strict=True)),
         "Problems": count(cell.problems),
-        "Accuracy": accuracy(cell.accuracy, cell.complete),
+        "Accuracy": accuracy(cell.accuracy, cell.complete, transcript_page(cell.place)),
         "Low": low,
         "High": high,
         "Inputs": count(cell.inputs),
@@ -64,8 +71,8 @@ def _grid(cells: Sequence[Cell], *titles: str) -> tuple[list[str], list[list[Ent
     return header, [[entries[title] for title in header] for entries in map(_entries, cells)]
 
 
-def _place(cell: Cell) -> list[Entry]:
-    return [cell.dataset, cell.reasoner, cell.source, cell.method]
+def _place(cell: Cell) -> tuple[str, ...]:
+    return cell.place._replace(**cell.shown_as)[:4]
 
 
 def _bounds(interval: tuple[float, float] | None, complete: bool) -> list[Entry]:
@@ -83,18 +90,18 @@ def _cells(cells: Sequence[Cell]) -> Table:
     )
 
 
-def _against_cot(cells: Sequence[Cell]) -> Table:
-    complete = {(c.dataset, c.reasoner, c.source): c.complete for c in cells if c.method == "cot"}
+def _against(cells: Sequence[Cell], baseline: str, title: str) -> Table:
+    complete = {cell.place[:3]: cell.complete for cell in cells if cell.method == baseline}
     rows: list[list[Entry]] = []
     for cell in cells:
-        if pair := cell.against_cot:
-            whole = cell.complete and complete[cell.dataset, cell.reasoner, cell.source]
+        if pair := cell.against_cot if baseline == BASELINE else cell.against_self_consistency:
+            whole = cell.complete and complete[cell.place[:3]]
             gain = percent(pair.difference, whole), *_bounds(pair.interval, whole)
             test = count(pair.wins), count(pair.losses), Number(pair.p_value, ".3g", whole)
             rows.append([*_place(cell), *gain, *test])
     return Table(
-        "against-cot",
-        "Each method against CoT",
+        f"against-{baseline}",
+        f"Each method against {title}",
         "The gain in accuracy, in points, with Tango's paired 95% interval. Wins and losses "
         "are problems that just one of the two gets right. p is from McNemar's exact two-sided "
         "test, and is not corrected for the number of rows.",
@@ -114,29 +121,58 @@ def _assisted(cells: Sequence[Cell]) -> Table:
 
 
 def _costs(cells: Sequence[Cell]) -> Table:
-    groups = grouped(((cell.dataset, cell.reasoner, cell.method), cell) for cell in cells)
+    groups = grouped(((*_place(cell)[:2], cell.method), cell) for cell in cells)
+    is_priced = any(cell.mean_cost is not None for cell in cells)
     return Table(
         "costs",
         "Calls, tokens and flawed traces",
-        "Means for one input, over all sources, as if no request were shared. The last column is "
+        "Means for one input, over all sources, as if no request were shared. Trace has an error: "
         "the percent of right answers with a trace in which the sandbox finds an error.",
         [
             *("Benchmark", "Reasoner", "Method", "Calls", "Prompt tokens", "Completion tokens"),
             *("Right with a trace", "Trace has an error"),
+            *(["US dollars for 1,000 inputs"] if is_priced else []),
         ],
-        [[*names, *_cost(group)] for names, group in groups.items()],
+        [[*names, *_cost(group, is_priced)] for names, group in groups.items()],
     )
 
 
-def _cost(cells: Sequence[Cell]) -> list[Entry]:
+def money(summary: Summary) -> Table:
+    return Table(
+        "money",
+        "Cost in money",
+        "The replies that this study uses, with solutions and samples, and each counted once. "
+        "Prices are for a million tokens, with no discount for cached prompts. A model with no "
+        "price, or whose server did not count tokens, has no cost here.",
+        [
+            *("Model", "Replies", "Prompt tokens", "Completion tokens"),
+            *("Input price", "Output price", "US dollars", "Source of the price"),
+        ],
+        [
+            [
+                each.model,
+                *map(count, (each.replies, each.prompt_tokens, each.completion_tokens)),
+                Number(each.price.input if each.price else None, "g"),
+                Number(each.price.output if each.price else None, "g"),
+                Number(each.cost, ".4f"),
+                each.price.source if each.price else "none is known: give one with --price",
+            ]
+            for each in summary.costs
+        ],
+    )
+
+
+def _cost(cells: Sequence[Cell], is_priced: bool) -> list[Entry]:
     complete = all(cell.complete for cell in cells)
     inputs = sum(cell.inputs for cell in cells)
     traced = sum(cell.right_with_trace for cell in cells)
     flawed = sum(cell.right_with_trace_error for cell in cells)
 
-    def mean(name: str, format: str) -> Number:
-        total = sum(getattr(cell, name) * cell.inputs for cell in cells if cell.inputs)
-        return Number(total / inputs if inputs else None, format, complete)
+    def mean(name: str, format: str, times: int = 1) -> Number:
+        means = [(getattr(cell, name), cell.inputs) for cell in cells if cell.inputs]
+        if not means or any(value is None for value, _ in means):
+            return Number(None, format, complete)
+        return Number(times * sum(value * n for value, n in means) / inputs, format, complete)
 
     return [
         mean("mean_calls", ".2f"),
@@ -144,6 +180,7 @@ def _cost(cells: Sequence[Cell]) -> list[Entry]:
         mean("mean_completion_tokens", ".0f"),
         count(traced),
         percent(flawed / traced if traced else None, complete),
+        *([mean("mean_cost", ".2f", 1000)] if is_priced else []),
     ]
 
 
@@ -179,7 +216,7 @@ def _dropped(summary: Summary) -> Table:
 def overview(summary: Summary) -> Table:
     """The few figures that head the report, and that a terminal has room for."""
     cells = [
-        cell.model_copy(update={"method": f"{cell.method} ‡"}) if cell.assisted else cell
+        _shown_as(cell, method=f"{cell.method} ‡") if cell.assisted else cell
         for cell in sorted(_distinct_cells(summary), key=lambda cell: cell.assisted)
     ]
     helped = " ‡ An interpreter helps it." if any(c.assisted for c in summary.cells) else ""

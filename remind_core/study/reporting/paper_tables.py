@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean, stdev
 
+from remind_core.study.reporting.pages import transcript_page
 from remind_core.study.reporting.summary import Cell, DatasetSummary, Summary
 from remind_core.study.reporting.table import Entry, Number, Table, accuracy, count
 
@@ -60,7 +61,7 @@ def _label(index: int, first: int, second: int) -> str:
 
 
 def _accuracy(cell: Cell) -> Number:
-    return accuracy(cell.accuracy, cell.complete)
+    return accuracy(cell.accuracy, cell.complete, transcript_page(cell.place))
 
 
 def _over(numbers: Sequence[Number], combine: Callable[[list[float]], float], least: int) -> Number:

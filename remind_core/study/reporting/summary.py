@@ -2,25 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from statistics import fmean, mode
+from statistics import mode
 from typing import get_args
 
 from pydantic import BaseModel, Field
 
-from exerscope_core.datasets.records import Case
-from exerscope_core.metrics.intervals import mcnemar, paired_gain, wilson
-from remind_core.methods import METHODS, AskInspector
-from remind_core.study.config import StudyConfig
-from remind_core.study.problems import Benchmark, Dropped
-from remind_core.study.storage.outcomes import Reasoner, answers
+from remind_core.methods import AskInspector
+from remind_core.study.methods import needs_model
+from remind_core.study.prices import Price
+from remind_core.study.problems import Dropped
+from remind_core.study.series import Place
 from remind_core.study.storage.replies import Shortfall, solution_fault
 
 BASELINE = "cot"
 
 
 class Comparison(BaseModel):
-    """A cell against CoT with the same reasoner and source, on the problems that both finished."""
+    """A cell against a baseline of the same reasoner and source, on the problems both finished."""
 
     problems: int
     wins: int
@@ -30,29 +28,18 @@ class Comparison(BaseModel):
     p_value: float
 
 
-class Cell(BaseModel):
-    """Every figure is over the problems whose tests all finished, and is None if none did."""
+class _Counts(BaseModel):
+    """Every figure is over the problems whose questions all finished, and is None if none did."""
 
     dataset: str
     reasoner: str
     source: str
     method: str
-    assisted: bool
-    """An interpreter helps this method, so its score is not the model's reasoning."""
     complete: bool
     problems: int
     unfinished_problems: int
-    inputs: int
-    accuracy: float | None
-    """The share of problems with every test right: the paper's Eq. 1."""
-    interval: tuple[float, float] | None
-    per_input_accuracy: float | None
-    first_try_accuracy: float | None
-    first_try_per_input_accuracy: float | None
     unanswered: int
     """Inputs whose replies held no answer. They count as wrong."""
-    shortened: int
-    """Inputs answered without a later step of the method, which did not fit the context."""
     cut_off: int = 0
     """Inputs for which a reply stopped at a token limit, or repeated itself without end."""
     blank: int = 0
@@ -63,9 +50,83 @@ class Cell(BaseModel):
     """For each input, with a shared request counted every time that it is used."""
     mean_prompt_tokens: float | None
     mean_completion_tokens: float | None
+    mean_cost: float | None = None
+    """Of those tokens, in US dollars. None with no price, or no count of tokens."""
+    pass_at: dict[int, float] = Field(default_factory=dict)
+    """By k, if there are several samples. Every other figure is from the first."""
+
+
+class Cell(_Counts):
+    """The predicted outputs of one series."""
+
+    assisted: bool
+    """An interpreter helps this method, so its score is not the model's reasoning."""
+    inputs: int
+    accuracy: float | None
+    """The share of problems with every test right: the paper's Eq. 1."""
+    interval: tuple[float, float] | None
+    per_input_accuracy: float | None
+    first_try_accuracy: float | None
+    first_try_per_input_accuracy: float | None
+    shortened: int
+    """Inputs answered without a later step of the method, which did not fit the context."""
     right_with_trace: int
     right_with_trace_error: int
     against_cot: Comparison | None
+    against_self_consistency: Comparison | None = None
+    shown_as: dict[str, str] = Field(default_factory=dict, exclude=True)
+    """Other words for its `reasoner` or its `method`, in one table."""
+
+    @property
+    def place(self) -> Place:
+        return Place(self.dataset, self.reasoner, self.source, self.method, "output")
+
+    @property
+    def questions(self) -> int:
+        return self.inputs
+
+
+class TaskCell(_Counts):
+    """The answers of one series to another task."""
+
+    task: str
+    questions: int
+    right: int
+    accuracy: float | None
+    """The share of questions, as REval and CRUXEval count."""
+    unsettled: int = 0
+    """Predicted inputs whose evaluation gave no result. They count as wrong."""
+    precision: float | None = None
+    recall: float | None = None
+    f1: float | None = None
+
+    @property
+    def place(self) -> Place:
+        return Place(self.dataset, self.reasoner, self.source, self.method, self.task)
+
+
+class ConsistencyCell(BaseModel):
+    dataset: str
+    reasoner: str
+    source: str
+    method: str
+    complete: bool
+    probes: int
+    score: float | None
+    """REval's incremental consistency, from 0 to 1."""
+
+
+class ModelCost(BaseModel):
+    """All the replies of one model that the study uses, with each counted once."""
+
+    model: str
+    served_by: list[str]
+    replies: int
+    prompt_tokens: int
+    completion_tokens: int
+    price: Price | None
+    cost: float | None
+    """In US dollars. None with no price, or if the server did not count every reply's tokens."""
 
 
 class DatasetSummary(BaseModel):
@@ -76,6 +137,12 @@ class DatasetSummary(BaseModel):
     pending: int
     mean_tests: float | None
     dropped: list[Dropped]
+    absent_sources: list[str] = Field(default_factory=list)
+    """Models that do not work, and without whose solutions some problems were kept."""
+    untraced: dict[str, str] = Field(default_factory=dict)
+    """The cases whose run gave no truths for coverage, state and path, each with the reason."""
+    unknown_states: int = 0
+    """Probes that are left out of state prediction, since the value has no exact text."""
 
     @property
     def main_fault(self) -> str:
@@ -94,13 +161,22 @@ class Summary(BaseModel):
     datasets: list[DatasetSummary]
     cells: list[Cell]
     bad_rows: list[str]
+    tasks: list[str] = ["output"]
+    samples: int = 1
+    task_cells: list[TaskCell] = Field(default_factory=list)
+    consistency: list[ConsistencyCell] = Field(default_factory=list)
+    costs: list[ModelCost] = Field(default_factory=list)
+
+    @property
+    def all_cells(self) -> list[Cell | TaskCell]:
+        return [*self.cells, *self.task_cells]
 
     @property
     def can_ask_again(self) -> bool:
         """Whether a reply was cut off or blank, for a prediction or for a solution."""
         reasons = set(map(solution_fault, get_args(Shortfall)))
         dropped = (entry for dataset in self.datasets for entry in dataset.dropped)
-        return any(c.cut_off or c.blank for c in self.cells) or any(
+        return any(c.cut_off or c.blank for c in self.all_cells) or any(
             entry.reason in reasons for entry in dropped
         )
 
@@ -111,6 +187,13 @@ class Summary(BaseModel):
             for dataset in self.datasets
             if dataset.dropped and not dataset.kept and not dataset.pending
         ]
+        for dataset in self.datasets:
+            sentences += self._left_out_of(dataset)
+        sentences += [
+            f"{cost.model} was served in several versions: {', '.join(cost.served_by)}."
+            for cost in self.costs
+            if len(cost.served_by) > 1
+        ]
         dropped = Counter((e.source, e.reason) for d in self.datasets for e in d.dropped)
         for name in self.reasoners:
             for kind in get_args(Shortfall):
@@ -119,23 +202,48 @@ class Summary(BaseModel):
                         f"{lost:,} of the solutions of {name} came in a reply that was {kind}, "
                         "and their problems were dropped."
                     )
-            cells = [c for c in self.cells if c.reasoner == name and METHODS[c.method].needs_model]
+            cells = [c for c in self.all_cells if c.reasoner == name and needs_model(c.method)]
             sentences += _cautions_about(name, cells)
         return sentences
 
+    def _left_out_of(self, dataset: DatasetSummary) -> Iterator[str]:
+        for source in dataset.absent_sources:
+            yield (
+                f"Some problems of {dataset.name} were kept without a solution by {source}. Once "
+                "it has written them, those that it fails are dropped for every source."
+            )
+        if dataset.untraced:
+            yield (
+                f"{len(dataset.untraced):,} of the inputs of {dataset.name} have no question about "
+                f"their lines. Most often, the real run {mode(dataset.untraced.values())}."
+            )
+        if dataset.unknown_states and "state" in self.tasks:
+            yield (
+                f"{dataset.unknown_states:,} of the probes of {dataset.name} are left out of state "
+                "prediction and consistency, because the tracer has no exact text for the value."
+            )
+        for task in self.tasks:
+            cells = [c for c in self.task_cells if (c.dataset, c.task) == (dataset.name, task)]
+            if dataset.kept and cells and all(c.complete and not c.questions for c in cells):
+                yield f"No program of {dataset.name} gives a question for the task {task}."
 
-def _cautions_about(name: str, cells: Sequence[Cell]) -> Iterator[str]:
+
+def _cautions_about(name: str, cells: Sequence[Cell | TaskCell]) -> Iterator[str]:
     def share(counts: Iterable[int]) -> str | None:
         total = sum(counts)
-        return f"{total:,} of {sum(c.inputs for c in cells):,} predictions" if total else None
+        return f"{total:,} of {sum(c.questions for c in cells):,} predictions" if total else None
 
     if some := share(cell.unanswered for cell in cells):
-        yield f"{name} gave no usable answer in {some}. They count as wrong."
+        as_no = any(cell.unanswered for cell in cells if cell.place.task == "coverage")
+        but = ", but for coverage as NO" if as_no else ""
+        yield f"{name} gave no usable answer in {some}. They count as wrong{but}."
+    if some := share(cell.unsettled for cell in cells if isinstance(cell, TaskCell)):
+        yield f"In {some}, {name} gave an input whose result is not known. They count as wrong."
     if some := share(cell.cut_off for cell in cells):
         yield f"In {some}, a reply of {name} was cut off, at a token limit or for having no end."
     if some := share(cell.blank for cell in cells):
         yield f"In {some}, a reply of {name} was blank."
-    if some := share(cell.shortened for cell in cells):
+    if some := share(cell.shortened for cell in cells if isinstance(cell, Cell)):
         yield (
             f"In {some}, {name} answered without a later step that did not fit its context. "
             "Each run asks for those steps again."
@@ -145,130 +253,3 @@ def _cautions_about(name: str, cells: Sequence[Cell]) -> Iterator[str]:
         yield f"In {some}, the server of {name} had to be asked {fallback}."
     if any(cell.mean_calls and not cell.mean_prompt_tokens for cell in cells):
         yield f"The server of {name} did not count tokens, so they are shown as 0."
-
-
-@dataclass
-class _Tally:
-    solved: dict[str, bool] = field(default_factory=dict)
-    totals: Counter[str] = field(default_factory=Counter)
-    fallbacks: Counter[str] = field(default_factory=Counter)
-
-    def add(self, problem: str, cases: Sequence[Case], reasoner: Reasoner, method: str) -> None:
-        totals: Counter[str] = Counter()
-        fallbacks: Counter[str] = Counter()
-        for case in cases:
-            if (outcome := reasoner.stored(method, case)) is None:
-                return
-            right = answers(case, outcome.answer)
-            fallbacks.update(outcome.fallbacks)
-            totals.update(
-                inputs=1,
-                right=right,
-                right_first=answers(case, outcome.first_answer),
-                unanswered=outcome.answer is None,
-                shortened=outcome.shortened,
-                cut_off="cut off" in outcome.shortfalls,
-                blank="blank" in outcome.shortfalls,
-                calls=outcome.calls,
-                prompt_tokens=outcome.prompt_tokens,
-                completion_tokens=outcome.completion_tokens,
-                traced=right and outcome.trace_has_error is not None,
-                flawed=right and outcome.trace_has_error is True,
-            )
-        self.fallbacks.update(fallbacks)
-        self.solved[problem] = totals["right"] == len(cases)
-        self.totals.update(totals, solved_first=totals["right_first"] == len(cases))
-
-    def per_input(self, name: str) -> float | None:
-        return self.totals[name] / self.totals["inputs"] if self.solved else None
-
-
-def summarize(
-    benchmarks: Sequence[Benchmark],
-    reasoners: Sequence[Reasoner],
-    config: StudyConfig,
-    bad_rows: Iterable[str],
-) -> Summary:
-    cells = [
-        cell
-        for benchmark in benchmarks
-        for reasoner in reasoners
-        for source in benchmark.sources
-        for cell in _cells(benchmark, reasoner, source, config.methods)
-    ]
-    return Summary(
-        complete=all(cell.complete for cell in cells),
-        reasoners=[reasoner.name for reasoner in reasoners],
-        methods=list(config.methods),
-        ask_inspector=config.ask_inspector,
-        datasets=[*map(_dataset, benchmarks)],
-        cells=cells,
-        bad_rows=list(bad_rows),
-    )
-
-
-def _dataset(benchmark: Benchmark) -> DatasetSummary:
-    return DatasetSummary(
-        name=benchmark.name,
-        sources=benchmark.sources,
-        problems=benchmark.total,
-        kept=len(benchmark.kept),
-        pending=benchmark.pending,
-        mean_tests=benchmark.mean_tests,
-        dropped=benchmark.dropped,
-    )
-
-
-def _cells(
-    benchmark: Benchmark, reasoner: Reasoner, source: str, methods: Sequence[str]
-) -> Iterable[Cell]:
-    tallies = {method: _Tally() for method in methods}
-    for method, tally in tallies.items():
-        for problem, by_source in benchmark.kept.items():
-            tally.add(problem, by_source[source], reasoner, method)
-    for method, tally in tallies.items():
-        solved = list(tally.solved.values())
-        unfinished = len(benchmark.kept) + benchmark.pending - len(solved)
-        yield Cell(
-            dataset=benchmark.name,
-            reasoner=reasoner.name,
-            source=source,
-            method=method,
-            assisted=METHODS[method].evaluates,
-            complete=not unfinished,
-            problems=len(solved),
-            unfinished_problems=unfinished,
-            inputs=tally.totals["inputs"],
-            accuracy=fmean(solved) if solved else None,
-            interval=wilson(sum(solved), len(solved)) if solved else None,
-            per_input_accuracy=tally.per_input("right"),
-            first_try_accuracy=tally.totals["solved_first"] / len(solved) if solved else None,
-            first_try_per_input_accuracy=tally.per_input("right_first"),
-            unanswered=tally.totals["unanswered"],
-            shortened=tally.totals["shortened"],
-            cut_off=tally.totals["cut_off"],
-            blank=tally.totals["blank"],
-            fallbacks=dict(sorted(tally.fallbacks.items())),
-            mean_calls=tally.per_input("calls"),
-            mean_prompt_tokens=tally.per_input("prompt_tokens"),
-            mean_completion_tokens=tally.per_input("completion_tokens"),
-            right_with_trace=tally.totals["traced"],
-            right_with_trace_error=tally.totals["flawed"],
-            against_cot=None if method == BASELINE else _compare(tally, tallies.get(BASELINE)),
-        )
-
-
-def _compare(tally: _Tally, baseline: _Tally | None) -> Comparison | None:
-    theirs = baseline.solved if baseline else {}
-    gains = [right - theirs[name] for name, right in tally.solved.items() if name in theirs]
-    if not gains:
-        return None
-    wins, losses = gains.count(1), gains.count(-1)
-    return Comparison(
-        problems=len(gains),
-        wins=wins,
-        losses=losses,
-        difference=fmean(gains),
-        interval=paired_gain(wins, losses, len(gains)),
-        p_value=mcnemar(wins, losses),
-    )

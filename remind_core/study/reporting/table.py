@@ -11,6 +11,8 @@ class Number:
     format: str = ".1f"
     complete: bool = True
     is_accuracy: bool = False
+    link: str | None = None
+    """The page that shows what is behind it, in the report."""
 
     def __str__(self) -> str:
         text = "–" if self.value is None else format(self.value, self.format)
@@ -41,8 +43,10 @@ def percent(share: float | None, complete: bool = True) -> Number:
     return Number(None if share is None else 100 * share, complete=complete)
 
 
-def accuracy(share: float | None, complete: bool) -> Number:
-    return Number(None if share is None else 100 * share, complete=complete, is_accuracy=True)
+def accuracy(share: float | None, complete: bool, link: str | None = None) -> Number:
+    if share is None:
+        return Number(None, complete=complete, is_accuracy=True)
+    return Number(100 * share, complete=complete, is_accuracy=True, link=link)
 
 
 def count(number: int) -> Number:

@@ -1,6 +1,5 @@
 """A reply as the store keeps it, and the ways in which one falls short of an answer."""
 
-from dataclasses import replace
 from typing import Any, Literal
 
 from exerscope_core.replies import unclosed_thinking, without_thinking
@@ -9,8 +8,11 @@ from remind_core.models.truncation import was_truncated
 
 Shortfall = Literal["cut off", "blank"]
 
-_VERSION = 2
-_FIELDS = ("text", "prompt_tokens", "completion_tokens", "cut_off", "endless", "fallbacks")
+_VERSION = 3
+_FIELDS = (
+    *("text", "prompt_tokens", "completion_tokens", "cut_off", "endless", "fallbacks"),
+    *("thinking", "served_by", "fingerprint"),
+)
 
 
 def as_row(reply: Reply, replaced: dict[str, Any] | None) -> dict[str, Any]:
@@ -19,10 +21,15 @@ def as_row(reply: Reply, replaced: dict[str, Any] | None) -> dict[str, Any]:
     return row | {"replaced": replaced} if replaced else row
 
 
+def as_reply(row: dict[str, Any]) -> Reply:
+    fields = {name: row[name] for name in _FIELDS if name in row}
+    fields["fallbacks"] = tuple(row.get("fallbacks", ()))
+    return Reply(**fields)
+
+
 def read_row(row: dict[str, Any], request: Request) -> Reply | None:
     """`None` for a row that may hold a server's failure, and so is no reply."""
-    reply = Reply(**{name: row[name] for name in _FIELDS if name in row})
-    reply = replace(reply, fallbacks=tuple(reply.fallbacks))
+    reply = as_reply(row)
     return None if "version" not in row and _may_be_a_failure(reply, request) else reply
 
 

@@ -10,18 +10,17 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from filelock import FileLock, Timeout
 
 from exerscope_core.errors import InputError
 
 FILE_NAME = "study.sqlite"
-VERSION = 2
-"""Format 1 differs only in the rows of `replies`, each of which says what format it has."""
+VERSION = 3
+"""Formats 1 and 2 lack `texts`. Each row of `replies` says what format it has."""
 
-Table = Literal["replies", "runs", "outcomes", "predictions", "models"]
-_TABLES: tuple[Table, ...] = ("replies", "runs", "outcomes", "predictions", "models")
+Table = Literal["replies", "runs", "outcomes", "predictions", "models", "texts"]
 _APPLICATION_ID = int.from_bytes(b"RMnd")
 _RESERVE_BYTES = 4_000_000
 
@@ -102,10 +101,11 @@ class Store:
         run = self._database.execute
         # Exclusive locking keeps the log's index out of shared memory, which network disks lack.
         run("PRAGMA locking_mode = EXCLUSIVE")
-        if run("SELECT 1 FROM sqlite_master").fetchone():
-            self._check_version()
-        else:
-            tables = (f"CREATE TABLE {t} (key TEXT PRIMARY KEY, value TEXT);" for t in _TABLES)
+        if not run("SELECT 1 FROM sqlite_master").fetchone() or self._version() < VERSION:
+            tables = (
+                f"CREATE TABLE IF NOT EXISTS {table} (key TEXT PRIMARY KEY, value TEXT);"
+                for table in get_args(Table)
+            )
             self._database.executescript(
                 f"BEGIN; PRAGMA application_id = {_APPLICATION_ID};"
                 f"PRAGMA user_version = {VERSION}; {''.join(tables)} COMMIT;"
@@ -116,17 +116,16 @@ class Store:
             run("INSERT OR REPLACE INTO replies VALUES (?, ?)", row)
         self._reserve.renew()
 
-    def _check_version(self) -> None:
+    def _version(self) -> int:
         if self._database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
             raise self._foreign()
         (version,) = self._database.execute("PRAGMA user_version").fetchone()
-        if version == 1:
-            self._database.execute(f"PRAGMA user_version = {VERSION}")
-        elif version != VERSION:
+        if not 1 <= version <= VERSION:
             raise InputError(
                 f"{self._folder / FILE_NAME} has format {version}, and this release reads format "
                 f"{VERSION}: upgrade ReMind, or choose another folder."
             )
+        return int(version)
 
     def _foreign(self) -> InputError:
         return InputError(

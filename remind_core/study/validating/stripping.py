@@ -28,7 +28,7 @@ def strip_documentation(code: str) -> str:
             edited[row - 1] = edited[row - 1][:column].rstrip() + _CUT
     cuts = []
     for block in _blocks(tree):
-        strings = [statement for statement in block if _is_string(statement)]
+        strings = [statement for statement in block if is_string(statement)]
         empties = len(strings) == len(block) and block is not tree.body
         cuts += [(each, empties and each is strings[0]) for each in strings]
     return _cut(lines, edited, cuts)
@@ -103,7 +103,7 @@ def _blocks(tree: ast.Module) -> Iterator[list[ast.stmt]]:
                 yield block
 
 
-def _is_string(statement: ast.stmt) -> bool:
+def is_string(statement: ast.stmt) -> bool:
     return (
         isinstance(statement, ast.Expr)
         and isinstance(statement.value, ast.Constant)

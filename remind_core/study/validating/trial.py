@@ -23,7 +23,7 @@ from remind_core.study.storage.digest import digest, implementation
 from remind_core.study.validating import judge
 from remind_core.study.validating.livecodebench_grader import same_output
 
-_MEMORY_MB = 2048
+MEMORY_MB = 2048
 _ENDINGS = {"limit": "runs past the limit on time or memory", "crashed": "crashes"}
 _MACHINE_ERRORS = ("ModuleNotFoundError", "ImportError", "OSError", "MemoryError")
 _DETAIL_CHARACTERS = 200
@@ -130,7 +130,7 @@ class Trial:
         return Verdict(tests={s: [tests[i] for i in chosen] for s, tests in by_source.items()})
 
     def _run(self, programs: Iterable[Program], weight: int = 1) -> Iterator[Execution]:
-        limits = Limits(seconds=self.config.run_seconds * weight, memory_mb=_MEMORY_MB)
+        limits = Limits(seconds=self.config.run_seconds * weight, memory_mb=MEMORY_MB)
         return iter(
             run_many(
                 programs,

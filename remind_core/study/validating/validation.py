@@ -51,6 +51,12 @@ class Validation:
         self._store = store
         self._allow_unconfined = allow_unconfined
         self._authors = {name: models[name] for name in plan.authors}
+        self._absent = {name for name, model in self._authors.items() if self._is_dead(model)}
+
+    def _is_dead(self, author: Gateway) -> bool:
+        """No problem waits for such a model's solution, or it would empty the others' tables."""
+        has_failed = author.failures and not any(map(author.stored, self._plan.requests))
+        return bool(author.gave_up or has_failed)
 
     async def run(self, advance: Callable[[], None]) -> list[Benchmark]:
         rulings: dict[tuple[str, str], _Ruling] = {}
@@ -79,12 +85,14 @@ class Validation:
         solutions, faults = {}, []
         for source in self._plan.sources:
             match self._solution(problem, source, tests, wanted):
-                case None:
+                case None if source not in self._absent:
                     return None
                 case Fault() as fault:
                     faults.append(fault)
                 case str(code):
                     solutions[source] = code
+        if not solutions and not faults:
+            return None
         verdict = await self._verdict(problem, solutions, tests) if solutions else Verdict()
         while problem.by_livecodebench and (raised := _with_raised_limits(solutions, verdict)):
             solutions |= raised

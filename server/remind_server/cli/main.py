@@ -25,6 +25,7 @@ COMMANDS = {
     "refit": "Fit a risk profile on recorded results.",
     "analyze": "Report how program properties bear on recorded results.",
     "study": "Compare models and methods on a benchmark.",
+    "compare": "Compare two models, methods or runs of a study, problem by problem.",
     "doctor": "Say which interpreter and engine evaluate your code, and why.",
     "serve": "Start the language server on standard input and output.",
 }

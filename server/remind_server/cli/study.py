@@ -9,16 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from exerscope_core.errors import InputError
-from remind_core.methods import METHODS
 from remind_core.models.endpoint import environment_url, origin
 from remind_core.models.protocol import ModelError
+from remind_core.study import methods
 from remind_core.study.benchmarks import NAMES
-from remind_core.study.config import DEFAULT_PARAMETERS, StudyConfig, make_config
+from remind_core.study.config import DEFAULT_PARAMETERS, TASK_GROUPS, StudyConfig, make_config
 from remind_core.study.config_file import read_config_file
 from remind_core.study.estimate import estimate_study
 from remind_core.study.observer import Observer
+from remind_core.study.prices import dollars
 from remind_core.study.reporting.further_tables import overview
+from remind_core.study.reporting.table import Table
+from remind_core.study.reporting.task_tables import task_tables
 from remind_core.study.runner import StudyResult, run_study
+from remind_core.study.tasks.questions import TASKS
 from remind_server.cli import terminal
 from remind_server.cli.options import add_unconfined_option
 from remind_server.cli.status import Exit
@@ -29,9 +33,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "file", nargs="?", type=Path, metavar="STUDY.toml", help="flags override it"
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="for the store and the report")
-    parser.add_argument("--dry-run", action="store_true", help="only estimate calls and tokens")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="only estimate calls, tokens and cost"
+    )
     parser.add_argument("--ask-again", action="store_true", help="for cut-off and blank replies")
-    parser.add_argument("--no-report", action="store_true", help="skip figures and report.html")
+    parser.add_argument("--no-report", action="store_true", help="skip the report and its pages")
     parser.add_argument("--json", action="store_true", help="print the summary or the estimate")
     add_unconfined_option(parser)
 
@@ -43,7 +49,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--limit", type=int, metavar="N", help="take the first N problems")
     add("--solutions", action="append", metavar="NAME=FILE", help="existing code as a source")
     add("--source", action="append", metavar="NAME", help="a model, solutions, or `reference`")
-    add("--method", action="append", metavar="M", help=f"{', '.join(METHODS)} or all")
+    known = ", ".join(methods.NAMES)
+    add("--method", action="append", metavar="M", help=f"{known}, all, or a prompt file")
+    add("--task", action="append", metavar="T", help=", ".join([*TASKS, *TASK_GROUPS]))
+    add("--samples", type=int, metavar="N", help="of each prediction, for pass@k (default: 1)")
+    add("--sample-temperature", type=float, metavar="T", help="in place of 0 (default: 0.8)")
+    add("--votes", type=int, metavar="N", help="of self-consistency (default: the calls of remind)")
+    add("--probes", metavar="FILE", help="REval's own lines to ask about: DREval_tasks.jsonl")
+    add("--max-probes", type=int, metavar="N", help="lines to ask about for each test (default: 5)")
     add("--rounds", type=int, metavar="N", help="of refinement (default: 2)")
     add("--max-tests", type=int, metavar="N", help="for each problem (default: 15)")
     add("--run-seconds", type=float, metavar="S", help="time limit of a real run (default: 10)")
@@ -54,6 +67,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--api-key-env", metavar="NAME", help="the variable that holds that endpoint's key")
     add("--parameter", action="append", metavar="NAME=VALUE", help="for each request: seed=1")
     add("--concurrency", type=int, metavar="N", help="requests at once for each model (default: 4)")
+    add("--price", action="append", metavar="[MODEL=]IN,OUT", help="dollars for a million tokens")
     add("--max-calls", type=int, metavar="N", help="stop this run after N requests")
     add("--max-tokens", type=int, metavar="N", help="stop this run after N tokens")
 
@@ -104,6 +118,11 @@ def _config(arguments: argparse.Namespace) -> StudyConfig:
     settings = read_config_file(arguments.file) if arguments.file else {}
     settings |= _given(
         methods=arguments.method,
+        tasks=arguments.task,
+        samples=arguments.samples,
+        sample_temperature=arguments.sample_temperature,
+        votes=arguments.votes,
+        max_probes=arguments.max_probes,
         rounds=arguments.rounds,
         max_tests=arguments.max_tests,
         run_seconds=arguments.run_seconds,
@@ -138,7 +157,21 @@ def _models(arguments: argparse.Namespace, listed: list[dict[str, Any]]) -> list
             "with --model, or set `api_key_env` for each in the file."
         )
     flags = _given(api_key_env=arguments.api_key_env, concurrency=arguments.concurrency)
-    return [model | flags for model in listed]
+    return _priced([model | flags for model in listed], arguments.price or [])
+
+
+def _priced(models: list[dict[str, Any]], words: list[str]) -> list[dict[str, Any]]:
+    """A price with no name is for every model that has none by name."""
+    for word in sorted(words, key=lambda word: "=" in word):
+        name, _, amounts = word.rpartition("=")
+        try:
+            price = dict(zip(("input", "output"), map(float, amounts.split(",")), strict=True))
+        except ValueError:
+            raise InputError(f"--price takes [MODEL=]IN,OUT, such as 2.5,10, not {word}.") from None
+        if name and not _picked(models, name, "name"):
+            raise InputError(f"--price names {name}, which is not a model of this study.")
+        models = [m | {"price": price} if name in ("", m.get("name")) else m for m in models]
+    return models
 
 
 def _moved(model: dict[str, Any], base_url: str) -> dict[str, Any]:
@@ -167,6 +200,7 @@ def _benchmarks(
         until=arguments.until,
         limit=arguments.limit,
         sources=arguments.source,
+        probes=arguments.probes,
         solutions={name: os.path.expanduser(file) for name, file in files.items()} or None,
     )
     return [benchmark | flags for benchmark in listed]
@@ -218,16 +252,22 @@ class _Bars(Observer, ExitStack):
         terminal.notice(sentence)
 
 
+def show_table(table: Table) -> None:
+    rows = [[terminal.plain(str(entry)) for entry in row] for row in table.rows]
+    print(f"\n{terminal.table(table.header, rows)}\n\n{table.full_note}")
+
+
 def _show(result: StudyResult) -> None:
     for dataset in result.summary.datasets:
         waiting = f", and {dataset.pending} wait for a solution" if dataset.pending else ""
         kept = f"{dataset.name}: kept {dataset.kept} of {dataset.problems} problems{waiting}."
         print(terminal.plain(kept))
-    table = overview(result.summary)
-    rows = [[terminal.plain(str(entry)) for entry in row] for row in table.rows]
-    print(f"\n{terminal.table(table.header, rows)}\n\n{table.full_note}")
+    for table in (overview(result.summary), *task_tables(result.summary)):
+        if table.rows:
+            show_table(table)
     spent = result.spent
     tokens = spent.prompt_tokens + spent.completion_tokens
-    print(f"This run sent {spent.calls:,} requests, for {tokens:,} tokens.")
+    cost = f" and about {dollars(result.cost)}" if result.cost else ""
+    print(f"This run sent {spent.calls:,} requests, for {tokens:,} tokens{cost}.")
     if result.report:
         print(terminal.plain(f"Report: {result.report}"))

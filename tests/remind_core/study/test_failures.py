@@ -89,22 +89,56 @@ def test_a_spent_quota_stops_that_model_at_once(data, out, response):
 
 
 def test_a_dead_model_is_named_before_anything_is_downloaded_or_spent(data, out, monkeypatch):
-    with ScriptedServer(doubler) as live, ScriptedServer(doubler) as dead:
-        monkeypatch.setenv(downloads.MIRROR_VARIABLE, live.url)
-        dead.greeting = error(404, "The model `old` has been deprecated")
-        models = [{"name": "new", "base_url": live.url}, {"name": "old", "base_url": dead.url}]
-        with pytest.raises(ModelError, match=r"^old does not work\. .* has been deprecated"):
-            study(out, live, "humaneval", models=models)
-        assert (len(live.greetings), len(dead.greetings), live.gets) == (1, 1, [])
+    with ScriptedServer(doubler) as dead:
+        monkeypatch.setenv(downloads.MIRROR_VARIABLE, dead.url)
+        dead.greeting = error(404, "The model `m` has been deprecated")
+        with pytest.raises(ModelError, match=r"^m does not work\. .* has been deprecated"):
+            study(out, dead, "humaneval")
+    assert (len(dead.greetings), dead.gets, dead.requests) == (1, [], [])
 
-        result = study(out, live, data, models=models)
+
+def test_a_dead_model_leaves_the_others_their_tables(data, out):
+    with ScriptedServer(doubler) as live, ScriptedServer(doubler) as dead:
+        dead.greeting = error(404, "The model `old` has been deprecated")
+        models = [{"name": "old", "base_url": dead.url}, {"name": "new", "base_url": live.url}]
+        result = study(out, live, data, models=models, methods=["cot", "evaluate"])
         assert result.troubles[0].startswith("old does not work.")
-        assert (result.summary.complete, live.requests, dead.requests) == (False, [], [])
+        assert (result.summary.complete, dead.requests) == (False, [])
+        assert [cell.problems for cell in result.summary.cells] == [0, 6, 6, 6]
 
         dead.greeting = "OK"
         for _ in range(2):
             assert study(out, live, data, models=models).summary.complete
-    assert (len(live.greetings), len(dead.greetings)) == (1, 3)
+    assert (len(live.greetings), len(dead.greetings), len(live.requests)) == (1, 2, 6)
+
+
+@pytest.mark.parametrize(
+    ("greeting", "responses", "own_problems"),
+    [
+        (error(401), {}, 0),
+        ("OK", dict.fromkeys("abc", error(500)), 0),
+        ("OK", {"b": error(402)}, 1),
+    ],
+)
+def test_no_problem_waits_for_the_solution_of_a_dead_model(
+    tasks, out, greeting, responses, own_problems
+):
+    with ScriptedServer(solving()) as live, ScriptedServer(solving(**responses)) as dead:
+        dead.greeting = greeting
+        models = [
+            {"name": "old", "base_url": dead.url, "concurrency": 1, "retries": 0},
+            {"name": "new", "base_url": live.url},
+        ]
+        summary = study(out, live, tasks, models=models).summary
+        cells = {cell.source: cell for cell in summary.cells if cell.reasoner == "new"}
+        assert (cells["new"].problems, cells["new"].accuracy) == (3, 1)
+        assert cells["old"].problems == own_problems
+        assert not cells["new"].complete
+        assert "kept without a solution by old" in summary.cautions()[0]
+
+        dead.greeting, dead.respond = "OK", solving(c="```python\ndef f(x):\n    return 0\n```")
+        summary = study(out, live, tasks, models=models).summary
+    assert (summary.complete, {cell.problems for cell in summary.cells}) == (True, {2})
 
 
 def test_cut_off_and_blank_replies_are_counted_apart_and_can_be_asked_again(data, out):

@@ -269,7 +269,7 @@ def test_the_usual_key_does_not_go_to_an_endpoint_that_a_file_names(data, out, m
 
 @pytest.mark.parametrize(
     ("statement", "message"),
-    [("PRAGMA user_version = 3", "has format 3"), ("PRAGMA application_id = 1", "not a study's")],
+    [("PRAGMA user_version = 4", "has format 4"), ("PRAGMA application_id = 1", "not a study's")],
 )
 def test_another_store_is_refused_and_left_as_it_is(out, statement, message):
     with Store.open(out) as store:
