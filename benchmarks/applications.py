@@ -41,6 +41,7 @@ class Row:
     project: str
     root: Path
     file: str
+    function: str
     call: str
     setup: tuple[str, ...]
     is_closed: bool
@@ -74,6 +75,7 @@ def read_rows(folder: Path, installed: Path) -> list[Row]:
             row["project"],
             installed / row["project"],
             row["file"],
+            row["function"],
             row["call"],
             tuple(filter(None, (projects[row["project"]].get("setup"), row.get("setup")))),
             row["kind"] == "closed",
@@ -108,11 +110,8 @@ def measure_speed(rows: list[Row]) -> None:
     predict = [sys.executable, "-m", "remind_server", "predict", "--method", "evaluate"]
     first, warm = [], []
     for row in rows:
-        module = row.program().entry.module
-        plain = [row.python, "-c", _PLAIN, "\n".join(row.setup), module, row.call]
         options = ["--python", row.python, "--workspace", ".", *(f"--setup={c}" for c in row.setup)]
-        _time_command(plain, row.root)  # It writes the bytecode, as the user's own runs have.
-        baseline = _time_command(plain, row.root)
+        baseline = time_plain_process(row)
         start_up = _time_command([*predict, "--help"], row.root)
         answer = _time_command([*predict, row.file, row.call, *options], row.root)
         evaluator.evaluate(program := row.program())
@@ -124,6 +123,14 @@ def measure_speed(rows: list[Row]) -> None:
         )
     print(f"First answer, less ReMind's start-up: {median(first):.2f} times a plain process")
     print(f"A further call: {median(warm):.3f} times a plain process")
+
+
+def time_plain_process(row: Row) -> float:
+    """The seconds that the project's Python takes to set up, import and call."""
+    assert row.is_closed
+    plain = [row.python, "-c", _PLAIN, "\n".join(row.setup), row.program().entry.module, row.call]
+    _time_command(plain, row.root)  # It writes the bytecode, as the user's own runs have.
+    return _time_command(plain, row.root)
 
 
 def _time_command(command: list[str], folder: Path) -> float:

@@ -6,6 +6,7 @@ It is no boundary. It is there so that a refusal cannot pass for the program's o
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ..state import state
@@ -27,10 +28,13 @@ _WRITING = {
     "os.symlink": ((1, 2),),
 }
 """By event: where among its arguments each path stands, and the folder that it is relative to."""
+_READING_CODE = "object.__getattr__"
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 
 
-def install(files: Files, edits: Edits) -> None:
+def install(files: Files, edits: Edits) -> Callable[[], object]:
+    """Gives a function that ends the watch on `__code__`, which would slow the tracer down."""
+
     def outside(event: str, _arguments: Any) -> None:
         refuse(f"`{event}` needs the outside world.")
 
@@ -65,7 +69,7 @@ def install(files: Files, edits: Edits) -> None:
         **dict.fromkeys(("os.listdir", "os.scandir"), listing),
         **dict.fromkeys(("ctypes.dlopen", "socket.gethostname"), machine),
         "open": opening,
-        "object.__getattr__": edits.note_inspection,
+        _READING_CODE: edits.note_inspection,
         "sqlite3.connect": connecting,
         "socket.__new__": new_socket,
     }
@@ -76,3 +80,4 @@ def install(files: Files, edits: Edits) -> None:
 
     sys.addaudithook(hook)
     files.watch_status()
+    return partial(handlers.pop, _READING_CODE, None)

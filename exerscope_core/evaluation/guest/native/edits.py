@@ -77,8 +77,8 @@ class Edits:
             node.body.insert(_body_start(node), ast.copy_location(note, node))
 
     def note_inspection(self, _event: str, arguments: Any) -> None:
-        """For the audit event of reading `function.__code__`, until the first edit."""
-        if arguments[1] == "__code__" and not (state.has_started or self._outlines):
+        """For the audit event of reading `function.__code__` while the project loads."""
+        if arguments[1] == "__code__":
             reader = sys._getframe(2)
             is_harmless = module_of(reader) in _READ_SIGNATURES
             if not is_harmless or reader.f_code.co_name == "getclosurevars":

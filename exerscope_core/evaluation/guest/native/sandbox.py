@@ -59,7 +59,7 @@ class NativeSandbox(Sandbox):
         del os.environ["PYTHONHASHSEED"]
         watch_environment(job["env"], set(_KNOWN_VARIABLES))
         machine.install(self._after_import)
-        audit.install(self._files, self._edits)
+        self._stop_watching_code = audit.install(self._files, self._edits)
         self.take(job)
 
     def take(self, job: Job) -> None:
@@ -164,6 +164,7 @@ class NativeSandbox(Sandbox):
 
     def report_loading(self) -> Result:
         """Which files and folders the host must watch, to know when to load anew."""
+        self._stop_watching_code()
         given = state.modules.listed if state.modules else set()
         with self.unwatched():
             watched = self._files.to_watch(given)
