@@ -153,7 +153,9 @@ class Workspace:
         return None
 
     def _roots_for(self, top: str) -> list[Path]:
-        if top not in sys.stdlib_module_names or self.entry.module.startswith(f"{top}."):
+        if self.entry.module.startswith(f"{top}."):
+            return self.import_roots
+        if top not in sys.stdlib_module_names:
             return [*self.import_roots, *self._packages_with(top)]
         folder = self._script_folder
         return [folder] if folder and top not in _PRELOADED and not _is_stdlib(folder) else []
@@ -213,6 +215,9 @@ class Workspace:
         around = [self.root.parent] if self._is_file(self.root / "__init__.py") else []
         usual = [home, *plain, *sources, *around]
         first, last = added_folders(text, above)
+        # A module wins over a package with no `__init__.py`, as `app/app.py` would over `app`.
+        if packages := path.parent.relative_to(home).parts:
+            usual = [f for f in usual if f == home or not self._is_file(f / f"{packages[0]}.py")]
         return list(dict.fromkeys([*first, *usual, *last]))
 
 

@@ -136,3 +136,12 @@ def test_a_missing_file_or_workspace_is_bad_input(tmp_path):
         load_program(tmp_path / "none.py", "f()")
     with pytest.raises(InputError, match="is not a folder"):
         load_program(None, "1", text="", workspace=tmp_path / "none")
+
+
+@pytest.mark.parametrize("entry", ["app/app.py", "app/views.py"])
+def test_a_module_named_like_its_package_does_not_hide_it(tmp_path, entry):
+    code = "from app.rates import RATE\ndef f(): return RATE"
+    files = {"pyproject.toml": "", "app/app.py": "", "app/rates.py": "RATE = 2", entry: code}
+    program = load_program(write_project(tmp_path, files) / entry, "f()")
+    execution = evaluate(program)
+    assert (execution.output, execution.conditions, program.notes) == ("2", [], ())
