@@ -142,10 +142,10 @@ def _conditional(outcome: Outcome, failure: Execution | None) -> Outcome:
     """Adds the condition that holds for slices. `failure` says why whole modules did not load."""
     reason = failure and failure.reason
     condition = Condition(text=SLICES_ALONE, kind="loading")
-    notes = []
+    notes = [*outcome.execution.notes]
     if reason:
         condition.file, condition.line = reason.file, reason.line
-        notes = [f"The modules could not be loaded whole. {reason.message}"]
+        notes.insert(0, f"The modules could not be loaded whole. {reason.message}")
     execution = outcome.execution
     files_read = [*execution.files_read, *(failure.files_read if failure else ())]
     conditions = [*execution.conditions, condition]

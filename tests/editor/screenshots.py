@@ -15,7 +15,15 @@ LOOK = {
     "editor.lightbulb.enabled": "off",
     "window.autoDetectColorScheme": False,
     "workbench.activityBar.location": "hidden",
+    "editor.minimap.enabled": False,
 }
+ASSUMED = """
+[tool.remind.assume]
+'count_orders("ada")' = "12"
+'datetime.now().hour' = "14"
+'fetch_rate("EUR")' = "1.08"
+'save_quote(...)' = "None"
+"""
 
 
 @pytest.fixture
@@ -38,17 +46,22 @@ def save(page, name):
     small.save(ROOT / "docs" / "images" / f"{name}.png", optimize=True)
 
 
-def test_the_panel_in_a_dark_theme(predicted):
-    settings = {
-        "workbench.colorTheme": "Default Dark Modern",
-        "workbench.editor.openSideBySideDirection": "down",
-    }
-    window = predicted(settings, 1100, 1060)
-    panel = window.show_trace("confirmed")
-    for _ in range(4):
-        window.command("Increase Editor Height")
-    panel.locator("tbody tr").nth(fig5.WRONG_STEP).click()
-    expect(window.selected_line).to_have_text("5")
+def test_the_call_tree_of_application_code_in_a_dark_theme(open_window):
+    service = ROOT / "examples" / "service"
+    files = {"pyproject.toml": (service / "pyproject.toml").read_text(encoding="utf-8") + ASSUMED}
+    files |= {f"shop/{p.name}": p.read_text(encoding="utf-8") for p in service.glob("shop/*.py")}
+    window = open_window(files, LOOK | {"workbench.colorTheme": "Default Dark Modern"})
+    window.page.set_viewport_size({"width": 1500, "height": 800})
+    entry = window.page.get_by_role("treeitem", name="checkout.py")
+    window.click(window.page.get_by_role("treeitem", name="shop"), entry)
+    window.open_file("checkout.py")
+    window.command("View: Close Primary Side Bar")
+    window.predict('quote("ada", [Item("tea", 4.0, 5)], "EUR")')
+    panel = window.show_trace("→ 20.52")
+    panel.locator("tr.call", has_text="discounted").click()
+    expect(panel.locator("tr.step", has_text="LOYALTY_DISCOUNT")).to_be_visible()
+    panel.locator("tr.step", has_text="if hour").click()
+    expect(window.selected_line).to_have_text("17")
     window.page.mouse.move(0, 0)
     save(window.page, "editor")
 
