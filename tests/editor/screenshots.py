@@ -15,7 +15,6 @@ LOOK = {
     "editor.lightbulb.enabled": "off",
     "window.autoDetectColorScheme": False,
     "workbench.activityBar.location": "hidden",
-    "editor.minimap.enabled": False,
 }
 ASSUMED = """
 [tool.remind.assume]
@@ -48,10 +47,11 @@ def save(page, name):
 
 def test_the_call_tree_of_application_code_in_a_dark_theme(open_window):
     service = ROOT / "examples" / "service"
-    files = {"pyproject.toml": (service / "pyproject.toml").read_text(encoding="utf-8") + ASSUMED}
+    project = (service / "pyproject.toml").read_text(encoding="utf-8") + ASSUMED
+    files = {"main.py": "", "pyproject.toml": project}  # A Python file starts the extension.
     files |= {f"shop/{p.name}": p.read_text(encoding="utf-8") for p in service.glob("shop/*.py")}
     window = open_window(files, LOOK | {"workbench.colorTheme": "Default Dark Modern"})
-    window.page.set_viewport_size({"width": 1500, "height": 800})
+    window.page.set_viewport_size({"width": 1500, "height": 860})
     entry = window.page.get_by_role("treeitem", name="checkout.py")
     window.click(window.page.get_by_role("treeitem", name="shop"), entry)
     window.open_file("checkout.py")
@@ -60,6 +60,7 @@ def test_the_call_tree_of_application_code_in_a_dark_theme(open_window):
     panel = window.show_trace("→ 20.52")
     panel.locator("tr.call", has_text="discounted").click()
     expect(panel.locator("tr.step", has_text="LOYALTY_DISCOUNT")).to_be_visible()
+    window.go_to(1)
     panel.locator("tr.step", has_text="if hour").click()
     expect(window.selected_line).to_have_text("17")
     window.page.mouse.move(0, 0)

@@ -166,7 +166,10 @@ class Timeline:
                     path.node_of_step[placed.index] = path.nodes[-1]
                     last, branch = placed.index, placed.step.branch
             if has_ending:
-                _extend(path, scope, (EXIT,), branch, is_joined=not calls[-1].is_open)
+                # No edge stands for an exception that a statement does not spell out.
+                is_spelt_out = scope.cfg.nodes[path.nodes[-1]].kind in ("raise", "assert")
+                leaves = is_spelt_out or not self.raised(calls[-1].steps[-1])
+                _extend(path, scope, (EXIT,), branch, is_joined=leaves and not calls[-1].is_open)
         return path
 
     def _place(self, run: Run, indexes: list[int]) -> None:
