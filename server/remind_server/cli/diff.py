@@ -7,11 +7,11 @@ from pathlib import Path
 from remind_core.examples.diff.comparing import compare
 from remind_core.examples.diff.git import Repository
 from remind_core.examples.kept_calls import KeptCalls
-from remind_server.cli.diff_report import MARKDOWN, TERMINAL, report
 from remind_server.cli.options import engine_settings
 from remind_server.cli.searching import add_search_options, search_options
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import notice, prepare_sandbox, print_json
+from remind_server.diff_report import MARKDOWN, TERMINAL, report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
