@@ -56,6 +56,7 @@ def callers(*builtins):
         ("remind_core", ("server/", "remind_core/")),
         ("pygls", ("server/remind_server/lsp/",)),
         ("lsprotocol", ("server/remind_server/lsp/",)),
+        ("mcp", ("server/remind_server/mcp/",)),
         ("httpx2", ("remind_core/models/connection.py", "remind_core/study/benchmarks/")),
     ],
 )

@@ -61,6 +61,8 @@ class Prober:
         self.program = program
         self.loading_seconds = 0.0
         """The time that has gone into loading the program, by the clock."""
+        self.files_read: set[str] = set()
+        """The workspace's files that loading or any probe has imported or opened."""
         self._job = Job(program, _LIMITS)
         self._cancel = cancel
         self._is_loaded = False
@@ -96,6 +98,7 @@ class Prober:
         job = replace(self._job, probes=Probes(tuple(calls), _JOB_SECONDS))
         outcome = evaluator.run_probes(job, cancel)
         self._job = replace(self._job, tracks_unknowns=outcome.job.tracks_unknowns)
+        self.files_read.update(outcome.first.data.get("files_read", ()))
         return outcome
 
 

@@ -4,7 +4,7 @@ A value can be made from a secret in any number of ways, such as a slice, a leng
 where evaluation had something private to go on, no value is told, whatever it looks like.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +14,6 @@ from exerscope_core.context.workspace import real_path
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program
 from exerscope_core.source import read_source
-from exerscope_core.traces.execution import Execution
 from remind_core.checks.findings import Finding
 
 _PIECE = 6
@@ -29,13 +28,13 @@ _WRONG_ENDING = "The trace does not end as the code does."
 
 
 class Disclosure:
-    """For one evaluation of a program, or for none."""
+    """For the evaluations of a program that read these files or, with `None`, for none."""
 
-    def __init__(self, program: Program, execution: Execution | None) -> None:
+    def __init__(self, program: Program, files_read: Collection[str] | None) -> None:
         self._program = program
-        self._execution = execution
+        self._names_read = files_read
         self.is_private = bool(program.credentials) or (
-            execution is not None and (bool(program.settings.env) or self._read_private_files())
+            files_read is not None and (bool(program.settings.env) or self._read_private_files())
         )
         """Whether its values may come from something that the model may not see."""
 
@@ -52,8 +51,8 @@ class Disclosure:
 
     def _files_read(self) -> Iterator[tuple[Path, Path]]:
         """The files that evaluation read, each by its given path and with links resolved."""
-        if self._program.project and self._execution:
-            for name in self._execution.files_read:
+        if self._program.project:
+            for name in self._names_read or ():
                 path = self._program.project.root / name
                 yield path, real_path(path)
 
@@ -76,7 +75,7 @@ class Disclosure:
         """Pieces of the credentials in code that was loaded, but not shown to the model."""
         program = self._program
         is_sent_whole = program.project is None and program.entry.shown is None
-        if self._execution is None or is_sent_whole:
+        if self._names_read is None or is_sent_whole:
             return
         texts = {file.whole or file.text for file in program.files}
         texts.update(file.text for file in (program.project.imported if program.project else ()))

@@ -62,7 +62,9 @@ def read_reply(reply: str, review: Review) -> dict[Version, Finding]:
 
 def feedback(checked: Checked, findings: list[Finding]) -> str:
     """What the Executor is told: each faulty step with its CFG node, and how much still holds."""
-    disclosure = Disclosure(checked.attempt.program, checked.execution)
+    disclosure = Disclosure(
+        checked.attempt.program, checked.execution.files_read if checked.execution else None
+    )
     points = [_point(finding, checked, disclosure) for finding in findings[:_MAX_FINDINGS]]
     holds = min([checked.holds_until, *(f.step for f in findings if f.step is not None)])
     if points and holds:
@@ -94,7 +96,9 @@ def _section(checked: Checked) -> str:
         f"{index}: {json.dumps(step.model_dump(), ensure_ascii=False)}"
         for index, step in enumerate(trace.steps)
     ]
-    disclosure = Disclosure(attempt.program, checked.execution)
+    disclosure = Disclosure(
+        attempt.program, checked.execution.files_read if checked.execution else None
+    )
     errors = [f"- Step {f.step}: {disclosure.message(f)}" for f in checked.errors[:_MAX_FINDINGS]]
     parts = [
         f"## {attempt.version}",

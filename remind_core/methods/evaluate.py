@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from exerscope_core.context.slices.dynamic_imports import TAKEN_AS_UNKNOWN
 from exerscope_core.evaluation import evaluator
 from exerscope_core.program import Program
-from exerscope_core.traces.execution import SLICES_ALONE
+from exerscope_core.traces.execution import SLICES_ALONE, Execution
 from remind_core.prediction import Prediction
 
 if TYPE_CHECKING:
@@ -23,7 +23,10 @@ async def predict(inquiry: "Inquiry") -> Prediction:
 
 
 def evaluate(program: Program, cancel: threading.Event | None = None) -> Prediction:
-    execution = evaluator.evaluate(program, cancel=cancel)
+    return as_prediction(program, evaluator.evaluate(program, cancel=cancel))
+
+
+def as_prediction(program: Program, execution: Execution) -> Prediction:
     prediction = Prediction.model_construct(method="evaluate", status="undecided")
     is_whole = execution.engine != "wasm" and not any(
         condition.text == SLICES_ALONE for condition in execution.conditions

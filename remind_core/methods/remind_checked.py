@@ -43,6 +43,6 @@ def _with_assumptions(review: Review) -> Program:
         values.setdefault(assumption.expression, set()).add(assumption.value)
     steady = {expression: seen.pop() for expression, seen in values.items() if len(seen) == 1}
     # An expression holds the evaluated arguments of its call.
-    disclosure = Disclosure(program, execution)
+    disclosure = Disclosure(program, execution.files_read if execution else None)
     told = {name: value for name, value in steady.items() if disclosure.allows(f"{name} {value}")}
     return replace(program, assume={**told, **program.assume})

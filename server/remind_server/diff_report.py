@@ -1,16 +1,14 @@
-"""A comparison in words, for a terminal or as Markdown."""
+"""A comparison in words, as text or as Markdown."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from exerscope_core.traces.execution import Event
 from remind_core.examples.diff.comparison import Comparison, Difference, FunctionComparison
 from remind_core.examples.diff.differences import place_of
-from remind_server.cli.searching import answer_parts
-from remind_server.cli.terminal import plain, style
 from remind_server.lsp import markdown
-from remind_server.wording import clipped, counted
+from remind_server.search_wording import answer_parts, outcome_of
+from remind_server.wording import counted
 
 
 class Notation(NamedTuple):
@@ -23,7 +21,7 @@ class Notation(NamedTuple):
     """What goes before each line under a heading."""
 
 
-TERMINAL = Notation(plain, plain, lambda text: style(text, "bold"), "  ")
+TEXT = Notation(str, str, str, "  ")
 MARKDOWN = Notation(markdown.code, markdown.text, "**{}**".format, "- ")
 
 
@@ -31,7 +29,7 @@ def report(comparison: Comparison, notation: Notation) -> str:
     ordered = sorted(comparison.functions, key=lambda one: one.verdict != "differs")
     blocks = ["\n".join(_function(comparison, one, notation)) for one in ordered]
     return "\n\n".join(
-        [*blocks, *_not_compared(comparison, notation), _summary(comparison, notation)]
+        [*blocks, *_not_compared(comparison, notation), summary(comparison, notation)]
     )
 
 
@@ -72,16 +70,8 @@ def _difference(
                 yield f"{name} has ended"
                 continue
             event = side.execution.events[index]
-            did = f" ({code(outcome)})" if (outcome := _outcome(event)) else ""
+            did = f" ({code(outcome)})" if (outcome := outcome_of(event)) else ""
             yield f"{name} {at(*place_of(event, side))} {code(side.code_at(index))}{did}"
-
-
-def _outcome(event: Event) -> str:
-    parts = [f"{name} = {value}" for name, value in event.set.items()]
-    parts += [] if event.branch is None else [str(event.branch).lower()]
-    parts += [f"returns {event.returned}"] if event.returned else []
-    parts += [f"raises {event.raised}"] if event.raised else []
-    return clipped(", ".join(parts), 120)
 
 
 def _not_compared(comparison: Comparison, notation: Notation) -> Iterator[str]:
@@ -96,7 +86,7 @@ def _not_compared(comparison: Comparison, notation: Notation) -> Iterator[str]:
     return (f"{title}: {text}." for title, names in lists.items() if (text := ", ".join(names)))
 
 
-def _summary(comparison: Comparison, notation: Notation) -> str:
+def summary(comparison: Comparison, notation: Notation) -> str:
     base, total = notation.code(comparison.base), len(comparison.functions)
     if not total:
         return (

@@ -45,7 +45,7 @@ def compare(
         if not given.is_dir():
             raise InputError(f"{given} is not a folder.")
     unsaved = {real_path(path): text for path, text in (buffers or {}).items()}
-    revision = Revision(Repository.around(folder), base, unsaved)
+    revision = Revision(Repository.around(folder), base, unsaved, options.may_use)
     comparison = Comparison(base, revision.top)
     is_wanted = _filter(revision, paths)
     with tempfile.TemporaryDirectory(prefix="remind-old-", ignore_cleanup_errors=True) as scratch:

@@ -46,17 +46,20 @@ class FunctionSearch:
     ) -> None:
         self._touched, self._options, self._not_copied = touched, options, not_copied
         old, new = touched.old_code, touched.new_code
-        seeds = [*known_calls(old, touched.old, calls), *known_calls(new, touched.new, ())]
+        seeds = [
+            *known_calls(old, touched.old, calls, options),
+            *known_calls(new, touched.new, (), options),
+        ]
         self._subject = prepare(
             old,
             touched.old,
             [*{ast.unparse(seed): seed for seed in seeds}.values()],
-            options.cancel,
+            options,
             edited=touched.edit.nodes,
             positional=frozenset(renamed),
         )
         self._old = self._subject.version
-        self._new = Version(new, touched.new, self._subject.names, options.cancel)
+        self._new = Version(new, touched.new, self._subject.names, options)
         self._renamings = Renamings(str(old.root), str(new.root), renamed)
         self._search = Search(self._subject, [self._old, self._new], options)
         self._refuted = Counter[object]()

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -20,7 +20,13 @@ _MOST_COPIED_FILES = 20_000
 class Revision:
     """Paths are given from the top of the repository, with forward slashes."""
 
-    def __init__(self, repository: Repository, name: str, buffers: Mapping[Path, str]) -> None:
+    def __init__(
+        self,
+        repository: Repository,
+        name: str,
+        buffers: Mapping[Path, str],
+        may_use: Callable[[Path], bool],
+    ) -> None:
         self.top, self.name, self._repository = repository.top, name, repository
         tree = repository.tree_of(name)
         if tree is None and name == "HEAD":
@@ -38,6 +44,7 @@ class Revision:
         self.modules = sorted(n for n in names if n.endswith(".py") and is_own(Path(n).parent))
         """The Python files of either version."""
         self.modules = [name for name in self.modules if not os.path.islink(self.top / name)]
+        self.modules = [name for name in self.modules if may_use(self.top / name)]
         self.old = self._old_contents(self.modules, unsaved)
         """For each module that may differ: its old content, or `None` if it is new."""
         self.not_copied: set[Path] = set()

@@ -76,9 +76,8 @@ def explore(
     result = Exploration(code.project.entry.file.name, named.qualname, goals_of(named), reach)
     options.progress(Progress(result.function, 0, 0, len(wanted)))
     try:
-        subject = prepare(
-            code, found, known_calls(code, found, calls(code.path, found.qualname)), options.cancel
-        )
+        seeds = known_calls(code, found, calls(code.path, found.qualname), options)
+        subject = prepare(code, found, seeds, options)
         _Explorer(subject, wanted, result, options).run(ask)
     except LoadingError as error:
         result.notes.append(str(error))

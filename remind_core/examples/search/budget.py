@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from exerscope_core.errors import InputError
 from exerscope_core.evaluation.probes import Prober
@@ -32,6 +33,10 @@ class SearchOptions:
     """Called in the searching thread, a few times a second."""
     cancel: threading.Event = field(default_factory=threading.Event)
     """Once it is set, the search confirms what it has found, and returns that."""
+    may_use: Callable[[Path], bool] = lambda _: True
+    """Whether calls may be taken from a file, and its functions compared."""
+    on_version: Callable[[Prober], None] = lambda _: None
+    """Gets the prober of each version of a function, before that is loaded."""
 
     def __post_init__(self) -> None:
         if not 0 < self.seconds < math.inf:

@@ -1,7 +1,6 @@
 """Gets a function ready for a search: its program, the shape of its calls, and the known calls."""
 
 import ast
-import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -29,6 +28,7 @@ from remind_core.examples.inputs.names import Names
 from remind_core.examples.inputs.seeds import docstring_calls, read_seeds
 from remind_core.examples.inputs.shapes import Form, Shape, Value, is_buildable
 from remind_core.examples.inputs.written_values import read_value
+from remind_core.examples.search.budget import SearchOptions
 
 KnownCalls = Callable[[Path, str], Iterable[str]]
 """Gives further calls to start from, for a file and the qualified name of a function in it."""
@@ -91,13 +91,14 @@ class Version:
     """One version of a function, loaded so that any call with the given names can be made."""
 
     def __init__(
-        self, code: Code, function: Function, names: Iterable[str], cancel: threading.Event
+        self, code: Code, function: Function, names: Iterable[str], options: SearchOptions
     ) -> None:
         self.code, self.function = code, function
         bound = dict(bindings(code.project.entry.tree.body))
         needed = [n for n in dict.fromkeys(names) if n in bound or n.startswith("__import__")]
         self._program = code.program(f"[{', '.join([function.qualname.split('.')[0], *needed])}]")
-        self.prober = Prober(self._program, cancel)
+        self.prober = Prober(self._program, options.cancel)
+        options.on_version(self.prober)
         self.lines = range(function.node.body[0].lineno, extent_of(function.node).stop)
         """Those of its body."""
 
@@ -157,9 +158,12 @@ def _unbuildable(shape: Shape) -> list[str]:
     ]
 
 
-def known_calls(code: Code, function: Function, given: Iterable[str]) -> list[ast.expr]:
+def known_calls(
+    code: Code, function: Function, given: Iterable[str], options: SearchOptions
+) -> list[ast.expr]:
     """The given calls, and those in the function's docstring and in the project."""
     found = find_calls(code.text, function, code.path, code.root, code.buffers)
+    found = [one for one in found if not one.file or options.may_use(code.root / one.file)]
     written = [(call, ()) for call in (*given, *docstring_calls(parse(code.text), function))]
     return read_seeds(
         [*written, *((one.call, one.setup) for one in found if one.origin != "signature")]
@@ -170,7 +174,7 @@ def prepare(
     code: Code,
     function: Function,
     seeds: Sequence[ast.expr],
-    cancel: threading.Event,
+    options: SearchOptions,
     *,
     edited: Iterable[ast.AST] = (),
     positional: frozenset[str] = frozenset(),
@@ -185,7 +189,7 @@ def prepare(
     shape = call_shape(builder, function, positional)
     used = [one if one.startswith("__import__") else one.partition(".")[0] for one in names.spelt]
     used += [name for seed in seeds for name in free_names(seed) if name != "__import__"]
-    version = Version(code, function, used, cancel)
+    version = Version(code, function, used, options)
     if existing := take_inventory(project, version.prober):
         builder = Builder(names, existing, seeds)
         shape = call_shape(builder, function, positional)

@@ -10,8 +10,10 @@ from remind_core.examples.kept_calls import KeptCalls
 from remind_server.cli.options import engine_settings
 from remind_server.cli.searching import add_search_options, search_options
 from remind_server.cli.status import Exit
-from remind_server.cli.terminal import notice, prepare_sandbox, print_json
-from remind_server.diff_report import MARKDOWN, TERMINAL, report
+from remind_server.cli.terminal import notice, plain, prepare_sandbox, print_json, style
+from remind_server.diff_report import MARKDOWN, Notation, report
+
+_TERMINAL = Notation(plain, plain, lambda text: style(text, "bold"), "  ")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json(comparison.as_json())
     else:
-        print(report(comparison, MARKDOWN if arguments.markdown else TERMINAL))
+        print(report(comparison, MARKDOWN if arguments.markdown else _TERMINAL))
     if comparison.cancelled:
         return Exit.INTERRUPTED
     return Exit.CHECK_FAILED if comparison.differs else Exit.OK

@@ -9,10 +9,10 @@ from remind_core.examples.explore.exploration import Exploration
 from remind_core.examples.explore.exploring import explore
 from remind_core.examples.kept_calls import KeptCalls
 from remind_server.cli.options import add_model_options, check_timeout, engine_settings
-from remind_server.cli.searching import add_search_options, answer_parts, search_options
+from remind_server.cli.searching import add_search_options, search_options
 from remind_server.cli.status import Exit
 from remind_server.cli.terminal import notice, plain, prepare_sandbox, print_json, style
-from remind_server.wording import counted, proviso
+from remind_server.search_wording import answer, coverage
 
 if TYPE_CHECKING:
     from remind_core.examples.explore.proposals import Ask
@@ -66,23 +66,8 @@ def _asking(arguments: argparse.Namespace) -> "Ask":
 
 def _show(found: Exploration) -> None:
     for one in found.calls:
-        answer = ", ".join(" ".join(part) for part in answer_parts(one.execution))
-        print(style(plain(one.call), "bold"), plain(answer + proviso(one.execution.conditions)))
+        print(style(plain(one.call), "bold"), plain(answer(one.execution)))
     if found.calls:
-        print(f"\n{_coverage(found)}")
+        print(f"\n{plain(coverage(found))}")
     for note in found.notes:
         print(plain(note))
-
-
-def _coverage(found: Exploration) -> str:
-    if found.reach is not None:
-        return f"This call reaches line {found.reach}."
-    lines, missed = found.uncovered_lines, found.uncovered_branches
-    cover = "This call covers" if len(found.calls) == 1 else f"These {len(found.calls)} calls cover"
-    if not (lines or missed):
-        return f"{cover} every line and branch of {plain(found.function)}."
-    total = len(found.branches)
-    gaps = [f"line {line}" for line in lines]
-    gaps += [f"line {n} being {str(way).lower()}" for n, way in missed if n not in lines]
-    share = f"{cover} {total - len(missed)} of {total} branches. " if total else ""
-    return f"{share}Not covered, after {counted(found.tried, 'call')}: {', '.join(gaps)}."

@@ -15,10 +15,8 @@ from exerscope_core.errors import InputError
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.traces.trace import Trace
 from exerscope_core.traces.trace_format import read_trace, trace_in_reply, unread_fields
-from remind_core.agents.unsettled_answers import with_unsettled_answer
-from remind_core.checks.verdict import check, check_structure
 from remind_server.cli import terminal
-from remind_server.cli.inspection import Inspection
+from remind_server.cli.inspection import Inspection, inspect_trace
 from remind_server.cli.options import (
     add_call_options,
     add_depth_option,
@@ -104,14 +102,10 @@ def _trace_in(path: Path) -> Any:
 def _inspect(
     program: Program, trace: Trace, unread: list[str], arguments: argparse.Namespace
 ) -> Inspection:
-    if program.call is None and trace.output not in (None, "None"):
-        raise InputError("The trace has an `output`, so give the call that it is a trace of.")
     if arguments.structure_only:
-        return Inspection(program, trace, check_structure(program, trace), None, unread)
+        return inspect_trace(program, trace, unread, evaluates=False)
     terminal.prepare_sandbox(program.settings)
-    verdict = check(program, trace)
-    findings = with_unsettled_answer(program, trace, verdict)
-    return Inspection(program, trace, findings, verdict, unread)
+    return inspect_trace(program, trace, unread)
 
 
 def _run_batch(arguments: argparse.Namespace, settings: EngineSettings) -> Exit:

@@ -1,11 +1,15 @@
 """What `remind inspect` found, as text and as JSON."""
 
+import threading
 from dataclasses import dataclass, field
 from typing import Any
 
+from exerscope_core.errors import InputError
 from exerscope_core.program import Program
 from exerscope_core.traces.trace import Trace
+from remind_core.agents.unsettled_answers import with_unsettled_answer
 from remind_core.checks.findings import Finding, Verdict
+from remind_core.checks.verdict import check, check_structure
 from remind_server.cli.display import show_findings, show_trace
 from remind_server.cli.terminal import plain, style
 from remind_server.wording import proviso, python_in_words, raising
@@ -142,3 +146,20 @@ class Inspection:
 
     def _at(self, file: str | None, line: int | None) -> str:
         return f" at {file or self.program.entry.name}:{line}" if line else ""
+
+
+def inspect_trace(
+    program: Program,
+    trace: Trace,
+    unread: list[str],
+    *,
+    evaluates: bool = True,
+    cancel: threading.Event | None = None,
+) -> Inspection:
+    if program.call is None and trace.output not in (None, "None"):
+        raise InputError("The trace has an `output`, so give the call that it is a trace of.")
+    if not evaluates:
+        return Inspection(program, trace, check_structure(program, trace), None, unread)
+    verdict = check(program, trace, cancel=cancel)
+    findings = with_unsettled_answer(program, trace, verdict)
+    return Inspection(program, trace, findings, verdict, unread)

@@ -28,6 +28,7 @@ COMMANDS = {
     "compare": "Compare two models, methods or runs of a study, problem by problem.",
     "doctor": "Say which interpreter and engine evaluate your code, and why.",
     "serve": "Start the language server on standard input and output.",
+    "mcp": "Serve predict, inspect, explore and diff as tools for a coding agent.",
 }
 
 

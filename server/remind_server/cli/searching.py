@@ -1,4 +1,4 @@
-"""What `explore` and `diff` share: options, a progress line, Ctrl-C, and an answer's words."""
+"""What `explore` and `diff` share: options, a progress line and Ctrl-C."""
 
 import argparse
 import signal
@@ -8,13 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from exerscope_core.traces.execution import Execution
 from remind_core.examples.search.budget import DEFAULT_SECONDS, Progress, SearchOptions
 from remind_server.cli.options import add_engine_options
 from remind_server.cli.terminal import notice, progress
-from remind_server.wording import clipped, counted, raising
-
-_VALUE_WIDTH = 300
+from remind_server.search_wording import activity
 
 
 def add_search_options(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +39,7 @@ def search_options(arguments: argparse.Namespace, label: str) -> Iterator[Search
         cancel.set()
 
     def detail() -> str:
-        return f"{latest[0].function}, {counted(latest[0].calls, 'call')}"
+        return activity(latest[0])
 
     before = signal.signal(signal.SIGINT, interrupt)
     try:
@@ -58,18 +55,3 @@ def search_options(arguments: argparse.Namespace, label: str) -> Iterator[Search
     if cancel.is_set():
         sys.stdout.flush()
         notice("Cancelled. This is what had been found.")
-
-
-def answer_parts(execution: Execution) -> list[tuple[str, str]]:
-    """All that a call did, as pairs of our words and the program's text."""
-    if not execution.decided:
-        parts = [("is undecided:", execution.reason.message if execution.reason else "")]
-    elif execution.raises:
-        verb, _, what = raising(execution.raises, execution.message).partition(" ")
-        parts = [(verb, what)]
-    else:
-        parts = [("→", execution.output or "None")]
-    parts += [("prints", repr(execution.stdout))] if execution.stdout else []
-    parts += [("leaves", f"{name} = {value}") for name, value in execution.mutated.items()]
-    parts += [("would call", effect.call) for effect in execution.effects]
-    return [(verb, clipped(" ".join(text.split("\n")), _VALUE_WIDTH)) for verb, text in parts]

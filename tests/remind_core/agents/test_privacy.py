@@ -9,7 +9,6 @@ from exerscope_core.context.narrowing.credentials import credentials_in_code
 from exerscope_core.evaluation.choice import choose_engine
 from exerscope_core.program import EngineSettings
 from exerscope_core.source import parse
-from exerscope_core.traces.execution import Execution
 from remind_core.agents.disclosure import Disclosure
 from remind_core.agents.masking import Mask
 from remind_core.methods import METHODS
@@ -174,8 +173,7 @@ async def test_the_user_sees_a_private_value_and_the_model_does_not(code, env):
 def test_only_code_that_git_does_not_ignore_may_show_in_feedback(tmp_path, name, is_private):
     write_project(tmp_path, {name: "", "main.py": "", ".gitignore": "local.py"})
     program = load_program(tmp_path / "main.py", "1", for_model=True)
-    execution = Execution("returned", files_read=[name])
-    assert Disclosure(program, execution).is_private is is_private
+    assert Disclosure(program, [name]).is_private is is_private
 
 
 @pytest.mark.skipif(choose_engine(None, EngineSettings()).engine != "native", reason="No boundary")
