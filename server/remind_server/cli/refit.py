@@ -79,6 +79,8 @@ def _note_unused(grades: Grades) -> None:
         terminal.notice(f"Missing predictions, which the fit leaves out: {missing:,}")
     if java := sum(outcome.case.language == "java" for outcome in grades.outcomes):
         terminal.notice(f"Predictions for Java, which the fit leaves out: {java:,}")
+    if inputs := sum(outcome.task == "input" for outcome in grades.outcomes):
+        terminal.notice(f"Predictions of inputs, which the fit leaves out: {inputs:,}")
     for note in grades.notes:
         terminal.notice(note)
 
