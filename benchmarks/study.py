@@ -1,4 +1,4 @@
-"""How a study performs: `python -m benchmarks.study [speed|memory|kills|humaneval]`.
+"""How a study performs: `python -m benchmarks.study [speed|memory|kills|humaneval|truths]`.
 
 The server is scripted, so nothing here measures a model. Needs a POSIX system.
 """
@@ -10,8 +10,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter, defaultdict
 from pathlib import Path
 
+from exerscope_core.datasets.detect import read_dataset
+from remind_core.study.verdicts import read_verdicts
 from tests.support.command import COMMAND
 from tests.support.model_server import ScriptedServer
 from tests.support.shared import data
@@ -88,8 +91,63 @@ def humaneval(folder):
             print(f"  {source} {row['task_id']}: {reason or 'passes'}")
 
 
+def line_events(code, call):
+    """Each visit to a line with the variables before it, from `sys.settrace` as REval uses it."""
+    namespace, visits = {}, []
+    exec(compile(code, "<program>", "exec"), namespace)
+
+    def tracer(frame, kind, _):
+        if frame.f_code.co_filename != "<program>":
+            return None
+        if kind != "call":
+            if visits and visits[-1][0] == frame.f_lineno:
+                visits.pop()
+            visits.append((frame.f_lineno, {k: repr(v) for k, v in frame.f_locals.items()}))
+        return tracer
+
+    sys.settrace(tracer)
+    eval(call, namespace)
+    sys.settrace(None)
+    return visits
+
+
+def truths(folder):
+    """Our truths at REval's probes, and for its HumanEval part how far line events agree."""
+    given = "--dataset", data("reval-data.jsonl.gz"), "--probes", data("reval-tasks.jsonl.gz")
+    with ScriptedServer(lambda _: "[ANSWER]NO[/ANSWER]") as server:
+        model = "--model", "m", "--base-url", server.url, "--method", "cot", "--no-report"
+        study(*given, *model, "--task", "consistency", "--out", folder)
+    summary = json.loads((folder / "summary.json").read_text())
+    (dataset,) = summary["datasets"]
+    print({cell["task"]: cell["questions"] for cell in summary["task_cells"]})
+    print(f"Of {summary['cells'][0]['inputs']} inputs, not traced:", end=" ")
+    print(dict(Counter(dataset["untraced"].values())))
+    cases = {case.id: case for case in read_dataset(folder / "results.jsonl").cases}
+    agreeing = defaultdict(list)
+    for verdict in read_verdicts(folder):
+        case = cases[verdict.case]
+        if verdict.task == "output" or "class " in case.code:
+            continue
+        visits = line_events(case.code, case.call)
+        at = [index for index, (line, _) in enumerate(visits) if line == verdict.line]
+        after = [visits[min(index + 1, len(visits) - 1)][1] for index in at]
+        following = {visits[index + 1][0] if visits[index + 1 :] else -1 for index in at}
+        theirs = {
+            "coverage": {"YES" if at else "NO"},
+            "path": set(map(str, following or [-1])),
+            "state": {each[verdict.variable] for each in after if verdict.variable in each}
+            or {"Nil"},
+        }[verdict.task]
+        ours = {t.partition(" |")[0] if verdict.task == "path" else t for t in verdict.expected}
+        if verdict.task != "state" or verdict.variable.isidentifier():
+            agreeing[verdict.task].append(ours == theirs)
+            if ours != theirs:
+                print(f"  {case.id} {verdict.task} {verdict.line}: {ours}, not {theirs}"[:150])
+    print({task: f"{sum(flags)} of {len(flags)}" for task, flags in agreeing.items()})
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, memory, kills, humaneval)}
+    parts = {part.__name__: part for part in (speed, memory, kills, humaneval, truths)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts, default="speed")
     with tempfile.TemporaryDirectory() as scratch:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 
 from pydantic import BaseModel
 
@@ -45,6 +46,9 @@ class Pairing(BaseModel):
     """Paired problems whose code, tests or truths are not the same on both sides."""
     accuracy_a: float
     accuracy_b: float
+    per_question_a: float
+    """The share of those problems' questions that are right."""
+    per_question_b: float
     only_a: int
     only_b: int
     difference: float
@@ -89,6 +93,8 @@ def pair(a: Place, b: Place, run_a: Standings, run_b: Standings) -> Pairing | No
         changed=sum(x.asked != y.asked for x, y in both.values()),
         accuracy_a=sum(all(x.rights) for x, _ in both.values()) / len(both),
         accuracy_b=sum(all(y.rights) for _, y in both.values()) / len(both),
+        per_question_a=fmean(right for x, _ in both.values() for right in x.rights),
+        per_question_b=fmean(right for _, y in both.values() for right in y.rights),
         only_a=only_a,
         only_b=only_b,
         difference=(only_b - only_a) / len(both),

@@ -54,6 +54,7 @@ def pairing_table(pairings: Sequence[Pairing], links: Mapping[int, str]) -> Tabl
         return [
             *(shared, a or "the first run", b or "the second run", count(pairing.problems)),
             *(*map(percent, shares), *flips, Number(pairing.p_value, ".3g")),
+            *map(percent, (pairing.per_question_a, pairing.per_question_b)),
         ]
 
     return Table(
@@ -62,6 +63,9 @@ def pairing_table(pairings: Sequence[Pairing], links: Mapping[int, str]) -> Tabl
         "Over the problems that both sides finished, each of which needs all its questions right. "
         "The gain is that of B over A, in points, with Tango's paired 95% interval. p is from "
         "McNemar's exact two-sided test, and is not corrected for the number of rows.",
-        ["On", "A", "B", "Problems", "A %", "B %", "Gain", "Low", "High", "Only A", "Only B", "p"],
+        [
+            *("On", "A", "B", "Problems", "A %", "B %", "Gain", "Low", "High"),
+            *("Only A", "Only B", "p", "A % of questions", "B % of questions"),
+        ],
         [row(index, pairing) for index, pairing in enumerate(pairings)],
     )

@@ -68,8 +68,10 @@ def _fault(case: Case, run: Execution) -> str | None:
     is_script = case.call is None
     if run.raises and not (is_script and run.raises == "SystemExit"):
         return f"raises {run.raises}"
+    if run.status == "limit":
+        return "runs past the limit on time or memory"
     if not run.decided:
-        return "runs past the limit on time or memory" if run.status == "limit" else "crashes"
+        return f"crashes ({run.reason.message.rstrip('.')})" if run.reason else "crashes"
     if not is_recorded(case, run.stdout if is_script else run.output or ""):
         return "gives another output than the recorded one"
     return None if run.complete else "has too many steps to trace"

@@ -60,6 +60,7 @@ def test_any_two_are_paired_with_the_problems_that_flipped(compare, words, pairs
         ]
         assert (each["problems"], each["unpaired"], each["changed"]) == (size, 8 - size, 8 - size)
         assert each["difference"] == pytest.approx((len(wrong_a) - len(wrong_b)) / size)
+        assert each["per_question_b"] == each["accuracy_b"] == (size - len(wrong_b)) / size
         p = stats.binomtest(len(wrong_a - wrong_b), len(flipped)).pvalue if flipped else 1
         assert each["p_value"] == pytest.approx(p)
 
