@@ -76,7 +76,7 @@ def read_verdicts(folder: Path) -> Iterator[Verdict]:
                 "stored replies."
             )
         raise InputError(f"{folder} is not the folder of a study.")
-    for row in read_rows(path):
+    for row in read_rows(path) if path.stat().st_size else ():
         if not isinstance(row, Row):
             raise InputError(f"Cannot read {row}.")
         try:

@@ -3,7 +3,6 @@
 import ast
 import sys
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from itertools import groupby, pairwise
@@ -14,6 +13,7 @@ from exerscope_core.datasets.frameworks.reval import Probe
 from exerscope_core.datasets.grading.verdicts import is_recorded
 from exerscope_core.datasets.records import Case
 from exerscope_core.datasets.syntax import expression
+from exerscope_core.report.breakdowns import grouped
 from exerscope_core.runs import run_many
 from exerscope_core.runs.batch import place_of_runs
 from exerscope_core.traces.execution import Event, Execution, Limits
@@ -91,18 +91,19 @@ def truth_at(probe: Probe, events: Sequence[Event]) -> Truth:
 def _values(probe: Probe, events: Sequence[Event]) -> tuple[str, ...] | None:
     """Replays each frame's changes, and reads the variable after each visit to the line."""
     variable = expression(probe.variable)
-    frames: dict[int, dict[str, str]] = defaultdict(dict)
     values: dict[str, None] = {}
-    for event in events:
-        known = frames[event.frame]
-        known |= event.arguments | event.set
-        for name in event.unknown:
-            known.pop(name, None)
-        if event.line == probe.line:
-            text = _read(variable, known)
-            if text is None or (text not in values and not _can_be_stated(text)):
-                return None
-            values[text] = None
+    for own in grouped((event.frame, event) for event in events).values():
+        known: dict[str, str] = {}
+        for line, visit in groupby(own, lambda event: event.line):
+            for event in visit:
+                known |= event.arguments | event.set
+                for name in event.unknown:
+                    known.pop(name, None)
+            if line == probe.line:
+                text = _read(variable, known)
+                if text is None or (text not in values and not _can_be_stated(text)):
+                    return None
+                values[text] = None
     return tuple(values)
 
 

@@ -5,6 +5,7 @@ import pytest
 from exerscope_core.datasets.frameworks.reval import Probe
 from exerscope_core.datasets.records import Case
 from exerscope_core.errors import InputError
+from exerscope_core.program import Program
 from exerscope_core.runs import run_many
 from remind_core.agents.conversation import UnusableReplyError
 from remind_core.study.tasks.asking import read_answer
@@ -55,6 +56,12 @@ def test_truths_follow_calls_attributes_and_items():
         (1, "LIMIT"): Truth(False, (-1,), ()),
     }
     assert {probe: truth_at(Probe(*probe), run.events) for probe in expected} == expected
+
+
+def test_statements_on_one_line_are_one_visit():
+    program = Program.from_code("def f(x):\n    if x: x = 0\n    return x\n", "f(5)")
+    (run,) = run_many([program], traced=True)
+    assert truth_at(Probe(2, "x"), run.events) == Truth(True, (3,), ("0",))
 
 
 @pytest.mark.parametrize(
