@@ -23,7 +23,7 @@ _LISTING_SECONDS = 5.0
 _CLOSING_SECONDS = 1.0
 _KEEP_ALIVE_TIMEOUTS = 12
 """Keep-alives show that a request is queued, but not for ever: only for this many time-outs."""
-_REQUESTS_PER_CLIENT = 8
+_REQUESTS_PER_CLIENT = 16
 """A client scans all its connections as each request starts and ends, so each gets only a few."""
 _BACKOFF = tenacity.wait_exponential(0.5, max=8) + tenacity.wait_random(0, 0.25)
 

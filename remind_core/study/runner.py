@@ -1,6 +1,7 @@
 """A study from start to end: generate, validate, reason, report."""
 
 import asyncio
+import tempfile
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
@@ -280,7 +281,10 @@ class _Run:
         limits = Limits(seconds=self._config.run_seconds, memory_mb=MEMORY_MB)
         tracing = Tracing(self._store, limits, self._allow_unconfined)
         advance = self._stage("Tracing the programs", len(probes))
-        truths = await in_thread(partial(tracing.truths, probes, advance))
+        try:
+            truths = await in_thread(partial(tracing.truths, probes, advance))
+        except OSError as error:
+            raise StorageError(Path(tempfile.gettempdir()), error.strerror) from None
         by_name = {benchmark.name: benchmark for benchmark in benchmarks}
         for case, asked in probes.items():
             if isinstance(traced := truths[case], str):
