@@ -77,10 +77,11 @@ function pickCall(
       resolve({ call: item?.call ?? picker.value, edit: item?.complete === false });
     });
     picker.onDidTriggerItemButton(({ item, button }) => {
-      if (button !== FORGET) return resolve({ call: item.call, edit: true });
-      forget(item.call);
-      offered = offered.filter((other) => other !== item);
-      showTyped(picker.value);
+      if (button === FORGET) {
+        forget(item.call);
+        offered = offered.filter((other) => other !== item);
+        showTyped(picker.value);
+      } else resolve({ call: item.call, edit: true });
     });
     picker.onDidHide(() => resolve(undefined));
     picker.show();
