@@ -27,7 +27,7 @@ LineId = tuple[str | None, int]
 Subject = tuple[str, str]
 """What a call is about: the key of a document, and the name of a function in it."""
 Versions = Mapping[Path | None, object]
-"""Files by their real paths, or `None` for the entry, each with its text or its stamp on disk."""
+"""Files by their real paths, or `None` for the entry, each with its code or its stamp on disk."""
 
 
 @dataclass(frozen=True)
@@ -165,14 +165,14 @@ class Snapshot:
         return {path: self._version(path) for path in paths}
 
     def has(self, versions: Versions) -> bool:
-        """Whether the files have the same text still, though one may have opened or closed."""
+        """Whether the files have the same code still, though one may have opened or closed."""
         for path, old in versions.items():
             if (new := self._version(path)) == old:
                 continue
             if path is None or isinstance(old, str) == isinstance(new, str):
                 return False
             text, stamped = (old, new) if isinstance(old, str) else (new, old)
-            if stamp(path) != stamped or read_source(path) != text:
+            if stamp(path) != stamped or _bare_code(read_source(path)) != text:
                 return False
         return True
 
@@ -239,9 +239,9 @@ class Snapshot:
 
     def _version(self, path: Path | None) -> object:
         if path is None:
-            return self.source.text
+            return _bare_code(self.source.text)
         buffer = self._by_real_path.get(path)
-        return code_of(buffer.lines, cell=False) if buffer else stamp(path)
+        return _bare_code(code_of(buffer.lines, cell=False)) if buffer else stamp(path)
 
     @cached_property
     def _by_real_path(self) -> dict[Path, Buffer]:
@@ -260,3 +260,7 @@ class Snapshot:
             f"The statement that starts on line {self.place(gap.lines.start).line + 1} is "
             f"unfinished, or is more than the server's Python {_VERSION} can read."
         )
+
+
+def _bare_code(text: str) -> str:
+    return "\n".join(filter(None, without_comments(text)))

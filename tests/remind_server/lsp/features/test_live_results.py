@@ -153,6 +153,15 @@ async def test_the_evaluated_answer_comes_first_and_a_comment_stops_nothing(ide)
     assert await titles(ide, uri) == [f"{fig5.CALL} → 3 · confirmed · 1 repaired"]
 
 
+async def test_a_comment_stops_nothing_in_a_file_that_does_not_load_whole(ide):
+    model, uri = Model(ide), ide.open(fig5.CODE + "import not_installed\n")
+    task = await model.start(ide, uri)
+    ide.edit(uri, (2, 999), "  # A note.")
+    assert (await titles(ide, uri))[1] == "Asking the model…"
+    model.release.set()
+    assert (await task)["status"] == "conditional"
+
+
 async def test_an_edit_stops_the_model_says_so_and_only_a_click_asks_again(ide):
     model, uri = Model(ide), ide.open(fig5.CODE)
     task = await model.start(ide, uri)
