@@ -16,7 +16,7 @@ from typing import TypeGuard, TypeVar
 from exerscope_core.program import Program
 from exerscope_core.source import lines_of, parse
 from exerscope_core.syntax.functions import FunctionNode, decorator_names, last_name
-from exerscope_core.syntax.names import PLAIN_DECORATORS, Comprehension, name_set, nodes_in_scope
+from exerscope_core.syntax.names import PLAIN_DECORATORS, Comprehension, header_of, name_set
 
 PROTOCOL_METHODS = name_set("close flush get items keys read readline seek tell write")
 """The standard library calls these on objects that it is given."""
@@ -92,24 +92,25 @@ def named_while_loading(modules: Iterable[str]) -> frozenset[str] | None:
 @lru_cache(maxsize=512)
 def _uses_by_definition(text: str) -> dict[str, frozenset[str]]:
     """The words in each top-level function and class, and under "" those that loading meets."""
-    body = parse(text).body
-    own = _own_classes([node for node in body if _is_plain_class(node)], _PLAIN_BASES)
+    tree = parse(text)
+    own = _own_classes([node for node in ast.walk(tree) if _is_plain_class(node)], _PLAIN_BASES)
     uses: dict[str, set[str]] = defaultdict(set)
-    for node in body:
-        name = ""
-        met: list[ast.AST] = [node]
-        if isinstance(node, FunctionNode | ast.ClassDef):
-            members = node.body if isinstance(node, ast.ClassDef) else [node]
-            name, met = node.name, []
-            functions = [member for member in members if isinstance(member, FunctionNode)]
-            is_quiet = not isinstance(node, ast.ClassDef) or name in own
-            if not is_quiet or any(map(_may_run_when_defined, functions)):
-                uses[""].add(name)
-            for member in members:
-                is_function = isinstance(member, FunctionNode)
-                met += [*nodes_in_scope([member])][1:] if is_function else [member]
-        uses[""].update(word for one in met for word in _words_used(one))
+    for node in tree.body:
+        if isinstance(node, ast.Assign) and last_name(node.targets[0]) == "__all__":
+            continue
+        name = node.name if isinstance(node, FunctionNode | ast.ClassDef) else ""
         uses[name].update(_words_used(node))
+        pending = [node] * bool(name)
+        while pending:
+            match part := pending.pop():
+                case ast.FunctionDef() | ast.AsyncFunctionDef() if not _may_run_when_defined(part):
+                    uses[""].update(word for one in header_of(part) for word in _words_used(one))
+                case ast.ClassDef() if part.name in own:
+                    pending += part.body
+                case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                    uses[""].add(name)
+                case _:
+                    uses[""].update(_words_used(part))
     return {name: frozenset(used) for name, used in uses.items()}
 
 

@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from exerscope_core.syntax.reachability import reachable_code
+from exerscope_core.syntax.reachability import named_while_loading, reachable_code
 
 CODE = """\
 def helper(): return 1
@@ -53,3 +53,23 @@ def test_what_may_be_called_indirectly_stays(code):
 
 def test_a_class_with_no_method_left_still_parses():
     assert kept("class A:\n\tdef g(self): pass\ndef f(): pass", "f()") == {"f"}
+
+
+@pytest.mark.parametrize(
+    ("code", "may_run"),
+    [
+        ("__all__ = ['f']\ndef g():\n    f()", False),
+        ("class A:\n    class B:\n        def m(self):\n            f()", False),
+        ("def g():\n    f()\nX = g()", True),
+        ("def g(x=f()): ...", True),
+        ("@register\ndef g():\n    f()", True),
+        ("class A(Enum):\n    def __init__(self):\n        f()", True),
+        ("class A:\n    def __init_subclass__(cls):\n        f()", True),
+        ("from a import f as g\ng()", True),
+        ("getattr(a, 'f')()", True),
+        ("globals()[NAME]()", True),
+    ],
+)
+def test_what_may_run_while_modules_load(code, may_run):
+    named = named_while_loading(["def f(): ...", code])
+    assert (named is None or "f" in named) == may_run
