@@ -100,11 +100,12 @@ def _uses_by_definition(text: str) -> dict[str, frozenset[str]]:
             continue
         name = node.name if isinstance(node, FunctionNode | ast.ClassDef) else ""
         uses[name].update(_words_used(node))
-        pending = [node] * bool(name)
+        pending: list[ast.AST] = [node] if name else []
         while pending:
             match part := pending.pop():
                 case ast.FunctionDef() | ast.AsyncFunctionDef() if not _may_run_when_defined(part):
-                    uses[""].update(word for one in header_of(part) for word in _words_used(one))
+                    header = (inner for one in header_of(part) for inner in ast.walk(one))
+                    pending += (inner for inner in header if isinstance(inner, ast.Call))
                 case ast.ClassDef() if part.name in own:
                     pending += part.body
                 case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():

@@ -62,6 +62,8 @@ def test_a_class_with_no_method_left_still_parses():
         ("class A:\n    class B:\n        def m(self):\n            f()", False),
         ("def g():\n    f()\nX = g()", True),
         ("def g(x=f()): ...", True),
+        ("def g(x: f = f): ...", False),
+        ("def g(x=f):\n    x()\ng()", True),
         ("@register\ndef g():\n    f()", True),
         ("class A(Enum):\n    def __init__(self):\n        f()", True),
         ("class A:\n    def __init_subclass__(cls):\n        f()", True),
