@@ -3,17 +3,8 @@
 import re
 
 from tests.editor.window import expect
+from tests.support.recursion import WAYS
 
-WAYS = """\
-def ways(n):
-    if n == 0:
-        return 1
-    total = 0
-    for step in range(n):
-        rest = ways(step)
-        total += rest
-    return total
-"""
 TIMER = """\
 import time
 

@@ -12,6 +12,7 @@ from exerscope_core.context import load_program
 from exerscope_core.context.slices.widening import with_traced_code
 from exerscope_core.datasets.textfiles import BadRow, json_lines, open_text, read_json, read_text
 from exerscope_core.errors import InputError
+from exerscope_core.evaluation.assumed_values import check_assumed_values
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.traces.trace import Trace
 from exerscope_core.traces.trace_format import read_trace, trace_in_reply, unread_fields
@@ -71,6 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
         assume=arguments.assume,
         settings=settings,
     )
+    check_assumed_values(program)
     data = _trace_in(arguments.trace)
     try:
         trace = read_trace(data)

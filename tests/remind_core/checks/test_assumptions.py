@@ -175,3 +175,12 @@ def test_the_users_value_takes_the_place_of_the_traces(claim, given):
         (*pair, "user") for pair in given.items()
     ]
     assert len({a.expression for a in result.assumptions}) == len(result.assumptions)
+
+
+@pytest.mark.parametrize(("given", "output"), [("bank.rows()[1]", "2"), ("len(bank.rows())", "1")])
+def test_what_a_trace_assumes_of_a_loop_can_be_corrected(given, output):
+    trace = trace_of("3; 4 row=1; 5; 4 row=1; 5; 4; 6 -> 2")
+    assert given in {a.expression for a in check(program_of(ROWS, "f()"), trace).assumptions}
+    result = check(replace(program_of(ROWS, "f()"), assume={given: "1"}), trace)
+    assert result.execution.output == output
+    assert [a.source for a in result.assumptions if a.expression == given] == ["user"]

@@ -24,6 +24,8 @@ from .value import (
     holds_unknown,
     is_program_object,
     is_unknown,
+    item_of,
+    named,
     origin_of,
     part_of,
     shaped,
@@ -216,15 +218,23 @@ class TraceClaims:
     def _claimed_items(self, unknown: Unknown, shape: tuple[Any, ...]) -> Iterator[Any]:
         """Yields one unknown item for each iteration that the trace has."""
         count, origin = 0, origin_of(unknown)
+        is_filled = self._users(f"bool({origin.shown})")
+        length = 0 if is_filled is False else self._users(f"len({origin.shown})")
+        if type(length) is int:
+            yield from (shaped(item_of(unknown, n), shape) for n in range(length))
+            return
         while (found := self.current()) and found[2]["branch"]:
-            if not count and not found[2]["values"]:
+            if not count and not found[2]["values"] and is_filled is not True:
                 self._assume(origin, "True", found[1], f"bool({origin.shown})")
             found[1]["assumed"] = True
-            yield shaped(part_of(unknown, f"[{count}]"), shape)
+            yield shaped(item_of(unknown, count), shape)
             count += 1
         if not found or found[2]["branch"] is None:
             force(unknown)
         self._assume(origin, str(count), found[1], f"len({origin.shown})")
+
+    def _users(self, expression: str) -> object:
+        return state.on_unknown(named(expression)) if self.keys.find([expression]) else NOTHING
 
     def attempt(self, text: str, compute: Callable[[], Any]) -> Any:
         """An expression that cannot be worked out becomes unknown, for the step to give a value."""

@@ -212,10 +212,15 @@ def text_of(value: object) -> str:
 
 
 def shaped(unknown: object, shape: tuple[Any, ...]) -> object:
-    """Unknown parts, for a target such as `a, (b, c)`."""
-    if not shape:
+    """Unknown or given parts, for a target such as `a, (b, c)`."""
+    if not (shape and is_unknown(unknown)):
         return unknown
-    return tuple(shaped(part_of(unknown, f"[{n}]"), part) for n, part in enumerate(shape))
+    return tuple(shaped(item_of(unknown, n), part) for n, part in enumerate(shape))
+
+
+def item_of(unknown: object, position: int) -> object:
+    """What unpacking or a loop takes from an unknown value. The user may have given it."""
+    return state.on_unknown(part_of(unknown, f"[{position}]"))
 
 
 def holds_unknown(value: object) -> bool:

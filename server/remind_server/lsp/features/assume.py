@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from exerscope_core.errors import InputError
-from exerscope_core.evaluation.assumed_values import check_assumed_values, example_for
+from exerscope_core.evaluation.assumed_values import example_for
 from exerscope_core.syntax.calls.parsing import parse_assumption
 from remind_core.methods import METHODS
 from remind_server.lsp.commands import AtResult, command
@@ -34,8 +34,7 @@ def _expression(result: Result, asked: _Assume) -> str:
 def _checked(snapshot: Snapshot, query: Query, unknown: str, given: str) -> tuple[str, str]:
     """The two sides of an assumption whose value fits. Raises `InputError` for any other."""
     expression, value = parse_assumption(f"{unknown} = {given}")
-    alone = replace(query, assume={expression: value}, for_model=False)
-    check_assumed_values(snapshot.program(alone, snapshot.source.text))
+    snapshot.check_values(query, {expression: value})
     return expression, value
 
 

@@ -11,7 +11,7 @@ from lsprotocol import types
 from exerscope_core.errors import InputError
 from exerscope_core.evaluation import evaluator
 from exerscope_core.program import EngineSettings
-from exerscope_core.syntax.calls.parsing import parse_assumption, parse_call
+from exerscope_core.syntax.calls.parsing import parse_assumptions, parse_call
 from exerscope_core.syntax.calls.suggestions import suggest_calls
 from exerscope_core.traces.trace import Step
 from remind_core.agents.prompts import files_sent
@@ -95,13 +95,17 @@ async def _query(server: ReMindServer, asked: _Call, call: str | None, method: s
     """The call as it was typed, with all that is kept for it and all that the request adds."""
     snapshot = server.snapshot(asked.uri)
     kept = await calls.completed(server, snapshot, call, asked.position)
-    return replace(
+    given = parse_assumptions(asked.assume or [])
+    query = replace(
         query_of(asked.uri, kept),
         stdin=kept.stdin if asked.stdin is None else asked.stdin,
-        assume=kept.assume | dict(map(parse_assumption, asked.assume or [])),
+        assume=kept.assume | given,
         setup=kept.setup if asked.setup is None else calls.checked_setup(asked.setup),
         for_model=METHODS[method].needs_model,
     )
+    if given:
+        await server.analyse(snapshot.check_values, query, given)
+    return query
 
 
 async def run(

@@ -10,6 +10,7 @@ from pathlib import Path
 from exerscope_core.context import load_program
 from exerscope_core.context.workspace import workspace_of
 from exerscope_core.errors import InputError
+from exerscope_core.evaluation.assumed_values import check_assumed_values
 from exerscope_core.evaluation.choice import choose_engine
 from exerscope_core.evaluation.engines.cache_files import stamp
 from exerscope_core.program import EngineSettings, Program, SourceFile
@@ -194,6 +195,11 @@ class Snapshot:
         if not query.whole:
             self.refuse_gaps(query.call, program.entry.text)
         return program
+
+    def check_values(self, query: Query, values: Mapping[str, str]) -> None:
+        """Refuses a value that its expression, in the query's program, can never have."""
+        alone = replace(query, assume=values, for_model=False)
+        check_assumed_values(self.program(alone, self.source.text))
 
     def load(self, query: Query, recover: Collection[Path] = ()) -> Basis:
         program = self.program(query, self.source.text, recover)

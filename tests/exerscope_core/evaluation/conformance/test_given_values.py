@@ -120,6 +120,7 @@ def test_a_value_that_does_not_decide_it_leaves_it_undecided(evaluated, body, as
         ("return len(open('a').read().split())", "['a']", "1"),
         ("for (n,) in sqlite3.connect('d').execute('q'):\n    return n", "[(3,)]", "3"),
         (GUARDED, "3", "3"),
+        ("a, b = fetch_rate('a')\nreturn b", "3", "3"),
     ],
 )
 def test_the_expression_that_it_asks_for_works(evaluated, body, value, expected):

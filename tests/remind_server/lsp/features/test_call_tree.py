@@ -6,19 +6,10 @@ from pygls.exceptions import JsonRpcException
 
 from tests.support.editor import CAPABILITIES, editor
 from tests.support.model_server import ScriptedServer, answering
+from tests.support.recursion import WAYS
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
-WAYS = """\
-def ways(n):
-    if n == 0:
-        return 1
-    total = 0
-    for step in range(n):
-        rest = ways(step)
-        total += rest
-    return total
-"""
 SUM = "def f(n):\n    total = 0\n    for i in range(n):\n        total += i\n    return total\n"
 
 
