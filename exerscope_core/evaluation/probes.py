@@ -63,6 +63,8 @@ class Prober:
         """The time that has gone into loading the program, by the clock."""
         self.files_read: set[str] = set()
         """The workspace's files that loading or any probe has imported or opened."""
+        self.notes: list[str] = []
+        """Why the modules could not be loaded whole, if only their slices were."""
         self._job = Job(program, _LIMITS)
         self._cancel = cancel
         self._is_loaded = False
@@ -74,13 +76,13 @@ class Prober:
         """
         if not self._is_loaded:
             began = time.monotonic()
-            reason = self._run([], self._cancel).execution.reason
+            loading = self._run([], self._cancel).execution
             self.loading_seconds += time.monotonic() - began
             if self._cancel and self._cancel.is_set():
                 return []
-            if reason:
-                raise LoadingError(reason.message, self.program)
-            self._is_loaded = True
+            if loading.reason:
+                raise LoadingError(loading.reason.message, self.program)
+            self._is_loaded, self.notes = True, loading.notes
         # Cancelling a job ends its worker, which is still needed to confirm what was found.
         data = self._run(calls, None).first.data
         if "probes" not in data:  # One of the calls took the whole job down.

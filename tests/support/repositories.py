@@ -5,15 +5,29 @@ import subprocess
 
 
 def write(folder, files):
+    """`None` deletes a file. Line ends are written as they are."""
     for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
+        if text is None:
+            (folder / name).unlink()
+        else:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(text.encode())
+
+
+def git(folder, *words):
+    env = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    who = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    subprocess.run(["git", *who, *words], cwd=folder, env=env, check=True)
 
 
 def commit(folder, files):
     """Writes the files, and commits all that the folder holds."""
     write(folder, files)
-    env = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "A state"]):
-        subprocess.run([*git, *words], cwd=folder, env=env, check=True)
+        git(folder, *words)
+
+
+def edited_repository(folder, committed, edits):
+    commit(folder, committed)
+    write(folder, edits)
+    return folder

@@ -27,7 +27,8 @@ class Part(NamedTuple):
 class Dependencies:
     def __init__(self, project: Project, edited_files: Iterable[str]) -> None:
         self._project = project
-        self._edited = set(edited_files)
+        self._edited = [f"/{name}" for name in edited_files]
+        """From the top of the repository, which may lie above the workspace."""
 
     def of(self, function: Function) -> list[Part]:
         """A method counts once any of that code has its name, or if Python may call it unasked."""
@@ -105,7 +106,8 @@ class Dependencies:
     @cached_property
     def _edited_modules(self) -> list[Module | None]:
         files = self._project.other_files()
-        return [self._project.module(file.module) for file in files if file.name in self._edited]
+        edited = (f for f in files if any(name.endswith(f"/{f.name}") for name in self._edited))
+        return [self._project.module(file.module) for file in edited]
 
 
 def _acting(statement: TopStatement) -> Iterator[tuple[str, ...]]:

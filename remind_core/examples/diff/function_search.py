@@ -65,6 +65,7 @@ class FunctionSearch:
         self._refuted = Counter[object]()
         """By their paths: the leads that evaluation did not bear out."""
         self._doubt: str | None = None
+        self._endless: str | None = None
 
     def run(self, result: FunctionComparison, progress: Callable[[int], None]) -> None:
         search, leads = self._search, list[Attempt]()
@@ -121,9 +122,10 @@ class FunctionSearch:
             self._refuted[path] += 1
         return None
 
-    def _evaluated(self, call: str) -> tuple[Evaluated, Evaluated]:
+    def _evaluated(self, call: str, *, is_slow: bool = False) -> tuple[Evaluated, Evaluated]:
+        limits = self._options.limits(may_be_endless=is_slow)
         before, after = (
-            Evaluated(program, evaluate(program, limits=self._options.limits, any_order=True))
+            Evaluated(program, evaluate(program, limits=limits, any_order=True))
             for program in (self._old.program(call), self._new.program(call))
         )
         return before, after
@@ -174,13 +176,13 @@ class FunctionSearch:
             return None
         lead = min(slow, key=lambda one: (all(unfinished(one)), one.call.size))
         lead = self._search.shrunk(lead, lambda other: unfinished(other) == unfinished(lead))
-        before, after = self._evaluated(lead.call.text)
+        before, after = self._evaluated(lead.call.text, is_slow=True)
         stopped = [one.execution for one in (before, after) if one.execution.status == "limit"]
         if not stopped:
             return self._difference(before, after)
         limit = stopped[0].reason.message if stopped[0].reason else ""
         if stopped[1:]:
-            result.notes.append(f"{after.call} gave no answer in either version. {limit}")
+            self._endless = f"{after.call} gave no answer in either version. {limit}"
         else:
             has, lacks = ("before", "now") if stopped[0] is after.execution else ("now", "before")
             result.reason = f"{after.call} has an answer {has}, and none {lacks}. {limit}"
@@ -195,27 +197,30 @@ class FunctionSearch:
         edit = self._touched.edit
         result.calls = len(compared)
         result.unreached = [p for p in edit.changed if p in edit.in_bodies and p not in passed]
+        old_notes, new_notes = self._old.prober.notes, self._new.prober.notes
+        result.notes += [f"Before the edit: {note}" for note in old_notes if note not in new_notes]
+        result.notes += new_notes
         if result.difference:
             result.verdict, result.reason = "differs", None
             return
         if self._options.cancel.is_set():
             result.reason = "The search was cancelled."
         elif not compared:
-            result.reason = result.reason or self._why_none(valid, attempts, result)
+            result.reason = result.reason or self._why_none(valid, attempts)
+        elif new_notes and not old_notes:
+            result.reason = "No call differs, but the edit keeps a module from loading whole."
         elif self._refuted.total() >= _MOST_REFUTED:
             result.reason = self._doubt
         result.verdict = "undecided" if result.reason else "no-difference-found"
-        result.notes += [self._doubt] if self._doubt and not result.reason else []
+        result.notes += [] if result.reason else filter(None, [self._doubt, self._endless])
         if not result.reason and (left := len(valid) - len(compared)):
             result.notes.append(f"{left:,} more had no answer in one version or both.")
 
-    def _why_none(
-        self, valid: list[Attempt], attempts: list[Attempt], result: FunctionComparison
-    ) -> str:
+    def _why_none(self, valid: list[Attempt], attempts: list[Attempt]) -> str:
         if self._subject.unbuildable:
             return self._subject.unbuildable
-        if result.notes and all(one.probes[0].status == "limit" for one in valid):
-            return result.notes.pop()
+        if self._endless and all(one.probes[0].status == "limit" for one in valid):
+            return self._endless
         if valid:
             stopped = next(probe for probe in valid[0].probes if not probe.decided)
             return (

@@ -117,6 +117,7 @@ class _Explorer:
         if result.reach is None:
             self._add_accidents()
         result.tried = len(search.tried)
+        result.notes += self._subject.version.prober.notes
         if not (result.calls or self._has_met_endless):
             result.notes.insert(0, self._why_none())
 
@@ -182,7 +183,8 @@ class _Explorer:
             return is_as_good and is_alike and bool(other.goals) and goals <= other.goals
 
         program = self._subject.version.program(self._search.shrunk(lead.attempt, keeps).call.text)
-        return Evaluated(program, evaluate(program, limits=self._options.limits))
+        limits = self._options.limits(may_be_endless=lead.rank == _Rank.UNFINISHED)
+        return Evaluated(program, evaluate(program, limits=limits))
 
     def _add_accidents(self) -> None:
         """One call for each kind of exception that no other call shows, and one that hangs."""

@@ -7,6 +7,7 @@ from exerscope_core.context.slices.modules import Module
 from exerscope_core.errors import InputError
 from exerscope_core.syntax.calls.parsing import parse_call
 from exerscope_core.syntax.functions import last_name
+from remind_core.examples.inputs.classes import Lineage
 from remind_core.examples.inputs.context import Context, Uses
 from remind_core.examples.inputs.library_types import FUNCTION, library_shape
 from remind_core.examples.inputs.names import Meaning
@@ -25,7 +26,13 @@ from remind_core.examples.inputs.shapes import (
     tuple_of,
     wrapped,
 )
-from remind_core.examples.inputs.usage import attribute_fields, items_of, keyed_values, record
+from remind_core.examples.inputs.usage import (
+    attribute_fields,
+    items_of,
+    keyed_values,
+    record,
+    stand_in,
+)
 
 _TYPING = ("typing", "typing_extensions", "collections", "builtins")
 _WRAPPERS = {"Annotated", "Final", "ClassVar", "Required", "NotRequired", "ReadOnly", "InitVar"}
@@ -72,7 +79,10 @@ def _union(context: Context, module: Module, members: list[ast.expr], uses: Uses
 def _defined(context: Context, meaning: Meaning, module: Module, uses: Uses) -> Shape:
     """A class of the project, or an alias."""
     if isinstance(meaning.node, ast.ClassDef):
-        return context.instance(meaning)
+        found = context.instance(meaning)
+        if is_buildable(found) or not Lineage(context.names, meaning).is_protocol:
+            return found
+        return stand_in(context, uses)
     match value := getattr(meaning.node, "value", None):
         case ast.Call(func=maker, args=[_, *types]) if last_name(maker) in ("TypeVar", "NewType"):
             types += [keyword.value for keyword in value.keywords if keyword.arg == "bound"]

@@ -94,12 +94,11 @@ class Builder:
             if of_class.node is None:
                 return either(constructed(self, one) for one in self.subclasses(of_class))
             shapes = (constructed(self, one) for one in (of_class, *self.subclasses(of_class)))
-            found = either([*existing, *shapes])
-            if not options_of(found) and (lineage := Lineage(self.names, of_class)).has_base(
-                "Protocol"
-            ):
-                return self.with_members(lineage.members())
-            return found
+            lineage, alike = self._lineage(of_class), list[Shape]()
+            if lineage.is_protocol and (members := lineage.members()):
+                alike += (Fixed(one.text) for one in self.existing if members <= one.members)
+                alike.append(self.with_members(members))
+            return either([*existing, *alike, *shapes])
 
         if of_class.path not in self._known:
             # A class that holds its own kind, as a tree's node does, is nested a few times.

@@ -93,12 +93,15 @@ class Lineage:
     def is_abstract(self) -> bool:
         methods = (method for _, method in self.methods().values())
         is_model = "abstract = True" in map(ast.unparse, _meta_statements(self.own[0][1]))
-        is_protocol = "Protocol" in (
-            last_name(getattr(base, "value", base) if isinstance(base, ast.Subscript) else base)
-            for base in self.own[0][1].bases
-        )
         has_gaps = any("abstractmethod" in decorator_names(method) for method in methods)
-        return is_model or is_protocol or has_gaps
+        return is_model or self.is_protocol or has_gaps
+
+    @property
+    def is_protocol(self) -> bool:
+        bases = (
+            one.value if isinstance(one, ast.Subscript) else one for one in self.own[0][1].bases
+        )
+        return "Protocol" in map(last_name, bases)
 
 
 def _meta_statements(owner: ast.ClassDef) -> list[ast.stmt]:
@@ -124,11 +127,10 @@ def constructed(context: Context, of_class: Meaning) -> Shape:
         assigned = (node for _, node in lineage.statements() if isinstance(node, ast.Assign))
         names = (last_name(node.targets[0]) for node in assigned)
         return either(Fixed(f"{spelling}.{name}") for name in names if name[:1] not in "_")
-    methods = lineage.methods()
     has_fields = [_WITH_FIELDS.intersection(decorator_names(owner)) for _, owner in lineage.own]
     is_generated = has_fields[0] and "__init__" not in dict(bindings(lineage.own[0][1].body))
-    if (found := methods.get("__init__") or methods.get("__new__")) and not is_generated:
-        return context.call(*found, spelling, skip=1)
+    if not is_generated and (constructor := _constructor(context, lineage, spelling)):
+        return constructor
     if any(has_fields) or lineage.has_base(*_BASES_WITH_FIELDS):
         return Form(f"{spelling}(", _annotated_fields(context, lineage), ")")
     columns = tuple(_columns(context, lineage))
@@ -140,6 +142,24 @@ def constructed(context: Context, of_class: Meaning) -> Shape:
     first = Field(either([*prepared, TEXT]), is_optional=True)
     is_plain = all(base.path[0] in ("abc", "typing") for base in lineage.foreign)
     return Form(f"{spelling}(", () if is_plain else (first,), ")")
+
+
+def _constructor(context: Context, lineage: Lineage, spelling: str) -> Form | None:
+    """One that takes `**kwargs` is taken to pass them on to the next in its lineage."""
+    defined = [(m, node) for m, node in lineage.statements() if isinstance(node, FunctionNode)]
+    chain = [one for one in defined if one[1].name == "__init__"]
+    fields: dict[str, Field] = {}
+    for index, (module, node) in enumerate(chain or [d for d in defined if d[1].name == "__new__"]):
+        is_passed_on = node.args.kwarg is not None and index + 1 < len(chain)
+        for field in context.call(module, node, spelling, skip=1).fields:
+            is_starred = node.args.vararg is not None and field.name == node.args.vararg.arg
+            if not (is_starred and (is_passed_on or index)):
+                fields.setdefault(
+                    field.name, replace(field, label=f"{field.name}=") if index else field
+                )
+        if not is_passed_on:
+            return Form(f"{spelling}(", (*fields.values(),), ")")
+    return None
 
 
 def _annotated_fields(context: Context, lineage: Lineage) -> tuple[Field, ...]:

@@ -10,7 +10,7 @@ from exerscope_core.context.slices.modules import Module
 from exerscope_core.syntax.functions import FunctionNode
 from remind_core.examples.inputs.inventory import Existing
 from remind_core.examples.inputs.names import Meaning, Names
-from remind_core.examples.inputs.shapes import Shape
+from remind_core.examples.inputs.shapes import Form, Shape
 
 
 @dataclass(frozen=True)
@@ -54,5 +54,5 @@ class Context(Protocol):
     def parameter(self, module: Module, function: FunctionNode, name: str) -> Shape | None:
         """`None` if nothing at all is known of it."""
 
-    def call(self, module: Module, function: FunctionNode, callee: str, *, skip: int) -> Shape:
+    def call(self, module: Module, function: FunctionNode, callee: str, *, skip: int) -> Form:
         """A call of a function by the text `callee`, without its first `skip` parameters."""

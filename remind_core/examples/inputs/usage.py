@@ -150,6 +150,12 @@ def attribute_fields(context: Context, uses: Uses) -> tuple[Field, ...]:
     )
 
 
+def stand_in(context: Context, uses: Uses) -> Form:
+    """An object with just the attributes that the code takes from it."""
+    opening = f"{context.names.library('types.SimpleNamespace')}("
+    return Form(opening, attribute_fields(context, uses), ")")
+
+
 def usage_shape(context: Context, uses: Uses) -> Shape | None:
     """`None` if the code does nothing that tells."""
     evidence = defaultdict[str, list[Shape]](list)
@@ -171,8 +177,7 @@ def _by_structure(context: Context, uses: Uses, evidence: dict[str, list[Shape]]
         real = [*existing, *options_of(context.with_members(members))]
         if real or evidence["type"]:
             return real
-        opening = f"{context.names.library('types.SimpleNamespace')}("
-        return [*evidence["passed"][:1], Form(opening, attribute_fields(context, uses), ")")]
+        return [*evidence["passed"][:1], stand_in(context, uses)]
     if evidence["type"]:
         return []
     if dict in kinds and (any(keyed.values()) or (keyed and kinds[0] is dict)):

@@ -42,9 +42,10 @@ class SearchOptions:
         if not 0 < self.seconds < math.inf:
             raise InputError("The time for a search must be a positive number of seconds.")
 
-    @property
-    def limits(self) -> Limits:
-        """For the evaluation of one call, so that an endless one does not outlast the search."""
+    def limits(self, *, may_be_endless: bool) -> Limits:
+        """For the evaluation of one call. An endless one must not outlast the search."""
+        if not may_be_endless:
+            return Limits()
         return Limits(seconds=min(max(self.seconds / 3, 1.0), Limits().seconds))
 
 

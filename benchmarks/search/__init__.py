@@ -1,0 +1,1 @@
+"""Measures `remind explore` and `remind diff` beside CrossHair, with the same time for each."""
