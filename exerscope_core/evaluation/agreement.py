@@ -25,6 +25,10 @@ def agreed(first: Execution, other: Execution, causes: list[Cause]) -> Execution
         events=[*events, *map(_only_started, parting)],
         complete=first.complete and is_whole,
         mutated={k: v for k, v in first.mutated.items() if same_value(v, other.mutated.get(k, ""))},
+        varying_arguments=sorted(
+            {*first.varying_arguments, *_differing(first.mutated, other.mutated)}
+        ),
+        effects_vary=first.effects_vary or first.effects != other.effects,
         message=first.message if first.message == other.message else None,
         conditions=[*first.conditions, *(c for c in other.conditions if c not in first.conditions)],
         files_read=list(dict.fromkeys([*first.files_read, *other.files_read])),

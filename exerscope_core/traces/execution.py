@@ -143,6 +143,11 @@ class Execution:
     files_read: list[str] = field(default_factory=list)
     """The workspace's files that were imported or opened, by their paths from its root."""
 
+    varying_arguments: list[str] = field(default_factory=list)
+    """Those that the trials changed in different ways, and that `mutated` therefore leaves out."""
+    effects_vary: bool = False
+    """True if the trials did not all have the `effects` that are listed."""
+
     @property
     def decided(self) -> bool:
         return self.status in ("returned", "raised")

@@ -1,6 +1,6 @@
 """In what two answers to one call differ, and where the paths that led to them part."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -75,25 +75,45 @@ class Parting:
 def parting_of(before: Evaluated, after: Evaluated, edit: Edit) -> Parting | None:
     """`None` if the traces agree, as they do when only printed text differs.
 
-    A step whose value differs gives way to a step in a function that it called, if one does.
+    Statements that only one version has are passed over at first, since after a refactoring they
+    would hide the step that went another way.
     """
     olds, news = before.execution.events, after.execution.events
-    found: int | None = None
-    for index, (old, new) in enumerate(zip(olds, news, strict=False)):
-        if found is not None and new.depth <= news[found].depth:
+    old_places = set(edit.counterparts.values())
+    paired = zip(
+        (n for n, event in enumerate(olds) if place_of(event, before) in old_places),
+        (n for n, event in enumerate(news) if place_of(event, after) in edit.counterparts),
+        strict=False,
+    )
+    found, is_same_statement = _first_unlike(before, after, edit, paired)
+    if found and is_same_statement:
+        return found
+    shared = min(len(olds), len(news))
+    found, _ = _first_unlike(before, after, edit, ((n, n) for n in range(shared)))
+    if found or len(olds) == len(news):
+        return found
+    return Parting(shared if olds[shared:] else None, shared if news[shared:] else None)
+
+
+def _first_unlike(
+    before: Evaluated, after: Evaluated, edit: Edit, pairs: Iterable[tuple[int, int]]
+) -> tuple[Parting | None, bool]:
+    """The first pair of steps that differ, and whether they are of corresponding statements.
+
+    A step whose value differs gives way to a step in a function that it called, if one differs.
+    """
+    found, depth = None, -1
+    for first, second in pairs:
+        old, new = before.execution.events[first], after.execution.events[second]
+        if new.depth <= depth:
             break
         was = edit.counterparts.get(place_of(new, after))
         # Code that only builds the arguments is no part of the edit, and is matched by its text.
-        if was != place_of(old, before) if was else before.code_at(index) != after.code_at(index):
-            return Parting(index, index)
+        if was != place_of(old, before) if was else before.code_at(first) != after.code_at(second):
+            return Parting(first, second), False
         if not _does_the_same(old, new):
-            found = index
-    shared = min(len(olds), len(news))
-    if found is not None:
-        return Parting(found, found)
-    if len(olds) == len(news):
-        return None
-    return Parting(shared if olds[shared:] else None, shared if news[shared:] else None)
+            found, depth = Parting(first, second), new.depth
+    return found, True
 
 
 def place_of(event: Event, within: Evaluated) -> FileLine:

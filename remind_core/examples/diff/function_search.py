@@ -133,11 +133,11 @@ class FunctionSearch:
     def _difference(self, before: Evaluated, after: Evaluated) -> Difference | None:
         old, new, touched = before.execution, after.execution, self._touched
         found = aspects(old, new, self._renamings)
-        # Trials compare results. A value that varied in them shows only as a trace cut short.
-        if any(side.decided and not side.complete for side in (old, new)):
-            found = [aspect for aspect in found if aspect != "effects"]
-        if "arguments" in found and not self._changes_arguments_for_sure(before, after):
-            found.remove("arguments")
+        if "effects" in found and (old.effects_vary or new.effects_vary):
+            found.remove("effects")
+        varying = {*map(self._renamings.variable, old.varying_arguments), *new.varying_arguments}
+        if changed_differently(old.mutated, new.mutated, self._renamings) <= varying:
+            found = [aspect for aspect in found if aspect != "arguments"]
         for name in new.files_read:
             if touched.new_code.root / name in self._not_copied:
                 self._doubt = (
@@ -153,17 +153,6 @@ class FunctionSearch:
         return Difference(
             before, after, found, parting, cause_of(after, parting, touched.edit) or own
         )
-
-    def _changes_arguments_for_sure(self, before: Evaluated, after: Evaluated) -> bool:
-        """Evaluation drops a changed argument whose value varies, so it passes for unchanged."""
-        varying = set()
-        for version, side in ((self._old, before), (self._new, after)):
-            for probe in version.prober.probe([side.call]):
-                varying |= set(
-                    map(self._renamings.variable, probe.mutated.keys() - side.execution.mutated)
-                )
-        old, new = before.execution.mutated, after.execution.mutated
-        return bool(changed_differently(old, new, self._renamings) - varying)
 
     def _check_unfinished(self, result: FunctionComparison) -> Difference | None:
         """Evaluates the simplest call that took long, which may be slow or endless."""

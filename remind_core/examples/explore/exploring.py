@@ -213,7 +213,8 @@ class _Explorer:
 
         version, name = self._subject.version, self._result.function
         try:
-            program = version.code.program(version.function.qualname, for_model=True)
+            # A found call could hold a constant from a file that may not be sent.
+            program = version.code.program(f"[{version.function.qualname}]", for_model=True)
             texts = proposed_calls(ask, program, name, lines)
         except (ModelError, InputError) as error:
             self._result.notes.append(f"The model proposed no calls. {error}")

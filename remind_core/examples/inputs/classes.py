@@ -125,7 +125,7 @@ def constructed(context: Context, of_class: Meaning) -> Shape:
     spelling = context.names.spelling(of_class)
     if lineage.has_base("Enum", "Flag", "Choices"):
         assigned = (node for _, node in lineage.statements() if isinstance(node, ast.Assign))
-        names = (last_name(node.targets[0]) for node in assigned)
+        names = (name for node in assigned for name, _ in reversed([*bindings([node])]))
         return either(Fixed(f"{spelling}.{name}") for name in names if name[:1] not in "_")
     has_fields = [_WITH_FIELDS.intersection(decorator_names(owner)) for _, owner in lineage.own]
     is_generated = has_fields[0] and "__init__" not in dict(bindings(lineage.own[0][1].body))

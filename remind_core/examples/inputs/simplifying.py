@@ -29,6 +29,9 @@ def _variants(value: Value, slot: Shape) -> Iterator[Value]:
         yield from (scalar(shape, atom) for atom in _atoms(value.atom))
     if isinstance(shape, Repeated):
         yield from (composed(shape, parts) for parts in _shorter(value.parts))
+        numbers = [p for p in value.parts if p and isinstance(p.atom, int | float)]
+        if numbers[1:] and len(numbers) == len(value.parts):  # Often only the total matters.
+            yield composed(shape, [numbers[0].with_atom((), sum(one.atom for one in numbers))])
     for index, part in enumerate(value.parts):
         if part and isinstance(shape, Form) and shape.fields[index].is_optional:
             yield value.with_part(index, None)

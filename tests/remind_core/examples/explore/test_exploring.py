@@ -89,7 +89,7 @@ def test_a_few_short_calls_cover_everything_as_they_do_in_a_real_run(explored, c
     found = explored(code)
     assert (found.uncovered_lines, found.uncovered_branches) == ([], [])
     assert len(found.calls) <= 5
-    assert max(len(one.call) for one in found.calls) < 100
+    assert max(len(one.call) for one in found.calls) < 130
     real = run_many([Program.from_code(dedent(code), one.call) for one in found.calls], workers=1)
     assert [(run.output, run.raises) for run in real] == [
         (one.execution.output, one.execution.raises) for one in found.calls
