@@ -64,7 +64,7 @@ def _difference(
     if conditions := difference.conditions:
         yield f"This holds if {' and '.join(code(one.text) for one in conditions)}."
     if parting := difference.parting:
-        yield f"The paths part at step {(parting.after or parting.before or 0) + 1}:"
+        yield "The paths part here:"
         for (name, side), index in zip(sides.items(), (parting.before, parting.after), strict=True):
             if index is None:
                 yield f"{name} has ended"

@@ -1,12 +1,16 @@
 """Draws new values of a shape with Hypothesis, keeping to those that a person might write."""
 
-from functools import partial
+import re
+import string
+from contextlib import suppress
+from functools import cached_property, partial
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
 from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.errors import HypothesisException
 
 from exerscope_core.context.user_folders import sandbox_folder
 from remind_core.examples.inputs.constants import Constants
@@ -24,8 +28,11 @@ from remind_core.examples.inputs.shapes import (
     scalar,
 )
 
+T = TypeVar("T")
+
 WORDS = ("a", "b", "ab", "abc", "Abc", "a b", "a,b", "12", "1.5", "Hi there.", " a ", "A", "")
 _CHARACTERS = (*"abcAB12 ",)
+_READABLE = f"{string.ascii_letters}{string.digits}{string.punctuation} "
 _DRAWN_AT_ONCE = 20
 _USES_OF_A_DRAW = 25
 
@@ -57,7 +64,20 @@ class Sampler:
 
     def several(self, shape: Shape, count: int) -> list[Value]:
         """At least one, and fewer than `count` if the shape has no more."""
-        found: list[Value] = []
+        return self._draw(self._strategy(shape), count)
+
+    @cached_property
+    def _matching_texts(self) -> list[str]:
+        found = []
+        for pattern in self._constants.patterns:
+            # The pattern may be wrong, or need characters that are hard to read.
+            with suppress(re.error, HypothesisException, NotImplementedError):
+                texts = st.from_regex(pattern, fullmatch=True, alphabet=_READABLE)
+                found += self._draw(texts, _DRAWN_AT_ONCE // 2)
+        return found
+
+    def _draw(self, strategy: st.SearchStrategy[T], count: int) -> list[T]:
+        found: list[T] = []
 
         @seed(self._random.getrandbits(32))
         @settings(
@@ -68,8 +88,8 @@ class Sampler:
             verbosity=Verbosity.quiet,
             suppress_health_check=list(HealthCheck),
         )
-        @given(self._strategy(shape))
-        def collect(value: Value) -> None:
+        @given(strategy)
+        def collect(value: T) -> None:
             found.append(value)
 
         collect()
@@ -122,6 +142,10 @@ class Sampler:
             known = list(self._constants.texts)
             pieces = st.sampled_from([*_CHARACTERS, *known[:20]])
             plain = [st.sampled_from(WORDS), st.lists(pieces, max_size=5).map("".join)]
+            plain += [st.sampled_from(self._matching_texts)] if self._matching_texts else []
+            if separators := [text for text in known if 0 < len(text) < 3 and not text.isalnum()]:
+                fields = st.lists(st.sampled_from("12a"), min_size=2, max_size=4)
+                plain.append(st.builds(str.join, st.sampled_from(separators), fields))
         atoms = st.one_of(*plain, *[st.sampled_from(known)] * bool(known))
         if shape.kind is bytes:
             atoms = atoms.map(lambda text: text.encode(errors="replace"))
