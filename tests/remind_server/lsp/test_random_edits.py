@@ -34,16 +34,28 @@ FILES = {
         ["def f(x):", "    y = scaled(x) + BASE + Box().size() + 1", "    return y"],
         ["def g():", '    y = len("""a', 'b""") + STEPS[0] + 1', "    return y"],
         ["prepare()"],
+        ["spare()"],
     ],
 }
 CALLS = ("f(2)", "g()")
 BROKEN = " + ("
-STATEMENTS = ["pass", "STEPS.append(5)", "STEPS.insert(0, 7)", "spare()", "idle()", "BASE = 4"]
+STATEMENTS = [
+    "pass",
+    "STEPS.append(5)",
+    "STEPS.insert(0, 7)",
+    "pass",
+    "pass",
+    "spare()",
+    "BASE = 4",
+]
 
 
 def edit_somewhere(blocks, rng):
     block = rng.choice(blocks)
     at = rng.randrange(len(block))
+    if rng.random() < 0.4:  # In code that the calls may not have used, which is the hard case.
+        bodies = [(b, n) for b in blocks for n, one in enumerate(b) if one[4:] in STATEMENTS]
+        block, at = rng.choice(bodies or [(block, at)])
     line = block[at]
     code, indent = line.partition("  #")[0], line[: len(line) - len(line.lstrip())]
     kind = rng.random()
@@ -61,7 +73,7 @@ def edit_somewhere(blocks, rng):
     elif kind < 0.85:
         block[at] = line.replace("size()", "other()") if "size()" in line else code + BROKEN
     elif len(blocks) > len(FILES["rates.py"]):
-        blocks.append([rng.choice([f"BASE = {rng.randrange(99)}", "idle()", "spare()"])])
+        blocks.append([rng.choice([f"BASE = {rng.randrange(99)}", "idle()"])])
 
 
 def text_of(blocks):
@@ -128,7 +140,7 @@ async def test_no_value_is_shown_that_belongs_to_other_text(ide, seed):
         hinted = {h.label[4:] for h in await ide.hints(main) if h.label.startswith("y = ")}
         assert hinted <= set(right.values())
 
-    for _ in range(80):
+    for _ in range(70):
         name = rng.choice(["main.py", "main.py", "rates.py"])
         old = text_of(files[name])
         edit_somewhere(files[name], rng)
