@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from exerscope_core.context.slices.linking import WHOLE, Project, Symbol, remembered
 from exerscope_core.context.slices.modules import Module, TopStatement
+from exerscope_core.syntax.effects import READING_METHODS
 from exerscope_core.syntax.functions import Function, FunctionNode
 from exerscope_core.syntax.reachability import PROTOCOL_METHODS, extent_of
 from remind_core.examples.diff.fingerprints import fingerprint
@@ -90,7 +91,7 @@ class Dependencies:
     @remembered
     def _fillers(self, symbol: Symbol) -> list[TopStatement]:
         """What may change a variable on import, such as `TABLE[key] = 1` or a `@register`."""
-        project, binders = self._project, set(self._project.binders(symbol))
+        project = self._project
         home = project.module(symbol.module)
         modules = {home, project.entry, *self._edited_modules}
         return [
@@ -99,9 +100,18 @@ class Dependencies:
             for statement in module.statements
             if (statement.is_definition or not statement.binds) and not statement.imports
             for used in project.symbols(module.name, _acting(statement))
-            if (used == symbol and not statement.is_definition)
-            or (project.is_definition(used) and not binders.isdisjoint(project.reach(used)))
+            if (used == symbol and not statement.is_definition) or symbol in self._changed_by(used)
         ]
+
+    @remembered
+    def _changed_by(self, definition: Symbol) -> set[Symbol]:
+        """The variables that calling a function or a class may change."""
+        project, found = self._project, set[Symbol]()
+        for one in project.reach(definition) if project.is_definition(definition) else ():
+            changing = (call for call in one.later.calls if call.name not in READING_METHODS)
+            chains = one.later.writes.union(*(call.receivers for call in changing))
+            found |= project.symbols(one.module.name, chains)
+        return found
 
     @cached_property
     def _edited_modules(self) -> list[Module | None]:

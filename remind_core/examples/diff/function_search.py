@@ -124,10 +124,11 @@ class FunctionSearch:
 
     def _evaluated(self, call: str, *, is_slow: bool = False) -> tuple[Evaluated, Evaluated]:
         limits = self._options.limits(may_be_endless=is_slow)
-        before, after = (
-            Evaluated(program, evaluate(program, limits=limits, any_order=True))
-            for program in (self._old.program(call), self._new.program(call))
-        )
+        with self._search.budget.paused():
+            before, after = (
+                Evaluated(program, evaluate(program, limits=limits, any_order=True))
+                for program in (self._old.program(call), self._new.program(call))
+            )
         return before, after
 
     def _difference(self, before: Evaluated, after: Evaluated) -> Difference | None:

@@ -184,7 +184,8 @@ class _Explorer:
 
         program = self._subject.version.program(self._search.shrunk(lead.attempt, keeps).call.text)
         limits = self._options.limits(may_be_endless=lead.rank == _Rank.UNFINISHED)
-        return Evaluated(program, evaluate(program, limits=limits))
+        with self._search.budget.paused():
+            return Evaluated(program, evaluate(program, limits=limits))
 
     def _add_accidents(self) -> None:
         """One call for each kind of exception that no other call shows, and one that hangs."""

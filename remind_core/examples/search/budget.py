@@ -3,7 +3,8 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -58,7 +59,13 @@ class Budget:
     def _loading_seconds(self) -> float:
         return sum(prober.loading_seconds for prober in self._probers)
 
-    def has_left(self, share: float = 1.0) -> bool:
-        """Whether less than this share of the time is spent."""
+    def has_left(self, share: float = 1.0, grace: float = 0.0) -> bool:
+        """Whether less than this share of the time, and `grace` seconds more, is spent."""
         spent = time.monotonic() - self._began - self._loading_seconds()
-        return spent < share * self._options.seconds and not self._options.cancel.is_set()
+        return spent < share * self._options.seconds + grace and not self._options.cancel.is_set()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        began = time.monotonic()
+        yield
+        self._began += time.monotonic() - began

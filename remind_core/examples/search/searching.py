@@ -21,8 +21,8 @@ _NEW_CALLS_A_ROUND = 20
 _LONGEST_CALL = 2000
 _SEARCHING_SHARE = 0.85
 """The rest of the time is for shrinking."""
-_SHRINKING_SHARE = 1.15
-"""Shrinking goes a little past the limit rather than leave a call that is hard to read."""
+_SHRINKING_GRACE = 1.0
+"""Shrinking goes this many seconds past the limit rather than leave a call that is hard to read."""
 _VARIANTS_AT_ONCE = 40
 
 
@@ -66,8 +66,10 @@ class Search:
                 return
             calls, size = self._next_calls(size), min(size * 2, _LARGEST_ROUND)
 
-    def attempt(self, calls: Iterable[Value], share: float = 1.0) -> list[Attempt]:
-        """Probes the calls while less than this share of the time is spent, and at least one."""
+    def attempt(
+        self, calls: Iterable[Value], share: float = 1.0, grace: float = 0.0
+    ) -> list[Attempt]:
+        """Probes the calls while the budget has that much left, and at least one."""
         wanted = {call.text: call for call in calls}
         left = [text for text in wanted if text not in self.tried]
         while left:
@@ -77,7 +79,7 @@ class Search:
                 columns.append(version.prober.probe(texts) if texts else [])
             for text, *probes in zip(left, *columns, strict=False):
                 self._learn(Attempt(wanted[text], (*probes,)))
-            left = left[len(columns[-1]) :] if self.budget.has_left(share) else []
+            left = left[len(columns[-1]) :] if self.budget.has_left(share, grace) else []
         return [self.tried[text] for text in wanted if text in self.tried]
 
     def shrunk(self, attempt: Attempt, keeps: Callable[[Attempt], bool]) -> Attempt:
@@ -85,9 +87,9 @@ class Search:
         if attempt.call in self._subject.seeds and len(attempt.call.text) <= 80:
             return attempt
         variants = simpler(attempt.call, self._subject.shape)
-        while variants and self.budget.has_left(_SHRINKING_SHARE):
+        while variants and self.budget.has_left(grace=_SHRINKING_GRACE):
             some, variants = variants[:_VARIANTS_AT_ONCE], variants[_VARIANTS_AT_ONCE:]
-            if better := next(filter(keeps, self.attempt(some, _SHRINKING_SHARE)), None):
+            if better := next(filter(keeps, self.attempt(some, grace=_SHRINKING_GRACE)), None):
                 attempt, variants = better, simpler(better.call, self._subject.shape)
         return attempt
 

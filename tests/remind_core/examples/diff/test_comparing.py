@@ -163,7 +163,10 @@ class A:
     def size(self): return 0
     @size.setter
     def size(self, value: int): self.n = value + {}
-def lookup(): return TABLE["a"]
+def register(function): TABLE["b"] = function
+@register
+def plugin(): return 1
+def lookup(): return TABLE["a"], TABLE["b"]()
 """
 
 
@@ -172,9 +175,15 @@ def lookup(): return TABLE["a"]
     [((2, 1, 1), ["lookup"]), ((1, 2, 1), ["A.helper", "A.user"]), ((1, 1, 2), ["A.size.setter"])],
 )
 def test_only_what_depends_on_the_edit_differs(compared, numbers, touched):
-    found = verdicts(compared(CLASS.format(1, 1, 1), CLASS.format(*numbers)))
+    found = verdicts(compared(CLASS.format(1, 1, 1), CLASS.format(*numbers), BRIEF))
     assert [name for name in found if found[name] == "differs"] == touched
     assert "A.apart" not in found
+
+
+def test_a_registered_function_touches_the_users_of_its_table(compared):
+    code = CLASS.format(1, 1, 1)
+    found = compared(code, code.replace("plugin(): return 1", "plugin(): return 2"), BRIEF)
+    assert verdicts(found)["lookup"] == "differs"
 
 
 def test_layout_comments_line_ends_and_local_names_cost_no_search(compared):
