@@ -108,6 +108,7 @@ def _values(result: Result, name: str, history: list[Value]) -> str:
         rows.append(f"- {_when(result, value)}{call}: {markdown.code(value.text)}")
     if result.values.may_go_on(history[-1].completion[0]):
         rows.append(f"- **{result.values.tree.cut_in_words()}, so this may not be the last value**")
+        source += ". Later values may be missing"  # A long hover shows its end only on scrolling.
     return "\n".join([f"{markdown.code(name)} in {where}, as {markdown.text(source)}", "", *rows])
 
 
