@@ -2,12 +2,14 @@
 
 import argparse
 import os
+import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from remind_core.examples.explore.exploration import Exploration
 from remind_core.examples.explore.exploring import explore
 from remind_core.examples.kept_calls import KeptCalls
+from remind_core.models.protocol import ModelError, Request
 from remind_server.cli.options import add_model_options, check_timeout, engine_settings
 from remind_server.cli.searching import add_search_options, search_options
 from remind_server.cli.status import Exit
@@ -16,7 +18,6 @@ from remind_server.search_wording import answer, coverage
 
 if TYPE_CHECKING:
     from remind_core.examples.explore.proposals import Ask
-    from remind_core.models.protocol import Request
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     check_timeout(arguments)
     settings, kept = engine_settings(arguments), KeptCalls.of_user(notice)
+    has_model = arguments.model or os.environ.get("REMIND_MODEL")
     prepare_sandbox(settings)
     with search_options(arguments, "Exploring") as options:
         found = explore(
@@ -42,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
             settings=settings,
             assume=arguments.assume,
             calls=lambda path, name: [one.call for one in kept.calls(path, name)],
-            ask=_asking(arguments) if arguments.model or os.environ.get("REMIND_MODEL") else None,
+            ask=_asking(arguments, options.cancel) if has_model else None,
             options=options,
         )
     if arguments.json:
@@ -52,16 +54,23 @@ def run(arguments: argparse.Namespace) -> int:
     return Exit.INTERRUPTED if found.cancelled else Exit.OK if found.calls else Exit.NO_ANSWER
 
 
-def _asking(arguments: argparse.Namespace) -> "Ask":
+def _asking(arguments: argparse.Namespace, cancel: threading.Event) -> "Ask":
     import asyncio
 
     from remind_server.cli.models import opened_model
 
-    async def ask(request: "Request") -> str:
+    async def ask(request: Request) -> str:
         async with opened_model(arguments) as model:
             return (await model.complete(request)).text
 
-    return lambda request: asyncio.run(ask(request))
+    async def ask_until_cancelled(request: Request) -> str:
+        task = asyncio.create_task(ask(request))
+        while not (await asyncio.wait([task], timeout=0.1))[0]:
+            if cancel.is_set():
+                raise ModelError("The request was cancelled.")
+        return task.result()
+
+    return lambda request: asyncio.run(ask_until_cancelled(request))
 
 
 def _show(found: Exploration) -> None:

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.support.command import COMMAND, remind
+from tests.support.model_server import HANG, ScriptedServer
 from tests.support.repositories import edited_repository
 from tests.support.shared import ROOT
 
@@ -62,13 +63,29 @@ def test_exit_statuses(tmp_path):
         assert (done.returncode, done.stderr.count("\n")) == (2, 1)
 
 
+@pytest.fixture
+def exploring_with(tmp_path):
+    """The words of a search that needs a model for line 3."""
+    (path := tmp_path / "m.py").write_text(
+        "def f(s: str):\n    if s.encode().hex() == '7177657274':\n        return 1\n"
+    )
+    words = ["explore", str(path), "f", "--seconds", "0.1", "--json"]
+    return lambda server: [*words, "--model", "m", "--base-url", server.url]
+
+
+def test_a_model_proposes_a_call(exploring_with):
+    with ScriptedServer(lambda body: {"calls": ["f('qwert')"]}) as server:
+        data = json.loads(remind(*exploring_with(server)).stdout)
+    assert (data["calls"][-1]["call"], data["uncovered_lines"]) == ("f('qwert')", [])
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="It has no SIGINT for one process.")
-def test_ctrl_c_keeps_what_was_found(tmp_path):
-    (path := tmp_path / "m.py").write_text("def f(s: str):\n    if s != s:\n        return 1\n")
-    command = [*COMMAND, "explore", str(path), "f", "--seconds", "500", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert process.stderr.readline().startswith(b"Exploring: ")
+def test_ctrl_c_keeps_what_was_found(exploring_with):
+    with (
+        ScriptedServer(lambda body: HANG) as server,
+        subprocess.Popen([*COMMAND, *exploring_with(server)], stdout=subprocess.PIPE) as process,
+    ):
+        server.wait_for(1)
         process.send_signal(signal.SIGINT)
         data = json.loads(process.communicate()[0])
-    assert (process.returncode, data["cancelled"]) == (130, True)
-    assert [one["call"] for one in data["calls"]] == ["f('a')"]
+    assert (process.returncode, data["cancelled"], len(data["calls"])) == (130, True, 1)
