@@ -4,8 +4,10 @@ The server is scripted, so nothing here measures a model. Needs a POSIX system.
 """
 
 import argparse
+import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -16,7 +18,7 @@ from pathlib import Path
 from exerscope_core.datasets.detect import read_dataset
 from remind_core.study.verdicts import read_verdicts
 from tests.support.command import COMMAND
-from tests.support.model_server import ScriptedServer
+from tests.support.model_server import DONE, ScriptedServer, chunk
 from tests.support.shared import data
 from tests.support.study import KillDrill, doubler, doubling_rows, write_rows
 
@@ -34,30 +36,68 @@ def study(*words):
     return peak, usage.ru_utime + usage.ru_stime
 
 
-def chain_of_thought(folder, size, respond, *more, concurrency=32):
+def chain_of_thought(folder, size, respond, *more):
     dataset = write_rows(folder / f"{size}.jsonl", doubling_rows(size))
     with ScriptedServer(respond) as server, tempfile.TemporaryDirectory() as out:
-        model = "--model", "m", "--base-url", server.url, "--concurrency", concurrency
+        model = "--model", "m", "--base-url", server.url, "--concurrency", 32
         used = study("--dataset", dataset, "--method", "cot", "--out", out, *model, *more)
     assert len(server.requests) == size
     return used
 
 
-def speed(folder, size=10 * CONCURRENCY):
-    answered = []
+class SlowServer(asyncio.Protocol):
+    """Streams one reply after `LATENCY`. It uses no threads, to leave the study its processor."""
 
-    def slowly(body):
-        time.sleep(LATENCY)
-        answered.append(time.monotonic())
-        return doubler(body)
+    EVENTS = (
+        chunk(role="assistant"),
+        chunk("Step by step.\n"),
+        chunk("[ANSWER]2[/ANSWER]"),
+        chunk(finish_reason="stop"),
+        {"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 20}},
+    )
+    BODY = [f"data: {json.dumps(event)}\n\n".encode() for event in EVENTS] + [DONE.encode()]
+    RESPONSE = (
+        b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+        + b"".join(b"%x\r\n%b\r\n" % (len(part), part) for part in [*BODY, b""])
+    )
+
+    def __init__(self, arrivals):
+        self.arrivals, self.held = arrivals, b""
+
+    def connection_made(self, transport):
+        self.transport = transport
+
+    def data_received(self, data):
+        self.held += data
+        head, _, body = self.held.partition(b"\r\n\r\n")
+        if body and len(body) == int(re.search(rb"(?i)content-length: (\d+)", head)[1]):
+            self.held = b""
+            self.arrivals.append(time.monotonic())
+            asyncio.get_running_loop().call_later(LATENCY, self.transport.write, self.RESPONSE)
+
+
+def speed(folder, size=10 * CONCURRENCY):
+    dataset, arrivals = write_rows(folder / "rows.jsonl", doubling_rows(size)), []
+
+    async def serve():
+        listen = asyncio.get_running_loop().create_server
+        async with await listen(
+            lambda: SlowServer(arrivals), "127.0.0.1", 0, backlog=1024
+        ) as server:
+            url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
+            model = "--model", "m", "--base-url", url, "--concurrency", CONCURRENCY
+            options = "--method", "cot", "--no-report", "--out", folder / "out"
+            return await asyncio.to_thread(study, "--dataset", dataset, *model, *options)
 
     start = time.monotonic()
-    _, busy = chain_of_thought(folder, size, slowly, "--no-report", concurrency=CONCURRENCY)
+    _, busy = asyncio.run(serve())
     whole = time.monotonic() - start
-    rate = size / (max(answered) - min(answered) + LATENCY)
+    _greeting, first, *_, last = arrivals
+    assert len(arrivals) == 1 + size
+    rate = size / (last + LATENCY - first)
     print(f"{size} requests, from the first to the last reply: {rate:.1f} a second,", end=" ")
     print(f"{rate / IDEAL:.0%} of the ideal {IDEAL:.0f} (target: 90%)")
-    print(f"Start-up and the results: {whole - size / rate:.1f} s more")
+    print(f"Start-up, the greeting and the results: {whole - size / rate:.1f} s more")
     print(f"Processor time of the whole command: {1000 * busy / size:.1f} ms a request")
 
 

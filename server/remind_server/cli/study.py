@@ -1,6 +1,7 @@
 """`remind study`: compare models and methods on a benchmark."""
 
 import argparse
+import gc
 import json
 import os
 from collections.abc import Callable
@@ -26,6 +27,9 @@ from remind_core.study.tasks.questions import TASKS
 from remind_server.cli import terminal
 from remind_server.cli.options import add_unconfined_option
 from remind_server.cli.status import Exit
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""Requests in flight hold many objects, which the default would scan again and again."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -83,6 +87,7 @@ def run(arguments: argparse.Namespace) -> int:
         return Exit.OK
     if arguments.out is None:
         raise InputError("Name a folder for the results with --out.")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         with _Bars() as bars:
             result = run_study(
