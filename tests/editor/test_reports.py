@@ -38,11 +38,13 @@ def test_a_report_has_the_editors_theme_and_can_be_found_again(
     window.command("View: Close All Editors")
     expect(window.page.get_by_role("tab", name="ReMind report")).to_have_count(0)
 
+    # Before the panel opens, since it takes the keyboard's focus at a moment of its own.
+    expect(ask_for_benchmark(window, 2)).to_contain_text("left, after")
+    window.page.keyboard.press("Escape")
+
     window.command("ReMind: Open benchmark report")
     window.pick("scripted on")
     expect(body).to_be_visible()
-    expect(ask_for_benchmark(window, 2)).to_contain_text("left, after")
-    window.page.keyboard.press("Escape")
     window.panel.locator(".narrowed details details summary").last.click()
     window.panel.get_by_role("link", name="Transcript", exact=True).last.click()
     expect(window.page.get_by_role("tab", name="ReMind transcripts")).to_be_visible()
