@@ -202,6 +202,7 @@ export interface Assumption {
   expression: string;
   value: string;
   source: "model" | "user";
+  file: string | null;
   line: number;
   location: Location | null;
 }
@@ -224,9 +225,14 @@ export interface TraceView {
   divergences: Divergence[];
   variants: { kind: string; code: string; answer: string; agrees: boolean | null }[];
   assumptions: Assumption[];
-  conditions: { text: string; line: number | null; location: Location | null }[];
-  unknowns: { expression: string; line: number; location: Location | null }[];
-  effects: { call: string; line: number; location: Location | null }[];
+  conditions: {
+    text: string;
+    file: string | null;
+    line: number | null;
+    location: Location | null;
+  }[];
+  unknowns: { expression: string; file: string | null; line: number; location: Location | null }[];
+  effects: { call: string; file: string | null; line: number; location: Location | null }[];
 }
 
 export interface ResultChange {

@@ -9,15 +9,16 @@ export interface Links {
   assume(assumption: Pick<Assumption, "expression" | "value">): void;
 }
 
-type Placed = Pick<Step, "line" | "location">;
+type Placed = Pick<Step, "file" | "line" | "location">;
 
 function list(title: string, items: HTMLElement[]): Child {
   return items.length > 0 && section(title, html("ul", {}, ...items));
 }
 
 /** An item that starts with a link to its line, if it has one. */
-function placed(links: Links, { line, location }: Placed, ...children: Child[]): HTMLElement {
-  const link = line !== null && button(`Line ${line}`, () => links.reveal(location), "link");
+function placed(links: Links, { file, line, location }: Placed, ...children: Child[]): HTMLElement {
+  const place = file === null ? `Line ${line}` : `${file}:${line}`;
+  const link = line !== null && button(place, () => links.reveal(location), "link");
   return html("li", {}, link, " ", ...children);
 }
 

@@ -74,7 +74,7 @@ class _View:
                 for v in prediction.variants
             ],
             "assumptions": [
-                each.model_dump(exclude={"file"}) | self._where(each.file, each.line)
+                each.model_dump() | self._where(each.file, each.line)
                 for each in prediction.assumptions
             ],
             "conditions": [
@@ -93,7 +93,8 @@ class _View:
 
     def _where(self, file: str | None, line: int | None) -> _Json:
         location = self._placement.line(file, line, self._columns)
-        return {"line": location.range.start.line + 1 if location else line, "location": location}
+        line = location.range.start.line + 1 if location else line
+        return {"file": file, "line": line, "location": location}
 
     def _nodes(self, states: dict[str | None, str]) -> list[_Json]:
         visits = Counter(self._path.nodes)
