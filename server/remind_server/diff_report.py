@@ -27,13 +27,14 @@ MARKDOWN = Notation(markdown.code, markdown.text, "**{}**".format, "- ")
 
 def report(comparison: Comparison, notation: Notation) -> str:
     ordered = sorted(comparison.functions, key=lambda one: one.verdict != "differs")
-    blocks = ["\n".join(_function(comparison, one, notation)) for one in ordered]
+    blocks = ["\n".join(about(comparison, one, notation)) for one in ordered]
     return "\n\n".join(
         [*blocks, *_not_compared(comparison, notation), summary(comparison, notation)]
     )
 
 
-def _function(comparison: Comparison, one: FunctionComparison, notation: Notation) -> Iterator[str]:
+def about(comparison: Comparison, one: FunctionComparison, notation: Notation) -> Iterator[str]:
+    """A heading with the verdict, and the lines under it."""
     code = notation.code
 
     def at(file: str, line: int) -> str:

@@ -104,8 +104,8 @@ def register(server: ReMindServer) -> None:
         return SimpleNamespace(**result) if isinstance(result, dict) else result
 
     def cancel(params: types.WorkDoneProgressCancelParams) -> None:
-        if task := server.cancellable.get(params.token):
-            task.cancel()
+        if stop := server.cancellable.get(params.token):
+            stop()
 
     server.replace(types.WORKSPACE_EXECUTE_COMMAND, execute)
     server.replace(types.WINDOW_WORK_DONE_PROGRESS_CANCEL, cancel)

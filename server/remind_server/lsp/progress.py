@@ -1,7 +1,7 @@
 """Progress that the user can cancel."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from uuid import uuid4
@@ -34,8 +34,10 @@ class Report:
 
 
 @asynccontextmanager
-async def progress(server: ReMindServer, title: str) -> AsyncIterator[Report]:
-    """Shows progress while the block runs. The user's Cancel cancels the current task."""
+async def progress(
+    server: ReMindServer, title: str, on_cancel: Callable[[], object] | None = None
+) -> AsyncIterator[Report]:
+    """Shows progress while the block runs. The user's Cancel by default cancels this task."""
     token = CLIENT_TOKEN.get()
     if token is None:
         token = await _create(server)
@@ -43,7 +45,7 @@ async def progress(server: ReMindServer, title: str) -> AsyncIterator[Report]:
     if token is None or task is None:
         yield Report(server, None)
         return
-    server.cancellable[token] = task
+    server.cancellable[token] = on_cancel or task.cancel
     begin = types.WorkDoneProgressBegin(title=title, cancellable=True)
     server.progress(types.ProgressParams(token, begin))
     try:

@@ -58,7 +58,7 @@ class ReMindServer(LanguageServer):
         self.documents = Documents()
         self.results = Results(self.snapshot, self.analyse, self._announce)
         self.result_listeners: list[Callable[[Shown, Change, str | None], None]] = []
-        self.cancellable: dict[types.ProgressToken, asyncio.Task[Any]] = {}
+        self.cancellable: dict[types.ProgressToken, Callable[[], object]] = {}
         self.live: dict[Subject, LiveCall] = {}
         self.asking: set[Watch] = set()
         """The calls that a model is at work on."""
@@ -151,7 +151,10 @@ class ReMindServer(LanguageServer):
         return []
 
     def snapshot(self, uri: str) -> Snapshot:
-        document = self.documents.get(uri)
+        return self.snapshot_of(self.documents.get(uri))
+
+    def snapshot_of(self, document: Document) -> Snapshot:
+        """The document need not be open."""
         path = document.path
         around = [each for each in self.folders if path is None or path.is_relative_to(each)]
         folder = max(around, key=lambda folder: len(folder.parts), default=None)

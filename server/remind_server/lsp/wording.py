@@ -3,7 +3,8 @@
 import re
 
 from remind_core.prediction import Answer, Prediction
-from remind_server.lsp.state.results import Result
+from remind_server import search_wording
+from remind_server.lsp.state.results import DifferenceResult, Result
 from remind_server.wording import (
     counted,
     dissent,
@@ -73,6 +74,13 @@ def title(result: Result) -> str:
         whom = " with the model" if result.run_agrees else " from the model"
         parts.append(verdict + whom if dissent(prediction) else verdict)
     return " · ".join(parts)
+
+
+def difference(found: DifferenceResult, width: int) -> str:
+    """`f(3) → 0 now, and → 1 at the last commit`."""
+    call, sides = found.difference.call, (found.difference.after, found.difference.before)
+    now, then = (one_line(search_wording.answer(side.execution), width) for side in sides)
+    return f"{one_line(call, width)} {now} now, and {then} at the last commit"
 
 
 def reason(result: Result) -> str | None:

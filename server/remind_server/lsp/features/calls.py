@@ -15,14 +15,19 @@ from exerscope_core.syntax.calls.templates import has_gap, instance_in, needs_in
 from exerscope_core.syntax.functions import Function
 from exerscope_core.syntax.names import bindings, free_names
 from remind_core.examples.call_sites import find_calls
+from remind_core.examples.explore.exploration import Exploration
 from remind_core.examples.kept_calls import KeptCall
 from remind_server.lsp import dialogs
 from remind_server.lsp.commands import Arguments, AtFunction, Position, command
+from remind_server.lsp.features.exploring import SearchAt, find_inputs
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state.kept import Kept
 from remind_server.lsp.state.snapshot import Snapshot
+from remind_server.lsp.wording import one_line
+from remind_server.search_wording import answer
 
 _ORIGINS = {"call": "this file", "project": "another file", "signature": "template"}
+_SUGGEST = "Suggest inputs"
 
 
 class _Typed(Arguments):
@@ -55,12 +60,19 @@ async def ask_for_call(server: ReMindServer, at: AtFunction) -> str | None:
     """Lets the user pick a call in any editor. `None` if the question is dismissed."""
     offer = await _offer(server, at)
     calls = [each["call"] for each in offer["calls"] if each["complete"]]
-    if not calls:
-        raise InputError(
-            f"No call of {offer['function']} was found to offer: "
-            "add a doctest or an assert with literal arguments."
-        )
-    return await dialogs.choose(server, f"Which call of {offer['function']}?", calls)
+    question = f"Which call of {offer['function']}?"
+    chosen = await dialogs.choose(server, question, [*calls, _SUGGEST]) if calls else _SUGGEST
+    if chosen != _SUGGEST:
+        return chosen
+    found, message = await find_inputs(server, SearchAt(uri=at.uri, position=at.position))
+    return await choose_found(server, found, message)
+
+
+async def choose_found(server: ReMindServer, found: Exploration, message: str) -> str | None:
+    if not found.calls:
+        raise InputError(message)
+    calls = {f"{one.call} {one_line(answer(one.execution), 60)}": one.call for one in found.calls}
+    return calls.get(await dialogs.choose(server, message, list(calls)) or "")
 
 
 async def _offer(server: ReMindServer, at: AtFunction) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from remind_server.lsp.commands import link, result_at
+from remind_server.lsp.features import differences
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state.documents import Document
 from remind_server.lsp.state.function_risks import Definition
@@ -40,11 +41,14 @@ async def _commands(
     line = params.range.start.line
     around = [each for each in await server.definitions(document) if each.contains(line)]
     fixes = list(_fixes(server, document, params.range))
+    for found in differences.by_line(server, document.key).get(line, []):
+        fixes += differences.actions(server, found)
     # Offered on every line, the others would keep an editor's light bulb on for good.
     automatic = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
     if only or (automatic and all(each.line != line for each in around)):
         return fixes, []
     others = list(_for_function(server, document, around)) if around else []
+    others += _searches(server, document, around, line) if around else []
     if result := result_at(server, document.uri, line):
         others += _for_result(server, result)
     return fixes, others
@@ -61,6 +65,18 @@ def _for_function(
     yield link(server, "Explain risk", "explainRisk", **at)
     if server.settings.model:
         yield link(server, "Show what would be sent", "previewContext", **at)
+
+
+def _searches(
+    server: ReMindServer, document: Document, around: list[Definition], line: int
+) -> Iterator[types.Command]:
+    at = {"uri": document.uri, "position": {"line": line, "character": 0}}
+    if line > around[0].line:
+        yield link(server, "Find an input that reaches this line", "reachLine", **at)
+    yield link(server, "Suggest inputs", "suggestInputs", **at)
+    if server.settings.trusted and document.path and not document.notebook:
+        title = f"Compare {around[0].qualname} with last commit"
+        yield link(server, title, "compareWithCommit", **at)
 
 
 def _for_result(server: ReMindServer, result: Result) -> Iterator[types.Command]:

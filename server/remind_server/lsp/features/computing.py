@@ -27,8 +27,7 @@ async def compute(
         profile = await asyncio.shield(server.profile)
         prediction.risk = await server.analyse(answer_risk, program, prediction, profile)
     result = Result(watch, prediction, await server.analyse(Timeline, program, prediction.trace))
-    read = (snapshot.root / name for name in prediction.files_read)
-    watch.read_files = frozenset(path for path in read if path.suffix != ".py")
+    watch.note_read(snapshot.root, prediction.files_read)
     watch.whole_files = await server.analyse(_beyond_the_slice, result, snapshot)
     return result
 

@@ -15,7 +15,7 @@ from remind_server.lsp.positions import Columns
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state.documents import key_of
 from remind_server.lsp.state.placement import location_of
-from remind_server.lsp.state.results import Change, DoctestResult, Result, Shown
+from remind_server.lsp.state.results import Change, DifferenceResult, DoctestResult, Result, Shown
 from remind_server.wording import proviso, raising
 
 _Severity = types.DiagnosticSeverity
@@ -105,12 +105,18 @@ def _diagnostics(shown: Shown, columns: Columns) -> Iterator[tuple[str, types.Di
         for each in divergences(shown, columns):
             severity = _Severity.Warning if each.state == "open" else _Severity.Information
             yield _diagnostic(each.location, each.finding.kind, severity, each.message)
+    if isinstance(shown, DifferenceResult):
+        location, message = location_of(shown.place, columns), wording.difference(shown, 400)
+        yield _diagnostic(location, "differs", _Severity.Warning, message)
+        return
     for file, line, code, severity, message in _remarks(shown):
         location = placement.line(file, line, columns) or location_of(placement.anchor, columns)
         yield _diagnostic(location, code, severity, message)
 
 
-def _remarks(shown: Shown) -> Iterator[tuple[str | None, int, str, _Severity, str]]:
+def _remarks(
+    shown: Result | DoctestResult,
+) -> Iterator[tuple[str | None, int, str, _Severity, str]]:
     if isinstance(shown, DoctestResult):
         for line, message in shown.mismatches.items():
             yield None, line, "doctest-mismatch", _Severity.Warning, message

@@ -86,7 +86,8 @@ async def _clear(server: ReMindServer, asked: AtResult) -> dict[str, int]:
     elif asked.uri is None or asked.position is None:
         documents = [each for each in documents if not asked.uri or each.key == key_of(asked.uri)]
         keys = {document.key for document in documents}
-        subjects = {s for s in (*server.live, *(w.subject for w in watches)) if s[0] in keys}
+        known = (*server.live, *(watch.subject for watch in watches))
+        subjects = {subject for subject in known if not asked.uri or subject[0] in keys}
     else:
         key, line = key_of(asked.uri), asked.position.line
         around = await server.definitions(server.documents.get(asked.uri))

@@ -7,12 +7,14 @@ from lsprotocol import types
 from exerscope_core.risk.profile import LEVELS
 from remind_server.lsp import wording
 from remind_server.lsp.commands import link
+from remind_server.lsp.features import differences
 from remind_server.lsp.plain_text import plain_text
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state.documents import Document
 from remind_server.lsp.state.function_risks import Definition
 from remind_server.lsp.state.results import Result
 from remind_server.lsp.state.snapshot import Query
+from remind_server.wording import counted
 
 _STOPPED = "An edit stopped the model: ask again"
 
@@ -31,6 +33,7 @@ def register(server: ReMindServer) -> None:
             *(_of_result(server, r) for r in results if r.watch.subject[0] == document.key),
             *_waiting_lenses(server, document, definitions),
             *_model_lenses(server, document, results),
+            *_difference_lenses(server, document),
             *_risk_lenses(server, document, definitions),
         ]
         return sorted(found, key=lambda lens: lens.range.start.line)
@@ -87,6 +90,14 @@ def _model_lenses(
 def _ask_model(server: ReMindServer, title: str, query: Query) -> types.Command:
     name = "predictCall" if server.settings.ui_commands else "predict"
     return link(server, title, name, uri=query.uri, call=query.call, stdin=query.stdin)
+
+
+def _difference_lenses(server: ReMindServer, document: Document) -> Iterator[types.CodeLens]:
+    for line, (first, *others) in differences.by_line(server, document.key).items():
+        more = f" (and {counted(len(others), 'more function')})" if others else ""
+        title = _plain(server, f"{wording.difference(first, 40)}{more} · Show both traces")
+        where = server.columns.code_range(line, first.place.text)
+        yield types.CodeLens(where, link(server, title, "showDifference", id=first.watch.id))
 
 
 def _risk_lenses(

@@ -91,6 +91,12 @@ async def _predict(server: ReMindServer, asked: _Call) -> dict[str, Any] | None:
     return await run(server, await _query(server, asked, call, method), method, clicked=True)
 
 
+async def evaluate_and_keep(server: ReMindServer, uri: str, call: str) -> dict[str, Any] | None:
+    """For a call that a search has found. No model is paid for one that the user did not choose."""
+    query = await _query(server, _Call(uri=uri), call, "evaluate")
+    return await run(server, query, "evaluate", clicked=True)
+
+
 async def _query(server: ReMindServer, asked: _Call, call: str | None, method: str) -> Query:
     """The call as it was typed, with all that is kept for it and all that the request adds."""
     snapshot = server.snapshot(asked.uri)

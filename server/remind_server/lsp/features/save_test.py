@@ -21,7 +21,10 @@ def register(server: ReMindServer) -> None:
 
 
 async def _save(server: ReMindServer, asked: AtResult) -> dict[str, Any]:
-    result = await asked.result(server)
+    return await save(server, await asked.result(server))
+
+
+async def save(server: ReMindServer, result: Result) -> dict[str, Any]:
     document = server.documents.get(result.watch.query.uri)
     if document.notebook or document.path is None:
         return await _shown_instead(server, result)

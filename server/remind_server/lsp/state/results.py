@@ -11,7 +11,7 @@ loading of its modules can come to moves it at once, and is checked when the typ
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -22,12 +22,13 @@ from exerscope_core.evaluation.engines.cache_files import stamp
 from exerscope_core.traces.execution import Execution
 from remind_core.checks.findings import Finding
 from remind_core.checks.read.timeline import Timeline
+from remind_core.examples.diff.comparison import Difference
 from remind_core.prediction import Prediction
 from remind_server.lsp.state.documents import key_of
 from remind_server.lsp.state.edits import Edit
 from remind_server.lsp.state.placement import Placement
 from remind_server.lsp.state.shown_values import ShownValues
-from remind_server.lsp.state.snapshot import Basis, Query, Snapshot, Subject, Versions
+from remind_server.lsp.state.snapshot import Basis, Place, Query, Snapshot, Subject, Versions
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
@@ -65,6 +66,11 @@ class Watch:
     """The id of the result that an edit took away, and whose place this one takes."""
     is_dismissed: bool = False
     """True if the user cleared it."""
+    reread: Callable[[], Awaitable[Snapshot]] | None = None
+    """Gives the code as it is now, for a result that does not need its document to be open."""
+
+    def note_read(self, root: Path, names: Iterable[str]) -> None:
+        self.read_files = frozenset(root / name for name in names if not name.endswith(".py"))
 
     @property
     def files(self) -> frozenset[Path]:
@@ -99,7 +105,21 @@ class DoctestResult:
     """A sentence for each example that disagrees, by its line."""
 
 
-Shown = Result | DoctestResult
+@dataclass(eq=False)
+class DifferenceResult:
+    """A call on which a function behaves otherwise than at the last commit."""
+
+    watch: Watch
+    difference: Difference
+
+    @property
+    def place(self) -> Place:
+        """Where the changed line is now."""
+        placement = self.watch.placement
+        return placement.place(*self.difference.changed_line) or placement.anchor
+
+
+Shown = Result | DoctestResult | DifferenceResult
 
 
 class Results:
@@ -129,6 +149,9 @@ class Results:
 
     def predictions(self) -> list[Result]:
         return [shown for shown in self if isinstance(shown, Result)]
+
+    def differences(self) -> list[DifferenceResult]:
+        return [shown for shown in self if isinstance(shown, DifferenceResult)]
 
     def in_document(self, key: str) -> list[Result]:
         """The predictions that have a line in a document, the newest first."""
@@ -269,7 +292,7 @@ class Results:
 
     async def _follow(self, watch: Watch) -> None:
         try:
-            snapshot = self._snapshot(watch.query.uri)
+            snapshot = await watch.reread() if watch.reread else self._snapshot(watch.query.uri)
             basis, named = await self._analyse(_load_if_same, watch, snapshot)
         except Exception as error:
             if not isinstance(error, InputError):

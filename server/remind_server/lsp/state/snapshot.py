@@ -124,9 +124,13 @@ class Snapshot:
             line -= len(part.lines)
         raise IndexError(line)
 
+    def source_line(self, editor_line: int) -> int:
+        """The number in `source` of a line of the last part."""
+        return sum(len(part.lines) for part in self.parts[:-1]) + editor_line + 1
+
     def function_at(self, editor_line: int) -> Function:
         """The function that can be called from outside and holds a line of the last part."""
-        line = sum(len(part.lines) for part in self.parts[:-1]) + editor_line + 1
+        line = self.source_line(editor_line)
         for function in functions(parse(self.source.text)):
             if line in extent_of(function.node):
                 return function

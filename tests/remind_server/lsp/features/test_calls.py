@@ -2,7 +2,6 @@
 
 import pytest
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
 
 from tests.support.editor import at
 
@@ -54,20 +53,27 @@ async def test_a_call_is_checked_as_it_is_typed(ide, call, is_good):
 async def test_an_editor_with_no_input_box_is_offered_the_complete_calls(ide):
     uri = ide.open(CODE)
     assert await ide.command("remind.predict", uri=uri, position=at(0)) is None
-    assert ide.questions == [("Which call of scale?", ["scale(2)", "scale(5, by=3)"])]
-    with pytest.raises(JsonRpcException, match="add a doctest"):
-        await ide.command("remind.predict", uri=uri, position=at(7))
+    assert ide.questions == [
+        ("Which call of scale?", ["scale(2)", "scale(5, by=3)", "Suggest inputs"])
+    ]
 
 
 async def test_code_actions_follow_what_can_be_done(ide):
     uri = ide.open(CODE)
     actions = await ide.actions(uri, 5)
-    assert list(actions) == ["Predict output of scale", "Predict all doctests", "Explain risk"]
+    assert list(actions) == [
+        "Predict output of scale",
+        "Predict all doctests",
+        "Explain risk",
+        "Find an input that reaches this line",
+        "Suggest inputs",
+        "Compare scale with last commit",
+    ]
     assert await ide.actions(uri, 6) == {}
     ide.choose = lambda calls: calls[0]
     await ide.execute(actions["Predict output of scale"])
     actions = await ide.actions(uri, 5)
-    assert list(actions)[3:] == [
+    assert list(actions)[6:] == [
         "Show trace",
         "Run and compare",
         "Save as test",
