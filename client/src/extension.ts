@@ -10,11 +10,18 @@ import {
   predictDoctests,
   predictScript,
 } from "./commands/predict";
-import { Previews } from "./commands/preview";
+import { previewContext } from "./commands/preview";
 import { pickReport, showReport } from "./commands/reports";
 import { keepInProject, runAndCompare } from "./commands/results";
 import { explainRisk } from "./commands/risk";
 import { saveAsTest } from "./commands/saveTest";
+import {
+  compareWithCommit,
+  reachLine,
+  saveCall,
+  saveDifference,
+  showDifference,
+} from "./commands/searches";
 import { placeOf, resultOf } from "./editors";
 import { Engines } from "./engine";
 import { EngineStatusItem } from "./engineStatus";
@@ -22,6 +29,7 @@ import { log } from "./log";
 import { notifyFailure } from "./messages";
 import { chooseModel, forgetKey } from "./models/choose";
 import { Keys } from "./models/keys";
+import { ReadOnlyTexts } from "./readOnlyTexts";
 import { onDidSelectPython } from "./selectedPython";
 import { Server } from "./server/server";
 import { StatusItem } from "./status";
@@ -35,7 +43,7 @@ export function activate(context: ExtensionContext): void {
   const server = new Server(context, keys, engines);
   const status = new StatusItem();
   const panel = new TracePanel(context.extensionUri, server);
-  const previews = new Previews(server);
+  const texts = new ReadOnlyTexts();
 
   const handlers: Record<string, (argument: never) => unknown> = {
     predict: (place) => predict(server, placeOf(place)),
@@ -45,10 +53,17 @@ export function activate(context: ExtensionContext): void {
     predictDoctests: (place) => predictDoctests(server, placeOf(place)),
     predictScript: (place) => predictScript(server, placeOf(place)),
     explainRisk: (place) => explainRisk(server, placeOf(place)),
-    previewContext: (place) => previews.show(placeOf(place)),
+    previewContext: (place) => previewContext(server, texts, placeOf(place)),
     showTrace: (result) => panel.show(resultOf(result)),
     runAndCompare: (result) => runAndCompare(server, resultOf(result)),
     saveAsTest: (result) => saveAsTest(server, resultOf(result)),
+    suggestInputs: (place) => predict(server, placeOf(place), { suggest: true }),
+    reachLine: (place) => reachLine(server, placeOf(place)),
+    saveCall: (question) => saveCall(server, question),
+    compareWithCommit: (place) => compareWithCommit(server, texts, place),
+    showDifference: (difference) => showDifference(server, texts, difference),
+    keepDifference: (difference) => server.ask("remind.keepDifference", difference),
+    saveDifference: (difference) => saveDifference(server, difference),
     assume: (assumption) => assume(server, assumption),
     clear: () => server.ask("remind.clear", {}),
     runBenchmark: () => runBenchmark(server),
@@ -77,7 +92,7 @@ export function activate(context: ExtensionContext): void {
     status,
     new EngineStatusItem(server),
     panel,
-    previews,
+    texts,
     ...Object.entries(handlers).map(([name, handler]) => register(name, handler)),
     server.onDidChangeState((state) => status.show(state)),
     context.secrets.onDidChange(settingsChanged),

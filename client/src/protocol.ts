@@ -58,8 +58,27 @@ export interface Question {
   uri: string;
   position?: Position;
   call?: string | null;
+  method?: string;
   stdin?: string;
   setup?: string[];
+}
+
+export interface Suggestions {
+  calls: { call: string; answer: string; status: string }[];
+  message: string;
+}
+
+export interface CommitComparison {
+  functions: unknown[];
+  differences: { id: string; location: Location }[];
+  message: string;
+  report: string;
+}
+
+export interface AddedTest {
+  uri: string | null;
+  code: string;
+  sources: string[];
 }
 
 export interface RiskExplanation {
@@ -273,7 +292,13 @@ export interface Commands {
     Place & { call: string },
     { text: string; destination: string; files: string[]; notes: string[] },
   ];
-  "remind.saveAsTest": [ResultReference, { uri: string | null; code: string; sources: string[] }];
+  "remind.saveAsTest": [ResultReference, AddedTest];
+  "remind.suggestInputs": [Place, Suggestions];
+  "remind.reachLine": [Place, { id: string | null; message: string }];
+  "remind.compareWithCommit": [Partial<Place>, CommitComparison];
+  "remind.showDifference": [{ id: string }, { before: string; after: string }];
+  "remind.keepDifference": [{ id: string }, Prediction];
+  "remind.saveDifference": [{ id: string; expecting: string }, AddedTest];
   "remind.clear": [Record<string, never>, { cleared: number }];
   "remind.studyChoices": [Record<string, never>, { benchmarks: Choice[]; methods: Choice[] }];
   "remind.estimateStudy": [Study, { message: string; noBoundary: string | null }];

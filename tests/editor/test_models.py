@@ -41,7 +41,7 @@ def test_an_endpoint_gets_its_key_and_another_origin_does_not(vscode, open_windo
 
     window.go_to(3)
     window.command("ReMind: Show what would be sent")
-    window.answer("as a Python expression", fig5.CALL)
+    window.answer("Pick a call", fig5.CALL)
     expect(window.message("This holds code from special_filter.py")).to_be_visible()
     window.close_messages()
     assert endpoint.requests == []

@@ -32,7 +32,7 @@ def test_from_the_lens_to_the_result_its_values_and_the_panel(open_window):
 
     window.ask_to_predict("specialFilter")
     window.fill("specialFilter([1, 2")
-    expect(window.picker.locator(".monaco-inputbox.error")).to_be_visible()
+    expect(window.row("typed").locator(".codicon-error")).to_be_visible()
     window.predict(fig5.CALL)
     expect(window.lens(f"{fig5.CALL} → 3 · evaluated")).to_be_visible()
     expect(window.line("count += 1")).to_contain_text(re.compile(r"count\s=\s.*3"))

@@ -100,7 +100,9 @@ class Window:
             self.go_to(line, column)
             self.page.keyboard.press("Control+.")
 
-        self.repeat(gesture, self.page.locator(".action-widget .focused", has_text=title))
+        self.repeat(gesture, self.page.locator(".action-widget .monaco-list-row", has_text=title))
+        while not self.page.locator(".action-widget .focused", has_text=title).count():
+            self.page.keyboard.press("ArrowDown")
         self.page.keyboard.press("Enter")
 
     # Pickers and input boxes

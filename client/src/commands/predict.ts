@@ -9,8 +9,12 @@ import type { Server } from "../server/server";
 import { chosenModel } from "../settings";
 import { askForCall } from "./call";
 
-export async function predict(server: Server, place: Place): Promise<void> {
-  const call = await askForCall(server, place);
+export async function predict(
+  server: Server,
+  place: Place,
+  { suggest = false } = {},
+): Promise<void> {
+  const call = await askForCall(server, place, { suggest });
   if (call) await predictCall(server, { ...place, call });
 }
 

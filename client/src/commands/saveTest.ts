@@ -5,11 +5,14 @@ import { Uri, ViewColumn, workspace } from "vscode";
 
 import { openUntitled } from "../editors";
 import { notify } from "../messages";
-import type { ResultReference } from "../protocol";
+import type { AddedTest, ResultReference } from "../protocol";
 import type { Server } from "../server/server";
 
 export async function saveAsTest(server: Server, result: ResultReference): Promise<void> {
-  const test = await server.ask("remind.saveAsTest", result);
+  await finishSaving(await server.ask("remind.saveAsTest", result));
+}
+
+export async function finishSaving(test: AddedTest | null): Promise<void> {
   if (!test) return;
   if (!test.uri) return openUntitled(test.code, ViewColumn.Beside);
   const document = await workspace.openTextDocument(Uri.parse(test.uri));

@@ -2,12 +2,19 @@
 
 import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
-import { CancellationTokenSource, type Progress, ProgressLocation, window } from "vscode";
+import {
+  type CancellationToken,
+  CancellationTokenSource,
+  type Progress,
+  ProgressLocation,
+  window,
+} from "vscode";
 import {
   type ExecuteCommandParams,
   ExecuteCommandRequest,
   type LanguageClient,
   WorkDoneProgress,
+  WorkDoneProgressCancelNotification,
 } from "vscode-languageclient/node";
 
 import { plainText } from "../messages";
@@ -15,13 +22,18 @@ import { plainText } from "../messages";
 /** Most evaluations end sooner than this, and a notification would only flicker. */
 const QUIET_MILLISECONDS = 400;
 
-/** The command's result, or `null` as soon as the user cancels. */
+/**
+ * The command's result, or `null` as soon as the user cancels. A search is only told to end then,
+ * and gives what it has found. `abandoned` cancels the request when its result is no longer wanted.
+ */
 export async function executeWithProgress(
   client: LanguageClient,
   params: ExecuteCommandParams,
+  { isSearch, abandoned }: { isSearch: boolean; abandoned?: CancellationToken },
 ): Promise<unknown> {
   const workDoneToken = randomUUID();
   const cancellation = new CancellationTokenSource();
+  const following = abandoned?.onCancellationRequested(() => cancellation.cancel());
   let title = "ReMind";
   let message = title;
   let shown: Progress<{ message: string }> | undefined;
@@ -48,13 +60,19 @@ export async function executeWithProgress(
           progress.report({ message });
           reply.then(resolve, reject);
           token.onCancellationRequested(() => {
-            cancellation.cancel();
-            resolve(null);
+            if (isSearch) {
+              const named = { token: workDoneToken };
+              client.sendNotification(WorkDoneProgressCancelNotification.type, named).catch(reject);
+            } else {
+              cancellation.cancel();
+              resolve(null);
+            }
           });
         }),
     );
   } finally {
     listener.dispose();
+    following?.dispose();
     cancellation.dispose();
   }
 }

@@ -1,6 +1,6 @@
 /** Keeps one server running. Starts, stops and changes of settings take turns. */
 
-import { commands, EventEmitter, type ExtensionContext } from "vscode";
+import { type CancellationToken, commands, EventEmitter, type ExtensionContext } from "vscode";
 import {
   DidChangeConfigurationNotification,
   ErrorCodes,
@@ -25,7 +25,17 @@ export type ServerState = "starting" | "running" | "failed";
 const CRASH_LIMIT = 3;
 const CRASH_WINDOW_MILLISECONDS = 3 * 60 * 1000;
 
+/** Those that still answer when they are cancelled, with what they have found. */
+const SEARCHES: (keyof Commands)[] = [
+  "remind.suggestInputs",
+  "remind.reachLine",
+  "remind.compareWithCommit",
+];
+
 const SLOW: (keyof Commands)[] = [
+  ...SEARCHES,
+  "remind.keepDifference",
+  "remind.saveDifference",
   "remind.predict",
   "remind.assume",
   "remind.predictDoctests",
@@ -89,6 +99,7 @@ export class Server {
   async ask<Name extends keyof Commands>(
     command: Name,
     argument: Commands[Name][0],
+    abandoned?: CancellationToken,
   ): Promise<Commands[Name][1] | null> {
     await this.queue;
     const client = this.client;
@@ -96,7 +107,7 @@ export class Server {
     const params = { command, arguments: [argument] };
     try {
       return (await (SLOW.includes(command)
-        ? executeWithProgress(client, params)
+        ? executeWithProgress(client, params, { isSearch: SEARCHES.includes(command), abandoned })
         : client.sendRequest(ExecuteCommandRequest.type, params))) as Commands[Name][1] | null;
     } catch (error) {
       if (error instanceof ResponseError && SILENT_CODES.includes(error.code)) return null;
