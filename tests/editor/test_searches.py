@@ -29,7 +29,6 @@ def test_a_suggested_input_is_picked_and_another_is_saved(open_window):
     window.ask_to_predict("fee")
     window.pick("Suggest inputs")
     expect(window.asking("cover every line and branch")).to_be_visible()
-    window.page.screenshot(path="/tmp/mcp_1.png")
     window.pick("raises ValueError: negative")
     expect(window.lens("raises ValueError: negative · evaluated")).to_be_visible()
 
@@ -46,7 +45,6 @@ def test_an_input_is_found_for_a_line_of_unsaved_code(open_window):
     window.page.keyboard.type(" and amount == 4321")
     window.code_action(5, 9, "Find an input that reaches this line")
     expect(window.lens("fee(4321) → 0 · evaluated")).to_be_visible()
-    window.page.screenshot(path="/tmp/mcp_2.png")
     window.message("fee(4321) reaches line 5").get_by_role("button", name="Save as test").click()
     assert "fee(4321)" in saved_test(window)
 
@@ -60,12 +58,10 @@ def test_a_slip_is_marked_until_it_is_mended(open_window, tmp_path):
     lens = window.lens("fee(100) → 5 now, and → 0 at the last commit")
     expect(lens).to_be_visible()
     expect(window.squiggles("warning")).to_have_count(1)
-    window.page.screenshot(path="/tmp/mcp_3.png")
 
     window.click(lens, window.page.get_by_role("tab", name="Traces"))
     expect(window.line("if amount >= 100: # true")).to_be_visible()
     expect(window.line("if amount > 100: # false")).to_be_visible()
-    window.page.screenshot(path="/tmp/mcp_4.png")
 
     window.click(window.page.get_by_role("tab", name="fee.py"), lens)
     window.go_to(4, 16)

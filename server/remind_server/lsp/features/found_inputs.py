@@ -19,7 +19,7 @@ def register(server: ReMindServer) -> None:
 
 async def _suggest(server: ReMindServer, at: SearchAt) -> dict[str, Any]:
     found, message = await find_inputs(server, at)
-    reply = found.as_json() | {"message": message}
+    reply: dict[str, Any] = found.as_json() | {"message": message}
     for entry, one in zip(reply["calls"], found.calls, strict=True):
         entry["answer"] = wording.one_line(answer(one.execution), 200)
     if not server.settings.ui_commands and (
