@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass
 
 from exerscope_core.errors import InputError
@@ -111,11 +112,34 @@ def called_function(tree: ast.Module, call: str | None) -> Function | None:
     except InputError:
         return None
     known = [function for function in functions(tree) if not function.inner]
-    for node in ast.walk(expression):
+    nodes = [*ast.walk(expression)]
+    if any(isinstance(node, ast.NamedExpr) for node in nodes):
+        nodes = [*ast.walk(_Answering().visit(deepcopy(expression))), *nodes]
+    for node in nodes:
         target = _target(tree, node)
         if found := next((function for function in known if function.node is target), None):
             return found
     return None
+
+
+class _Answering(ast.NodeTransformer):
+    """Keeps what gives the answer: `A().g()` of `(a := A(), a.f())[0].g()`."""
+
+    def __init__(self) -> None:
+        self._bound: dict[str, ast.expr] = {}
+
+    def visit_NamedExpr(self, node: ast.NamedExpr) -> ast.expr:
+        self._bound[node.target.id] = self.visit(node.value)
+        return self._bound[node.target.id]
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return self._bound.get(node.id, node)
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
+        self.generic_visit(node)
+        items = node.value.elts if isinstance(node.value, ast.Tuple | ast.List) else []
+        index = {"0": 0, "-1": -1}.get(ast.unparse(node.slice))
+        return items[index] if items and index is not None else node
 
 
 def _target(tree: ast.Module, node: ast.AST) -> ast.AST | None:

@@ -37,7 +37,9 @@ export async function compareWithCommit(
   const [first] = found.differences;
   const actions: Actions = {};
   if (first) {
-    await reveal(first.location);
+    // Selecting the line would let the next key replace it.
+    const { uri, range } = first.location;
+    await reveal({ uri, range: { start: range.start, end: range.start } });
     actions["Show both traces"] = () => showDifference(server, texts, first);
   }
   if (found.functions.length > 0) {

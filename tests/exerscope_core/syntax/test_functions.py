@@ -61,6 +61,8 @@ def test_an_unclear_name_is_refused(name, message):
         ("Stack().size", "Stack.size"),
         ("Stack.of().pop()", "Base.pop"),
         ("Stack.Node().pop()", "Stack.Node.pop"),
+        ("(s := Stack(), s.pop())[0].size", "Stack.size"),
+        ("[s := Stack(), s.size, s.pop()][-1]", "Base.pop"),
         ("outer().upper()", "outer"),
         ("inner()", None),
         ("outer(", None),

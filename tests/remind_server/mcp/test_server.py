@@ -170,7 +170,7 @@ async def test_what_may_not_be_sent_stays_here(tmp_path):
 
 
 async def test_a_search_shows_progress_and_stops_when_it_is_cancelled(tmp_path):
-    never = "def f(n: int):\n    if n * n < 0:\n        return 1\n    return n % 97\n"
+    never = "def f(n: int, s: str):\n    if sum(range(10**5)) < 0:\n        n = 0\n    return n"
     write(tmp_path, {"a.py": never})
     reports, started = [], asyncio.Event()
 
@@ -184,7 +184,7 @@ async def test_a_search_shows_progress_and_stops_when_it_is_cancelled(tmp_path):
         search = asyncio.create_task(client.call_tool("explore", asked, progress_callback=progress))
         await started.wait()
         search.cancel()
-        assert (await ask(client, "predict", file="a.py", call="f(98)"))["output"] == "1"
+        assert (await ask(client, "predict", file="a.py", call="f(1, '')"))["output"] == "1"
         [server] = [one for one in psutil.Process().children() if "mcp" in one.cmdline()]
         async with asyncio.timeout(60):
             while await asyncio.to_thread(server.cpu_percent, 1):

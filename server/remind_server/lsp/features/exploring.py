@@ -67,10 +67,9 @@ async def find_inputs(
     """Calls of the function at a position or, `for_line`, one that gets there. And a message."""
     snapshot, line = server.snapshot(at.uri), at.position.line
     function = await server.analyse(snapshot.function_at, line)
-    title = f"Finding inputs for {function.qualname}"
     reach = snapshot.source_line(line) if for_line else None
     work = partial(_explore, server, snapshot, function.qualname, reach)
-    found = await search(server, title, at, snapshot.engine, work)
+    found = await search(server, "Finding inputs", at, snapshot.engine, work)
     sentences = [coverage(found)] * bool(found.calls) + found.notes
     return found, _with_cells_lines(" ".join(sentences), snapshot)
 

@@ -9,6 +9,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
+from tests.remind_server.lsp.state.test_notebooks import Notebook
 from tests.support.editor import at, editor, until
 from tests.support.repositories import commit, write
 
@@ -24,7 +25,7 @@ def fee(amount: int) -> int:
 """
 SLIP = FEE.replace(">=", ">")
 CART = "from fee import fee\n\n\ndef total(amount: int):\n    return amount + fee(amount)\n"
-NEVER = "def f(n: int):\n    if n * n < 0:\n        return 1\n    return n % 97\n"
+NEVER = "def f(n: int, texts: list[str]):\n    if n * n < 0:\n        return 1\n    return n % 97\n"
 REACH = "Find an input that reaches this line"
 
 
@@ -73,6 +74,31 @@ async def test_the_input_that_reaches_a_line_is_kept_and_can_be_saved(ide):
     offer = await ide.command("remind.offerCalls", uri=uri, position=at(0))
     assert (offer["calls"][0]["call"], offer["calls"][0]["origin"]) == ("fee(4321)", "earlier")
     assert "fee(4321)" in (await ide.execute((await ide.actions(uri, 4))["Save as test"]))["code"]
+
+
+async def test_a_line_of_a_method_is_reached_with_objects_from_another_buffer(ide):
+    ide.open("import enum\nclass Kind(enum.Enum):\n    A = 1\n    B = 2\n", "kinds.py")
+    code = """\
+import kinds
+class Box:
+    def __init__(self):
+        self.items = []
+    def add(self, n: int):
+        self.items.append(n)
+    def take(self, kind: kinds.Kind):
+        if self.items and kind is kinds.Kind.B:
+            return self.items.pop()
+"""
+    uri = ide.open(code)
+    found = await ide.command("remind.reachLine", uri=uri, position=at(8))
+    view = await ide.command("remind.showTrace", id=found["id"])
+    assert view["function"] == "Box.take" and 9 in [step["line"] for step in view["steps"]]
+
+
+async def test_a_line_of_a_cell_is_reached_with_the_cells_above_it(ide):
+    cell = Notebook(ide, ["LIMIT = 77", FEE.replace(">= 100", "== LIMIT")]).cells[1]
+    found = await ide.command("remind.reachLine", uri=cell, position=at(4))
+    assert found["message"] == "fee(77) reaches line 5."
 
 
 async def test_a_line_that_no_call_reaches_is_said_to_be_so(ide):
