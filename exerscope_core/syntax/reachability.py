@@ -9,7 +9,7 @@ import ast
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import TypeGuard, TypeVar
 
@@ -76,20 +76,26 @@ def unreached_lines(program: Program) -> set[tuple[str, int]]:
     return {(files[method], number) for method in unreached for number in extent_of(method)}
 
 
-def named_while_loading(modules: Iterable[str]) -> frozenset[str] | None:
+def named_while_loading(modules: Mapping[str, str]) -> frozenset[str] | None:
     """The names that loading these modules may come to, or `None` if it looks names up.
 
     No function runs during loading unless its name, or that of its class, is among them.
+    `modules` holds each text by its file's name.
     """
     uses: dict[str, set[str]] = defaultdict(set)
-    for text in modules:
-        for name, used in _uses_by_definition(text).items():
+    for file, text in modules.items():
+        for name, used in _cached_for(file)(text).items():
             uses[name] |= used
     named = frozenset(closure([""], uses.__getitem__))
     return named if named.isdisjoint(_LOOKUPS - {"getattr", "__dict__"}) else None
 
 
 @lru_cache(maxsize=512)
+def _cached_for(file: str) -> Callable[[str], dict[str, frozenset[str]]]:
+    """Each file keeps only its latest version, so that editing takes no more memory."""
+    return lru_cache(maxsize=1)(_uses_by_definition)
+
+
 def _uses_by_definition(text: str) -> dict[str, frozenset[str]]:
     """The words in each top-level function and class, and under "" those that loading meets."""
     tree = parse(text)

@@ -73,5 +73,5 @@ def test_a_class_with_no_method_left_still_parses():
     ],
 )
 def test_what_may_run_while_modules_load(code, may_run):
-    named = named_while_loading(["def f(): ...", code])
+    named = named_while_loading({"a.py": "def f(): ...", "b.py": code})
     assert (named is None or "f" in named) == may_run

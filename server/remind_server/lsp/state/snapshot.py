@@ -79,8 +79,8 @@ class Basis:
     def named_while_loading(self) -> frozenset[str] | None:
         program = self.program
         files = (*program.files, *(program.project.imported if program.project else ()))
-        texts = {file.whole or file.text for file in files}
-        return named_while_loading([*texts, *program.settings.setup])
+        texts = {file.name: file.whole or file.text for file in files}
+        return named_while_loading(texts | {code: code for code in program.settings.setup})
 
 
 @dataclass(frozen=True)
