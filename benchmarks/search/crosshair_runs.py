@@ -19,13 +19,16 @@ def covering_calls(code: str, function: str, seconds: float) -> list[str]:
 
 
 def _run(files: dict[str, str], seconds: float, *words: str) -> str:
-    """The limit is CrossHair's own, which counts processor time and leaves out its start-up."""
+    """The limit is CrossHair's own, which counts processor time and leaves out its start-up.
+
+    It can overrun that without end, and is then stopped at twice the time.
+    """
     command = [sys.executable, "-m", "crosshair", *words, f"--per_condition_timeout={seconds}"]
     with tempfile.TemporaryDirectory() as folder:
         for name, text in files.items():
             Path(folder, name).write_text(text)
         try:
-            done = subprocess.run(command, cwd=folder, capture_output=True, timeout=seconds * 8)
+            done = subprocess.run(command, cwd=folder, capture_output=True, timeout=seconds * 2)
         except subprocess.TimeoutExpired as late:
             return (late.stdout or b"").decode(errors="replace")
         return done.stdout.decode(errors="replace")
