@@ -8,7 +8,7 @@ from exerscope_core.errors import InputError
 from exerscope_core.syntax.calls.parsing import parse_call
 from exerscope_core.syntax.functions import last_name
 from remind_core.examples.inputs.classes import Lineage
-from remind_core.examples.inputs.context import Context, Uses
+from remind_core.examples.inputs.context import Context
 from remind_core.examples.inputs.library_types import FUNCTION, library_shape
 from remind_core.examples.inputs.names import Meaning
 from remind_core.examples.inputs.shapes import (
@@ -26,12 +26,11 @@ from remind_core.examples.inputs.shapes import (
     tuple_of,
     wrapped,
 )
-from remind_core.examples.inputs.usage import (
-    attribute_fields,
+from remind_core.examples.inputs.usage import attribute_fields, record, stand_in
+from remind_core.examples.inputs.uses import (
+    Uses,
     items_of,
     keyed_values,
-    record,
-    stand_in,
 )
 
 _TYPING = ("typing", "typing_extensions", "collections", "builtins")

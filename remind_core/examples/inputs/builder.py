@@ -13,7 +13,6 @@ from exerscope_core.syntax.functions import FunctionNode, last_name
 from exerscope_core.syntax.names import PREDEFINED, free_names, parameters
 from remind_core.examples.inputs.annotations import annotation_shape
 from remind_core.examples.inputs.classes import Lineage, constructed
-from remind_core.examples.inputs.context import Uses
 from remind_core.examples.inputs.inventory import Existing
 from remind_core.examples.inputs.names import Meaning, Names
 from remind_core.examples.inputs.seeds import arguments_shown
@@ -31,7 +30,12 @@ from remind_core.examples.inputs.shapes import (
     either,
     options_of,
 )
-from remind_core.examples.inputs.usage import keyed_values, record, usage_shape, uses_of
+from remind_core.examples.inputs.usage import record, usage_shape
+from remind_core.examples.inputs.uses import (
+    Uses,
+    keyed_values,
+    uses_of,
+)
 from remind_core.examples.inputs.written_values import atom_of, shape_shown
 
 T = TypeVar("T")

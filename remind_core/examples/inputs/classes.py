@@ -7,7 +7,7 @@ from dataclasses import replace
 from exerscope_core.context.slices.modules import Module
 from exerscope_core.syntax.functions import FunctionNode, decorator_names, last_name
 from exerscope_core.syntax.names import bindings, chain_of, name_set
-from remind_core.examples.inputs.context import Context, Uses
+from remind_core.examples.inputs.context import Context
 from remind_core.examples.inputs.library_types import EMAIL, URL, library_shape
 from remind_core.examples.inputs.names import Meaning, Names
 from remind_core.examples.inputs.shapes import (
@@ -21,6 +21,9 @@ from remind_core.examples.inputs.shapes import (
     Form,
     Shape,
     either,
+)
+from remind_core.examples.inputs.uses import (
+    Uses,
 )
 
 _WITH_FIELDS = name_set("dataclass define frozen mutable attrs s")

@@ -2,8 +2,6 @@
 
 import ast
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Protocol
 
 from exerscope_core.context.slices.modules import Module
@@ -11,29 +9,9 @@ from exerscope_core.syntax.functions import FunctionNode
 from remind_core.examples.inputs.inventory import Existing
 from remind_core.examples.inputs.names import Meaning, Names
 from remind_core.examples.inputs.shapes import Form, Shape
-
-
-@dataclass(frozen=True)
-class Uses:
-    """The expressions in a module that stand for one value."""
-
-    module: Module
-    nodes: Sequence[ast.expr] = field(default_factory=list)
-    name: str = ""
-
-    def parent(self, node: ast.AST) -> ast.AST | None:
-        return _parents(self.module.tree).get(node)
-
-    def around(self, node: ast.AST, kinds: type | tuple[type, ...]) -> ast.AST:
-        """The nearest node of these kinds that holds this one, or else the module."""
-        while (above := self.parent(node)) and not isinstance(above, kinds):
-            node = above
-        return above or node
-
-
-@lru_cache(maxsize=32)
-def _parents(tree: ast.Module) -> dict[ast.AST, ast.AST]:
-    return {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
+from remind_core.examples.inputs.uses import (
+    Uses,
+)
 
 
 class Context(Protocol):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from exerscope_core.context.slices.modules import Module
 from exerscope_core.syntax.functions import FunctionNode, last_name, member
 from exerscope_core.syntax.names import chain_of, name_set
-from remind_core.examples.inputs.context import Context, Uses
+from remind_core.examples.inputs.context import Context
 from remind_core.examples.inputs.library_types import FUNCTION
 from remind_core.examples.inputs.shapes import (
     BOOLEAN,
@@ -28,99 +28,28 @@ from remind_core.examples.inputs.shapes import (
     tuple_of,
     wrapped,
 )
+from remind_core.examples.inputs.uses import (
+    OF_SEQUENCES,
+    Uses,
+    attributes_of,
+    followed,
+    items_of,
+    keyed_values,
+    uses_of_target,
+)
 from remind_core.examples.inputs.written_values import atom_of, shape_shown
 
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef)
 _BUILT_IN = (str, list, dict, set, int, float, bytes)
-_SAME_ITEMS = name_set("sorted reversed list tuple set frozenset iter")
-_OF_SEQUENCES = _SAME_ITEMS | name_set("len enumerate zip any all map filter Counter")
 _OF_INTEGERS = name_set("range bin hex oct chr divmod gcd factorial")
 _OF_NUMBERS = name_set("abs round sqrt floor ceil pow log exp")
 _NUMERALS = Scalar(str, ("12", "0", "1.5", "-3"))
-
-
-def uses_of(module: Module, function: FunctionNode, name: str) -> Uses:
-    """A parameter, with the variables and the attributes of `self` that it is assigned to."""
-    uses = Uses(module, _loads(function, (name,)), name)
-    nodes = list(uses.nodes)
-    for node in uses.nodes:
-        parent = uses.parent(node)
-        while isinstance(parent, ast.BoolOp | ast.IfExp) and node is not getattr(parent, "test", 0):
-            node, parent = parent, uses.parent(parent)
-        nodes += _aliases(uses, node)
-    return replace(uses, nodes=nodes)
-
-
-def _loads(scope: ast.AST, chain: tuple[str, ...]) -> list[ast.expr]:
-    named = (n for n in ast.walk(scope) if isinstance(n, ast.Name | ast.Attribute))
-    return [n for n in named if isinstance(n.ctx, ast.Load) and chain_of(n) == chain]
-
-
-def _aliases(uses: Uses, node: ast.expr) -> list[ast.expr]:
-    match uses.parent(node):
-        case ast.Assign(targets=[target]) | ast.AnnAssign(target=target):
-            if chain := chain_of(target):
-                return _loads(uses.around(node, ast.ClassDef if chain[1:] else _SCOPES), chain)
-            return [target] if isinstance(target, ast.Tuple) else []
-    return []
-
-
-def _followed(uses: Uses, nodes: list[ast.expr], name: str) -> Uses:
-    return Uses(uses.module, [*nodes, *(a for node in nodes for a in _aliases(uses, node))], name)
-
-
-def _bound(uses: Uses, target: ast.expr) -> list[ast.expr]:
-    """The uses of a loop's variable. A tuple of variables stands for itself."""
-    is_name = isinstance(target, ast.Name)
-    return _loads(uses.around(target, _SCOPES), chain_of(target)) if is_name else [target]
-
-
-def items_of(uses: Uses, *, values: bool = False) -> Uses:
-    """The uses of a container's items, or of a mapping's keys or `values`."""
-    found: list[ast.expr] = []
-    for node in uses.nodes:
-        parent, position = uses.parent(node), None
-        if isinstance(parent, ast.Subscript) and parent.value is node:
-            found += [] if isinstance(parent.slice, ast.Slice) else [parent]
-        if isinstance(parent, ast.Attribute) and isinstance(call := uses.parent(parent), ast.Call):
-            found += [call] * (parent.attr == "pop" or (values and parent.attr == "get"))
-            if parent.attr not in ("items", "values" if values else "keys"):
-                continue
-            position = int(values) if parent.attr == "items" else None
-            node, parent = call, uses.parent(call)
-        elif values:
-            continue
-        while isinstance(parent, ast.Call) and last_name(parent.func) in _OF_SEQUENCES:
-            if last_name(parent.func) in ("enumerate", "zip") and node in parent.args:
-                position = 1 if last_name(parent.func) == "enumerate" else parent.args.index(node)
-            node, parent = parent, uses.parent(parent)
-        if isinstance(parent, ast.For | ast.comprehension) and parent.iter is node:
-            targets = getattr(parent.target, "elts", [])
-            for target in [parent.target] if position is None else targets[position : position + 1]:
-                found += _bound(uses, target)
-    return _followed(uses, found, uses.name.removesuffix("s"))
-
-
-def keyed_values(uses: Uses) -> dict[str, list[ast.expr]]:
-    """By the text of each key that the code looks up: the expressions that do so."""
-    found = defaultdict[str, list[ast.expr]](list)
-    for node in uses.nodes:
-        match parent := uses.parent(node), uses.parent(parent or node):
-            case ast.Subscript(slice=ast.Constant(value=str(key)), ctx=ast.Load()) as lookup, _:
-                found[key].append(lookup)
-            case ast.Attribute(attr="get" | "pop"), ast.Call(args=[first, *_]) as call:
-                if isinstance(key := atom_of(first), str):
-                    found[key].append(call)
-            case ast.Compare(left=ast.Constant(value=str(key)), ops=[ast.In() | ast.NotIn()]), _:
-                found[key] += []
-    return found
 
 
 def record(context: Context, uses: Uses, module: Module, annotation: ast.expr | None) -> Form:
     """A dictionary with the keys that the code looks up. `annotation` is that of its values."""
     fields = []
     for key, nodes in keyed_values(uses).items():
-        within = _followed(uses, nodes, key)
+        within = followed(uses, nodes, key)
         shape = context.annotated(module, annotation, within) if annotation else None
         fields.append(Field(shape or context.guessed(within), key, f"{key!r}: ", is_optional=True))
     required = {k for k, v in keyed_values(uses).items() if v and isinstance(v[0], ast.Subscript)}
@@ -129,22 +58,9 @@ def record(context: Context, uses: Uses, module: Module, annotation: ast.expr | 
     return Form("{", (*(fields if is_tested else whole),), "}")
 
 
-def attributes_of(uses: Uses) -> dict[str, list[ast.expr]]:
-    found = defaultdict[str, list[ast.expr]](list)
-    for node in uses.nodes:
-        match uses.parent(node):
-            case ast.Attribute(attr=name, ctx=ast.Load()) as attribute:
-                found[name].append(attribute)
-            case (
-                ast.Call(func=ast.Name(id="getattr"), args=[_, ast.Constant(str(name)), *_]) as call
-            ):
-                found[name] += [call] if call.args[0] is node and name.isidentifier() else []
-    return found
-
-
 def attribute_fields(context: Context, uses: Uses) -> tuple[Field, ...]:
     return tuple(
-        Field(context.guessed(_followed(uses, nodes, name)), name, f"{name}=")
+        Field(context.guessed(followed(uses, nodes, name)), name, f"{name}=")
         for name, nodes in attributes_of(uses).items()
         if nodes and not name.startswith("__")
     )
@@ -205,7 +121,7 @@ def _by_structure(context: Context, uses: Uses, evidence: dict[str, list[Shape]]
 
 def _evidence(context: Context, uses: Uses, node: ast.expr) -> Iterator[tuple[str, Shape]]:
     if isinstance(node, ast.Tuple):
-        parts = (Uses(uses.module, _bound(uses, one), last_name(one)) for one in node.elts)
+        parts = (Uses(uses.module, uses_of_target(uses, one), last_name(one)) for one in node.elts)
         yield "type", tuple_of([context.guessed(part) for part in parts])
         return
     if isinstance(node, ast.Call) and last_name(node.func) in ("get", "getattr"):
@@ -285,7 +201,7 @@ def _passed(
     elif name == "isinstance" and call.args[1:] and call.args[0] is node:
         yield "type", context.annotated(uses.module, call.args[1], replace(uses, nodes=[]))
         yield "type", either([INTEGER, TEXT])
-    elif name in _OF_SEQUENCES or (name in ("sum", "min", "max", "join") and not call.args[1:]):
+    elif name in OF_SEQUENCES or (name in ("sum", "min", "max", "join") and not call.args[1:]):
         yield "sequence", INTEGER
         yield from [("item", TEXT if name == "join" else INTEGER)] * (name in ("sum", "join"))
     elif name in _OF_INTEGERS or name in _OF_NUMBERS or name in ("min", "max"):
