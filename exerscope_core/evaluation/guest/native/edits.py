@@ -132,7 +132,8 @@ class Edits:
         if path not in self._loaded:
             self._loaded[path] = dict(_positions(modules.code[path], set()))
         loaded = self._loaded[path]
-        fresh = dict(_positions(modules.compile(source, new.tree), changed | untouched))
+        replaced = [one.node for one in new.functions if one.key not in untouched]
+        fresh = dict(_positions(_compile(modules, source, new.tree, replaced), changed | untouched))
         places = {id(code): place for place, code in loaded.items()}
         swaps = []
         for holder in self._holders.get(path, ()):
@@ -171,6 +172,17 @@ class Edits:
         if is_frozen:
             gc.freeze()
         return [one for one in everything if type(type(one)) is type and type(one) in kinds]
+
+
+def _compile(
+    modules: Modules, source: Source, tree: ast.Module, used: list[Definition]
+) -> CodeType:
+    """Only the `used` functions of the code will run, so no other statement's marker is kept."""
+    table, first = modules.markers.table, len(modules.markers.table)
+    lines = {line for node in used for line in range(node.lineno, (node.end_lineno or 0) + 1)}
+    code = modules.compile(source, tree)
+    table[first:] = [one if one.statement.line in lines else table[0] for one in table[first:]]
+    return code
 
 
 def _code_of(holder: object) -> Any:
