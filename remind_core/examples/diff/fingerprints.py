@@ -16,7 +16,6 @@ from remind_core.examples.search.statements import BLOCKS
 
 _WITH_DOCSTRING = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 _NAME_FIELDS = {"id", "name", "rest", "names"}
-_READ_LOCAL_NAMES = {"locals", "vars", "eval", "exec", "dir"}
 
 Scope = Mapping[str, object]
 """For each local name that is in sight, something that stands for its variable."""
@@ -93,7 +92,7 @@ def _own_scope(node: ast.AST) -> dict[str, object]:
     if not isinstance(node, FunctionNode):
         return {}
     inside = list(nodes_in_scope(node.body))
-    if any(isinstance(one, ast.Name) and one.id in _READ_LOCAL_NAMES for one in inside):
+    if any(map(_reads_local_names, inside)):
         return {}
     bound = list(bindings(node.body))
     kept = {name for name, binder in bound if isinstance(binder, (*_WITH_DOCSTRING, ast.alias))}
@@ -102,6 +101,15 @@ def _own_scope(node: ast.AST) -> dict[str, object]:
     }
     kept |= {one.arg for one in parameters(node.args)}
     return {name: (node, name) for name, _ in bound if name not in kept}
+
+
+def _reads_local_names(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(func=ast.Name(id="locals" | "vars" | "dir"), args=[]):
+            return True
+        case ast.Name(id="eval" | "exec"):
+            return True
+    return False
 
 
 def _globals(function: ast.AST) -> set[str]:
