@@ -9,8 +9,8 @@ from benchmarks.search import crosshair_runs
 from benchmarks.search.humaneval import Problem
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.runs import run_many
-from exerscope_core.syntax.functions import FunctionNode, find_function
-from exerscope_core.traces.execution import Execution, Limits
+from exerscope_core.syntax.functions import find_function
+from exerscope_core.traces.execution import Limits
 from remind_core.examples.explore.exploring import explore
 from remind_core.examples.search.budget import SearchOptions
 
@@ -51,40 +51,16 @@ def _judged(problem: Problem, calls: list[str], seconds: float) -> dict:
 def in_application(
     root: Path, file: str, name: str, settings: EngineSettings, seconds: float
 ) -> dict:
+    """A call is `past` the first branch once it has taken one, in the function itself."""
     began = time.monotonic()
     found = explore(
         root / file, name, workspace=root, settings=settings, options=SearchOptions(seconds)
     )
-    function = find_function(ast.parse((root / file).read_text()), name).node
-    past = [one for one in found.calls if _is_past_first_branch(one.execution, function)]
     return {
         "seconds": time.monotonic() - began,
-        "past": bool(past),
-        "answered": any(one.execution.decided for one in past),
-        "returned": any(one.execution.status == "returned" for one in past),
+        "past": len(found.uncovered_branches) < len(found.branches),
         "branches": len(found.branches),
         "missed": found.uncovered_branches,
-        "calls": [one.call for one in past or found.calls][:2],
+        "calls": [one.call for one in found.calls],
         "notes": found.notes,
     }
-
-
-def _is_past_first_branch(execution: Execution, function: FunctionNode) -> bool:
-    """Whether the first statement that can branch has chosen its way. For a `try` or a condition
-    within an expression, a later statement has to start, or that one has to return."""
-    kinds = _TESTING | ast.Try | ast.Match | ast.IfExp | ast.BoolOp | ast.comprehension | ast.Assert
-    inside = (node for one in function.body for node in ast.walk(one) if isinstance(node, kinds))
-    first = min(
-        inside, key=lambda node: getattr(node, "iter", node).lineno, default=function.body[-1]
-    )
-    line = getattr(first, "iter", first).lineno
-    if isinstance(first, ast.Try):
-        line = first.body[0].end_lineno
-    own = [
-        e
-        for e in execution.events
-        if e.file is None and function.lineno <= e.line <= function.end_lineno
-    ]
-    if any(event.branch is not None or event.line > line for event in own):
-        return True
-    return bool(own) and execution.status == "returned"

@@ -114,7 +114,8 @@ def library_shape(
             factory = spell("django.test.RequestFactory")
             data = Field(dict_of(TEXT, TEXT), is_optional=True)
             return either(
-                Form(f"{factory}().{verb}('/', ", (data,), ")") for verb in ("get", "post")
+                Form(f"{factory}().{verb}(", (Field(Fixed("'/'")), data), ")")
+                for verb in ("get", "post")
             )
     return None
 
