@@ -1,9 +1,12 @@
 """Runs CrossHair's commands in a scratch folder. It executes the code, so HumanEval alone."""
 
+import math
 import re
+import resource
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 
@@ -21,14 +24,12 @@ def covering_calls(code: str, function: str, seconds: float) -> list[str]:
 def _run(files: dict[str, str], seconds: float, *words: str) -> str:
     """The limit is CrossHair's own, which counts processor time and leaves out its start-up.
 
-    It can overrun that without end, and is then stopped at twice the time.
+    It can overrun that without end, and is then stopped at twice that processor time.
     """
-    command = [sys.executable, "-m", "crosshair", *words, f"--per_condition_timeout={seconds}"]
+    command = [sys.executable, "-um", "crosshair", *words, f"--per_condition_timeout={seconds}"]
     with tempfile.TemporaryDirectory() as folder:
         for name, text in files.items():
             Path(folder, name).write_text(text)
-        try:
-            done = subprocess.run(command, cwd=folder, capture_output=True, timeout=seconds * 2)
-        except subprocess.TimeoutExpired as late:
-            return (late.stdout or b"").decode(errors="replace")
+        limit = partial(resource.setrlimit, resource.RLIMIT_CPU, (math.ceil(seconds * 2),) * 2)
+        done = subprocess.run(command, cwd=folder, capture_output=True, preexec_fn=limit)
         return done.stdout.decode(errors="replace")
