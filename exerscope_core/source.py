@@ -1,17 +1,19 @@
 """Reading and parsing Python source, within stated limits."""
 
 import ast
-import io
 import re
+import sys
 import threading
-import tokenize
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from importlib.util import decode_source
 from pathlib import Path
+from typing import TypeVar
 
 from exerscope_core.errors import InputError
+from exerscope_core.syntax.newer.nodes import with_older_nodes
+from exerscope_core.syntax.newer.parsing import NewerCode
 from exerscope_core.syntax.spans import Span
 
 MAX_SOURCE_BYTES = 5_000_000
@@ -24,6 +26,8 @@ warnings.filterwarnings("ignore", module=QUIET_FILENAME)
 
 # In Python 3.11.5 to 3.11.7, two threads in `ast.parse` at once can raise `SystemError`.
 _PARSING = threading.RLock()
+
+_Tree = TypeVar("_Tree", bound=ast.AST)
 
 
 def read_source(path: Path) -> str:
@@ -78,8 +82,7 @@ def is_python(text: str) -> bool:
 def check_compiles(text: str, name: str = "The code") -> None:
     """Raises `InputError` for what only the compiler objects to, such as a stray `break`."""
     try:
-        with _PARSING:
-            compile(text, QUIET_FILENAME, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+        _compile(text, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
     except SyntaxError as error:
         raise InputError(
             f"{name} has a syntax error on line {error.lineno}: {error.msg}."
@@ -88,14 +91,53 @@ def check_compiles(text: str, name: str = "The code") -> None:
         pass  # The limits of this process are not those of the one that is to run the code.
 
 
-def parse_module(text: str) -> ast.Module:
-    """`ast.parse`, quiet and safe across threads. The tree is the caller's own."""
+def is_one_entry(text: str) -> bool:
+    """Whether Python's prompt takes the text as one entry, as doctest needs of an example."""
+    try:
+        _compile(text, "single", 0)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
+
+
+def _compile(text: str, mode: str, flags: int) -> None:
     with _PARSING:
-        return ast.parse(text, QUIET_FILENAME)
+        try:
+            compile(text, QUIET_FILENAME, mode, flags, dont_inherit=True)
+        except SyntaxError:
+            tree = _in_any_syntax(text, lambda code: ast.parse(code, QUIET_FILENAME, mode))
+            compile(with_older_nodes(tree), QUIET_FILENAME, mode, flags, dont_inherit=True)
+
+
+def parse_module(text: str) -> ast.Module:
+    """`ast.parse` for syntax up to 3.14, quiet and safe across threads. The tree is not shared."""
+    return _in_any_syntax(text, _own_module)
 
 
 def parse_expression(text: str) -> ast.expr:
     """`parse_module` for one expression."""
+    return _in_any_syntax(text, _own_expression)
+
+
+def _in_any_syntax(text: str, parser: Callable[[str], _Tree]) -> _Tree:
+    try:
+        return parser(text)
+    except SyntaxError:
+        if sys.version_info >= (3, 14):
+            raise
+        code = NewerCode(normalize(text), _own_expression)
+        if not code.may_be_newer:
+            raise
+    tree: _Tree = code.parse(parser)
+    return tree
+
+
+def _own_module(text: str) -> ast.Module:
+    with _PARSING:
+        return ast.parse(text, QUIET_FILENAME)
+
+
+def _own_expression(text: str) -> ast.expr:
     with _PARSING:
         return ast.parse(text, QUIET_FILENAME, "eval").body
 
@@ -103,11 +145,6 @@ def parse_expression(text: str) -> ast.expr:
 def lines_of(text: str) -> list[str]:
     """Lines as Python counts them. `str.splitlines` would also split at a form feed."""
     return text.split("\n")
-
-
-def tokens_in(text: str) -> list[tokenize.TokenInfo]:
-    """The tokens of code that parses."""
-    return list(tokenize.generate_tokens(io.StringIO(text).readline))
 
 
 def text_of(node: ast.AST) -> str:

@@ -123,15 +123,18 @@ def test_our_own_process_executes_no_code():
     assert not {name for name in callers("exec", "eval") if not name.startswith(ELSEWHERE)}
 
 
-def test_one_module_calls_the_parser():
-    parsers = {
+@pytest.mark.parametrize(
+    ("function", "module"), [("ast.parse", "source.py"), ("ast.unparse", "syntax/unparsing.py")]
+)
+def test_one_module_calls_what_knows_only_our_own_pythons_syntax(function, module):
+    users = {
         name
         for name, tree in TREES.items()
         for node in ast.walk(tree)
-        if isinstance(node, ast.Call) and ast.unparse(node.func) == "ast.parse"
+        if isinstance(node, ast.Attribute) and ast.unparse(node) == function
     }
-    assert {name for name in parsers if not name.startswith(ELSEWHERE)} == {
-        "exerscope_core/source.py"
+    assert {name for name in users if not name.startswith(ELSEWHERE)} == {
+        f"exerscope_core/{module}"
     }
 
 

@@ -12,6 +12,7 @@ from exerscope_core.evaluation.guest.outside.call_effects import as_typed, misfi
 from exerscope_core.program import Program
 from exerscope_core.source import parse, parse_expression
 from exerscope_core.syntax.calls.parsing import CALL_NUMBER, shortened
+from exerscope_core.syntax.unparsing import unparse
 
 _CLASSES: dict[str, Any] = {kind.__name__: kind for kind in (date, datetime, time, timedelta, UUID)}
 _OF_TYPE = {
@@ -91,7 +92,7 @@ def _member(program: Program, node: ast.Attribute) -> Any:
 
 def _meaning(program: Program, node: ast.AST) -> str | ast.AST | None:
     """A dotted name's qualified name, or the program's own definition of it."""
-    root, *rest = parts = ast.unparse(node).split(".")
+    root, *rest = parts = unparse(node).split(".")
     if not all(part.isidentifier() for part in parts):
         return None
     nodes = [each for file in program.files for each in ast.walk(parse(file.text))]

@@ -9,6 +9,7 @@ from typing import Literal, TypeVar, get_args
 
 from exerscope_core.source import span_of
 from exerscope_core.syntax.spans import Span
+from exerscope_core.syntax.unparsing import unparse
 
 Construct = Literal[
     "basic",
@@ -129,6 +130,6 @@ def _callee(caller: _Function, call: ast.Call) -> str:
             return f".{name}"
         case ast.Attribute(value=ast.Name(id=owner), attr=caller.name) if owner[
             0
-        ].isupper() and any(ast.unparse(mark) == "staticmethod" for mark in caller.decorator_list):
+        ].isupper() and any(unparse(mark) == "staticmethod" for mark in caller.decorator_list):
             return caller.name
     return ""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from exerscope_core.errors import InputError
 from exerscope_core.source import parse
+from exerscope_core.syntax.unparsing import unparse
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -138,7 +139,7 @@ class _Answering(ast.NodeTransformer):
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         self.generic_visit(node)
         items = node.value.elts if isinstance(node.value, ast.Tuple | ast.List) else []
-        index = {"0": 0, "-1": -1}.get(ast.unparse(node.slice))
+        index = {"0": 0, "-1": -1}.get(unparse(node.slice))
         return items[index] if items and index is not None else node
 
 

@@ -17,6 +17,7 @@ from exerscope_core.program import Program
 from exerscope_core.source import lines_of, parse
 from exerscope_core.syntax.functions import FunctionNode, decorator_names, last_name
 from exerscope_core.syntax.names import PLAIN_DECORATORS, Comprehension, header_of, name_set
+from exerscope_core.syntax.unparsing import unparse
 
 PROTOCOL_METHODS = name_set("close flush get items keys read readline seek tell write")
 """The standard library calls these on objects that it is given."""
@@ -211,13 +212,13 @@ def _called_by_name(scope: ast.Module | ast.ClassDef, bases: set[str]) -> Iterat
 
 def _is_plain(function: FunctionNode) -> bool:
     is_special = function.name.startswith("__") and function.name.endswith("__")
-    return not is_special and PLAIN_DECORATORS.issuperset(map(ast.unparse, function.decorator_list))
+    return not is_special and PLAIN_DECORATORS.issuperset(map(unparse, function.decorator_list))
 
 
 def _is_plain_class(node: ast.AST) -> TypeGuard[ast.ClassDef]:
     if not isinstance(node, ast.ClassDef) or node.keywords:
         return False
-    return all(ast.unparse(one) == "dataclass" for one in node.decorator_list)
+    return all(unparse(one) == "dataclass" for one in node.decorator_list)
 
 
 def _bases(node: ast.ClassDef) -> set[str]:

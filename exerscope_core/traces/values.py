@@ -9,10 +9,8 @@ is for grading alone to say, in `spellings`.
 
 import ast
 import cmath
-import io
 import math
 import re
-import tokenize
 from collections import Counter, OrderedDict, deque
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
@@ -21,6 +19,8 @@ from functools import lru_cache
 from typing import Any
 
 from exerscope_core.source import normalize, parse_expression
+from exerscope_core.syntax.strings import comments_in
+from exerscope_core.syntax.unparsing import unparse
 
 RELATIVE_TOLERANCE = 1e-9
 ABSOLUTE_TOLERANCE = 1e-12
@@ -51,10 +51,7 @@ _ELISION = Opaque("...")
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ANGLED = re.compile(rf"{_STRING}|(<[A-Za-z_](?:[^<>]|<[^<>]*>)*>)")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F.]+")
-_NO_VALUE = (
-    *(SyntaxError, tokenize.TokenError, ValueError, TypeError, ArithmeticError),
-    *(RecursionError, MemoryError),
-)
+_NO_VALUE = (SyntaxError, ValueError, TypeError, ArithmeticError, RecursionError, MemoryError)
 _NAMES = {"inf": math.inf, "Infinity": math.inf, "nan": math.nan, "NaN": math.nan}
 _FLOAT = re.compile(r"[-+]?(\d+\.\d*|\.\d+|\d+)([eE][-+]?\d+)?", re.ASCII)
 
@@ -134,10 +131,7 @@ def _mark_angled(match: re.Match[str]) -> str:
 
 def _has_comment(text: str) -> bool:
     """Python's parser drops what follows a `#`, and so would read `No#1` and `No#2` alike."""
-    if "#" not in text:
-        return False
-    tokens = tokenize.generate_tokens(io.StringIO(text).readline)
-    return any(token.type == tokenize.COMMENT for token in tokens)
+    return any(comments_in(text))
 
 
 def _value(node: ast.expr, lines: list[bytes]) -> object:
@@ -214,7 +208,7 @@ def _constructed(name: str, call: ast.Call, lines: list[bytes]) -> object:
     except (TypeError, ValueError):
         pass
     keywords = (*[None] * len(positional), *named)
-    return Opaque(ast.unparse(call), name, keywords, (*positional, *named.values()))
+    return Opaque(unparse(call), name, keywords, (*positional, *named.values()))
 
 
 def _whole_number(value: object) -> int:

@@ -5,14 +5,17 @@ Checks and evaluation see the real text alone, so a model that echoes a placehol
 
 import ast
 import re
-import tokenize
 from collections.abc import Callable, Iterable
+from copy import deepcopy
 from dataclasses import replace
 from functools import lru_cache
 
 from exerscope_core.program import Program, SourceFile
-from exerscope_core.source import lines_of, normalize, parse, span_of, text_of, tokens_in
+from exerscope_core.source import lines_of, normalize, parse, span_of, text_of
+from exerscope_core.syntax.newer.nodes import Interpolation, StringWithFields, set_field
 from exerscope_core.syntax.spans import Span
+from exerscope_core.syntax.strings import comments_in
+from exerscope_core.syntax.unparsing import unparse
 from exerscope_core.traces.trace import Trace
 
 _PLACEHOLDER = re.compile(r"<credential-(\d{1,6})>")
@@ -49,26 +52,28 @@ class Mask:
                     f"({self._rewritten(literal)}{breaks})" if breaks else self._rewritten(literal)
                 )
             _overwrite(lines, span, hidden)
-        for token in tokens_in("\n".join(lines)):
-            if token.type == tokenize.COMMENT:
-                number, column = token.start
-                lines[number - 1] = lines[number - 1][:column] + self.hide(token.string)
+        for number, column, comment in comments_in("\n".join(lines)):
+            lines[number - 1] = lines[number - 1][:column] + self.hide(comment)
         return "\n".join(lines)
 
-    def _literals_to_hide(self, tree: ast.Module) -> list[ast.Constant | ast.JoinedStr]:
+    def _literals_to_hide(self, tree: ast.Module) -> list[ast.Constant | StringWithFields]:
         """The outermost literals that hold a credential, from the last to the first."""
-        found: list[ast.Constant | ast.JoinedStr] = []
+        found: list[ast.Constant | StringWithFields] = []
         pending: list[ast.AST] = [tree]
         for node in pending:
-            if not isinstance(node, ast.Constant | ast.JoinedStr):
+            if not isinstance(node, ast.Constant | StringWithFields):
                 pending += ast.iter_child_nodes(node)
             elif any(self.hide(text) != text for text in map(text_of, ast.walk(node))):
                 found.append(node)
         return sorted(found, key=lambda node: (node.lineno, node.col_offset), reverse=True)
 
-    def _rewritten(self, literal: ast.Constant | ast.JoinedStr) -> str:
-        if isinstance(literal, ast.JoinedStr):
-            return self.hide(ast.unparse(literal))
+    def _rewritten(self, literal: ast.Constant | StringWithFields) -> str:
+        if isinstance(literal, StringWithFields):
+            literal = deepcopy(literal)
+            for node in ast.walk(literal):
+                if isinstance(node, Interpolation):  # Its own text may spell a credential anyhow.
+                    set_field(node, "str", None)
+            return self.hide(unparse(literal))
         hidden = self.hide(text_of(literal))
         return repr(hidden.encode("latin-1") if isinstance(literal.value, bytes) else hidden)
 

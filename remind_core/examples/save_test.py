@@ -14,6 +14,7 @@ from exerscope_core.source import check_compiles, lines_of, normalize, parse
 from exerscope_core.syntax.calls.parsing import parse_call
 from exerscope_core.syntax.functions import FunctionNode, called_function, definition_of
 from exerscope_core.syntax.names import PREDEFINED, bindings, free_names, nodes_in_scope
+from exerscope_core.syntax.unparsing import unparse
 from exerscope_core.traces.execution import Execution
 from remind_core.examples.pytest_paths import (
     added_by_pytest,
@@ -178,7 +179,7 @@ def _set_up(case: _Case, program: Program) -> set[str]:
     """Repeats the evaluation's environment and set-up, and gives the names that those bind."""
     _set_variables(case, program)
     statements = [each for code in program.settings.setup for each in parse(code).body]
-    lines = [line for each in statements for line in lines_of(ast.unparse(each))]
+    lines = [line for each in statements for line in lines_of(unparse(each))]
     try:
         check_compiles("".join(f"{line}\n " for line in ["def case():", *lines, "pass"]))
     except InputError:  # `from app import *` cannot stand in a function.
@@ -213,7 +214,7 @@ def _is_generator(tree: ast.Module, expression: ast.expr) -> bool:
 
 
 def _awaited(case: _Case, program: Program, expression: ast.expr) -> str:
-    tree, call = parse(program.entry.text), ast.unparse(expression)
+    tree, call = parse(program.entry.text), unparse(expression)
     if isinstance(_callee(tree, expression), ast.AsyncFunctionDef):
         yields = _is_generator(tree, expression)
         call = f"[item async for item in {call}]" if yields else f"await {call}"
@@ -259,8 +260,8 @@ def _comparison(case: _Case, output: str) -> str:
         return f"list(itertools.islice(result, {len(value) - 1})) == {value[:-1]!r}"
     if any(isinstance(one, float) for one in items) and all(map(_is_number, items)):
         case.imports.append("import pytest")
-        return f"{result} == pytest.approx({ast.unparse(node)})"
-    return f"{result} == {ast.unparse(node)}"
+        return f"{result} == pytest.approx({unparse(node)})"
+    return f"{result} == {unparse(node)}"
 
 
 def _holds_a_set(output: str) -> bool:

@@ -6,7 +6,6 @@ line break or a default value does not hide a literal from the name that it is g
 
 import ast
 import re
-import tokenize
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -36,8 +35,9 @@ from detect_secrets.plugins.twilio import TwilioKeyDetector
 
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program
-from exerscope_core.source import normalize, parse, text_of, tokens_in
+from exerscope_core.source import normalize, parse, text_of
 from exerscope_core.syntax.functions import last_name
+from exerscope_core.syntax.strings import comments_in
 
 SHORTEST = 4
 """A shorter text is no secret, and would be found all over a program."""
@@ -103,12 +103,12 @@ def with_credentials(program: Program) -> Program:
 @lru_cache(maxsize=1024)
 def credentials_in_code(code: str) -> tuple[str, ...]:
     """Those in the literals and comments of Python code. Other text is scanned as text."""
-    with suppress(InputError, SyntaxError, tokenize.TokenError):
+    with suppress(InputError):
         nodes = list(ast.walk(parse(code)))
         found = [one for node in nodes for one in _in_literal(text_of(node), "")]
         for name, value in (pair for node in nodes for pair in _named_values(node)):
             found += [text for text in _texts(value) if _is_named_a_secret(text, name)]
-        comments = [one.string for one in tokens_in(code) if one.type == tokenize.COMMENT]
+        comments = [comment for _, _, comment in comments_in(code)]
         found += credentials_in_text("\n".join(comments))
         return tuple(dict.fromkeys(found))
     return tuple(credentials_in_text(code))

@@ -1,19 +1,17 @@
 """Takes the comments and docstrings out of code, so that every line keeps its number."""
 
 import ast
-import tokenize
 
-from exerscope_core.source import lines_of, parse, tokens_in
+from exerscope_core.source import lines_of, parse
 from exerscope_core.syntax.functions import FunctionNode
+from exerscope_core.syntax.strings import comments_in
 
 
 def without_prose(text: str, *, keep_docstrings: bool = False) -> list[str]:
     """The lines of the code."""
     lines = lines_of(text)
-    for token in tokens_in(text) if "#" in text else ():
-        if token.type == tokenize.COMMENT:
-            number, column = token.start
-            lines[number - 1] = lines[number - 1][:column].rstrip()
+    for number, column, _ in comments_in(text):
+        lines[number - 1] = lines[number - 1][:column].rstrip()
     for node in () if keep_docstrings else ast.walk(parse(text)):
         if isinstance(node, FunctionNode | ast.ClassDef):
             _blank_strings(node.body, lines)

@@ -9,6 +9,7 @@ from exerscope_core.context.narrowing.reach import Reach
 from exerscope_core.context.slices.modules import Module, TopStatement
 from exerscope_core.context.slices.slicing import Slice
 from exerscope_core.program import Program, SourceFile
+from exerscope_core.syntax.unparsing import unparse
 
 _READ_DOCSTRINGS = {"__doc__", "getdoc"}
 _MORE_MEMBERS = "...  # Other members are not shown."
@@ -77,5 +78,5 @@ def _narrowed_import(kept: list[TopStatement], chosen: Slice) -> str | None:
     if aliases == node.names:
         return None
     if isinstance(node, ast.Import):
-        return ast.unparse(ast.Import(aliases))
-    return ast.unparse(ast.ImportFrom(node.module, aliases, node.level))
+        return unparse(ast.Import(aliases))
+    return unparse(ast.ImportFrom(node.module, aliases, node.level))

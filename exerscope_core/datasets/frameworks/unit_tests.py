@@ -9,6 +9,7 @@ import textwrap
 from exerscope_core.datasets.rows import RowError
 from exerscope_core.errors import InputError
 from exerscope_core.source import parse
+from exerscope_core.syntax.unparsing import unparse
 
 _CALL = "Test().run_test()"
 _NOT_A_LITERAL = (ValueError, TypeError, RecursionError)
@@ -23,7 +24,7 @@ def first_tests(code: str, tests: str, prefix: str) -> list[tuple[str, str, str]
         body = parse(tests, "`test`").body
     except InputError as error:
         raise RowError(str(error).removesuffix(".")) from None
-    imports = [ast.unparse(node) for node in body if isinstance(node, ast.Import | ast.ImportFrom)]
+    imports = [unparse(node) for node in body if isinstance(node, ast.Import | ast.ImportFrom)]
     classes = [n for n in body if isinstance(n, ast.ClassDef) and n.name.startswith(prefix)]
     return [_program(code, imports, node) for node in classes]
 
@@ -54,7 +55,7 @@ def _observing(statements: list[ast.stmt]) -> tuple[list[str], list[str]]:
     noting = "seen_.append(deepcopy({}))" if len(outputs) > 1 else "seen_ = {}"
     lines = [] if len(outputs) == 1 else ["seen_ = []"]
     for statement, observation in zip(statements, observations, strict=True):
-        lines.append(noting.format(observation[0]) if observation else ast.unparse(statement))
+        lines.append(noting.format(observation[0]) if observation else unparse(statement))
     if len(outputs) == 1 and (last := observations[-1]):
         return [*lines[:-1], f"return {last[0]}"], outputs
     return [*lines, "return seen_"], outputs
@@ -64,8 +65,8 @@ def _observation(statement: ast.stmt) -> tuple[str, str] | None:
     """An expression, and the value that the assertion says it has."""
     match statement:
         case ast.Expr(ast.Call(ast.Attribute(ast.Name("self"), name), arguments, keywords)):
-            texts = [*map(ast.unparse, arguments)]
-            options = {keyword.arg: ast.unparse(keyword.value) for keyword in keywords}
+            texts = [*map(unparse, arguments)]
+            options = {keyword.arg: unparse(keyword.value) for keyword in keywords}
         case _:
             return None
     match name, texts:

@@ -12,6 +12,7 @@ from exerscope_core.datasets.grading.verdicts import is_recorded
 from exerscope_core.datasets.records import Case
 from exerscope_core.datasets.syntax import claim_in, expression
 from exerscope_core.replies import last_statement
+from exerscope_core.syntax.unparsing import unparse
 from exerscope_core.traces.execution import Limits
 
 _LIMITS = Limits(seconds=3.0)
@@ -92,7 +93,7 @@ def predicted_call(case: Case, prediction: str) -> str | None:
 def function_of(case: Case) -> str | None:
     """What the case calls, as in `f` or `Solution().solve`. `None` unless it is a Python call."""
     call = expression(case.call) if case.call and case.language == "python" else None
-    return ast.unparse(call.func) if isinstance(call, ast.Call) else None
+    return unparse(call.func) if isinstance(call, ast.Call) else None
 
 
 def call_in(text: str, function: str) -> str | None:
@@ -102,7 +103,7 @@ def call_in(text: str, function: str) -> str | None:
     """
     source = claim[0] if (claim := claim_in(text)) else text.strip()
     call = expression(source)
-    is_own = isinstance(call, ast.Call) and ast.unparse(call.func) == function
+    is_own = isinstance(call, ast.Call) and unparse(call.func) == function
     return source if is_own else None
 
 

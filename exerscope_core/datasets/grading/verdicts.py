@@ -9,6 +9,7 @@ from exerscope_core.datasets.grading.spellings import Reading, meaning, typed_nu
 from exerscope_core.datasets.records import Case
 from exerscope_core.datasets.syntax import expression
 from exerscope_core.source import normalize
+from exerscope_core.syntax.unparsing import unparse
 from exerscope_core.traces.values import Opaque, parse_value, same_stdout, same_value
 
 Comparison = Literal["value", "strict", "text"]
@@ -90,5 +91,5 @@ def _is_a_string(printed: str) -> bool:
         return False
     with suppress(ValueError, TypeError, RecursionError):
         ast.literal_eval(tree)
-        return printed != ast.unparse(tree)  # Unlike `repr`, this keeps the order of a set.
+        return printed != unparse(tree)  # Unlike `repr`, this keeps the order of a set.
     return False

@@ -22,6 +22,7 @@ from exerscope_core.syntax.functions import (
     member,
 )
 from exerscope_core.syntax.names import PREDEFINED, bindings, free_names, nodes_in_scope
+from exerscope_core.syntax.unparsing import unparse
 
 _KEEP_THE_SIGNATURE = {"staticmethod", "classmethod", "cache", "lru_cache", "final", "override"}
 _ADD_NO_MEMBERS = {"object", "ABC", "Generic"}
@@ -126,7 +127,7 @@ class _Module:
             if isinstance(call.func, ast.Attribute) and "'self'" in str(error):
                 instance = f"{last_name(call.func.value)}(...).{name}(...)"
                 raise InputError(f"{name} needs an object: call it as {instance}.") from None
-            shown = shortened(f"{name}({ast.unparse(function.args)})")
+            shown = shortened(f"{name}({unparse(function.args)})")
             raise InputError(f"The call does not fit {shown}: {error}.") from None
         except ValueError:
             return  # The definition repeats a parameter, which the compiler will report.

@@ -23,6 +23,7 @@ from exerscope_core.syntax.names import (
     nodes_in_scope,
     parameters,
 )
+from exerscope_core.syntax.unparsing import unparse
 
 Dotted = tuple[str, ...]
 Found = tuple[str, tuple[str, ...]]
@@ -167,7 +168,7 @@ class _Rewriting(ast.NodeTransformer):
         rewritten = node = self._rewritten(use, scope)
         while isinstance(node, ast.Call | ast.Attribute):
             node = node.func if isinstance(node, ast.Call) else node.value
-        text, first = ast.unparse(rewritten), self._target.function.qualname.partition(".")[0]
+        text, first = unparse(rewritten), self._target.function.qualname.partition(".")[0]
         if node not in self._own or last_name(node) != first or len(text) > _LONGEST:
             raise _UnknownError
         return text, tuple(dict.fromkeys(self._setup))
@@ -285,9 +286,9 @@ class _Rewriting(ast.NodeTransformer):
                 return node
             raise _UnknownError
         if isinstance(statement, ast.Import):
-            self._setup.append(ast.unparse(ast.Import([alias])))
+            self._setup.append(unparse(ast.Import([alias])))
         elif statement.level:
             raise _UnknownError
         else:
-            self._setup.append(ast.unparse(ast.ImportFrom(statement.module, [alias], 0)))
+            self._setup.append(unparse(ast.ImportFrom(statement.module, [alias], 0)))
         return node

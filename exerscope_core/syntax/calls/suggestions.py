@@ -11,6 +11,7 @@ from exerscope_core.syntax.calls.examples import doctest_examples
 from exerscope_core.syntax.calls.templates import has_gap, template
 from exerscope_core.syntax.functions import Function, last_name
 from exerscope_core.syntax.names import PREDEFINED, bindings, free_names
+from exerscope_core.syntax.unparsing import unparse
 
 _MOST = 10
 
@@ -54,7 +55,7 @@ def _calls_in_file(tree: ast.Module, function: Function) -> Iterator[str]:
             continue
         if lasting.issuperset(free_names(call)):
             try:
-                yield ast.unparse(call)
+                yield unparse(call)
             except RecursionError:
                 continue
 

@@ -14,6 +14,7 @@ from exerscope_core.syntax.functions import (
     lineage,
     member,
 )
+from exerscope_core.syntax.unparsing import unparse
 
 _SAMPLES = {
     "int": "3",
@@ -67,7 +68,7 @@ def instance_in(call: str, function: Function) -> str | None:
     """The object on which a call calls a method: `Stack([1])` in `Stack([1]).pop()`."""
     for node in ast.walk(parse_call(call)):
         if isinstance(node, ast.Attribute) and node.attr == function.name:
-            return ast.unparse(node).removesuffix(f".{function.name}")
+            return unparse(node).removesuffix(f".{function.name}")
     return None
 
 
@@ -106,9 +107,9 @@ def _fields(owner: ast.ClassDef) -> Iterator[tuple[str, ast.expr | None]]:
         value = node.value
         is_required = value is None
         if isinstance(value, ast.Call) and last_name(value.func).lower() == "field":
-            defaults = [one for one in value.args if ast.unparse(one) != "..."]
+            defaults = [one for one in value.args if unparse(one) != "..."]
             is_required = not defaults and _DEFAULTS.isdisjoint(k.arg for k in value.keywords)
-        is_required &= "ClassVar" not in ast.unparse(node.annotation)
+        is_required &= "ClassVar" not in unparse(node.annotation)
         yield last_name(node.target), node.annotation if is_required else None
 
 
@@ -150,7 +151,7 @@ def _sample(tree: ast.Module, annotation: ast.expr | None, around: tuple[str, ..
                 return whole
             return "..." if one == "..." else whole.replace("1, 2, 3", one)
         case ast.Name() | ast.Attribute():
-            found, name = definition_of(tree, annotation), ast.unparse(annotation)
+            found, name = definition_of(tree, annotation), unparse(annotation)
             if isinstance(found, ast.ClassDef):
                 is_endless = name in around or len(around) >= _DEEPEST
                 return "..." if is_endless else _instance(tree, found, name, around)

@@ -12,6 +12,7 @@ from exerscope_core.context.interpreter import find_interpreter
 from exerscope_core.context.slices.stand_ins import MISSING_MODULE
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import lines_of, parse
+from exerscope_core.syntax.newer.nodes import StringWithFields
 from remind_core.agents.masking import masked
 from remind_core.models.protocol import Message, Request
 
@@ -144,7 +145,7 @@ def _lines_in_strings(file: SourceFile) -> set[int]:
     return {
         line
         for node in ast.walk(parse(file.text, file.name))
-        if isinstance(node, ast.Constant | ast.JoinedStr)
+        if isinstance(node, ast.Constant | StringWithFields)
         for line in range(node.lineno + 1, node.end_lineno or node.lineno)
     }
 

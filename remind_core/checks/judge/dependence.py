@@ -15,6 +15,7 @@ from exerscope_core.program import Program
 from exerscope_core.source import parse
 from exerscope_core.syntax.functions import FunctionNode
 from exerscope_core.syntax.names import PREDEFINED, bindings, parameters, root_of
+from exerscope_core.syntax.unparsing import unparse
 from exerscope_core.traces.values import compare
 from remind_core.checks.judge.loading import Suspects
 from remind_core.checks.read.callees import OUTSIDE, OWN
@@ -177,8 +178,8 @@ class _Flow:
                 root
                 for part in use.handed
                 if (root := root_of(part))
-                and ast.unparse(part) not in self._constants
-                and not is_immutable(self._run.value_before(visit, ast.unparse(part)))
+                and unparse(part) not in self._constants
+                and not is_immutable(self._run.value_before(visit, unparse(part)))
             }
         for variable in self._objects(visit, changed - agreed, before=True):
             for frame, name in self._aliases.get(variable, [variable]):
@@ -291,10 +292,10 @@ class _Flow:
         owners = {
             part.value
             for part in parts
-            if isinstance(part, ast.Attribute) and ast.unparse(part) in self._constants
+            if isinstance(part, ast.Attribute) and unparse(part) in self._constants
         }
         others = {part.id for part in parts if isinstance(part, ast.Name) and part not in owners}
-        use.read_for_constants = set(map(ast.unparse, owners)) - others
+        use.read_for_constants = set(map(unparse, owners)) - others
         return use
 
     def _may_be_unmade(self, call: ast.Call, callee: str) -> bool:

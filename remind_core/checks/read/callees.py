@@ -12,6 +12,7 @@ from exerscope_core.program import Program
 from exerscope_core.syntax.effects import CHANGING
 from exerscope_core.syntax.functions import FunctionNode, last_name, statements_in
 from exerscope_core.syntax.names import PREDEFINED
+from exerscope_core.syntax.unparsing import unparse
 
 OUTSIDE = "<outside>"
 """A function of a package, or a method of an object that a package gave to a module."""
@@ -63,7 +64,7 @@ class Callees:
         callee = self.of(call)
         if callee == METHOD:
             is_own = last_name(call.func) in self._functions
-            return not (is_own and ast.unparse(call.func).startswith(("self.", "super().")))
+            return not (is_own and unparse(call.func).startswith(("self.", "super().")))
         return callee.rpartition(".")[2] in CHANGING
 
     def is_imported(self, name: str) -> bool:

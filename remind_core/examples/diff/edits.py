@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from exerscope_core.syntax.functions import FunctionNode
+from exerscope_core.syntax.unparsing import unparse
 from remind_core.examples.diff.dependencies import Part
 from remind_core.examples.diff.fingerprints import header_fingerprint
 from remind_core.examples.search.statements import line_of, steps_within
@@ -89,7 +90,7 @@ def _headers(part: Part) -> list[str]:
 
 
 def _first_line(step: ast.AST) -> str:
-    return ast.unparse(step).strip().partition("\n")[0]
+    return unparse(step).strip().partition("\n")[0]
 
 
 def _note_changed(part: Part, steps: Sequence[ast.AST], edit: Edit) -> None:

@@ -1,12 +1,12 @@
 """Searches for a call on which two versions of one function differ."""
 
-import ast
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from exerscope_core.evaluation.evaluator import evaluate
+from exerscope_core.syntax.unparsing import unparse
 from remind_core.examples.diff.comparison import Difference, FunctionComparison
 from remind_core.examples.diff.differences import (
     Aspect,
@@ -53,7 +53,7 @@ class FunctionSearch:
         self._subject = prepare(
             old,
             touched.old,
-            [*{ast.unparse(seed): seed for seed in seeds}.values()],
+            [*{unparse(seed): seed for seed in seeds}.values()],
             options,
             edited=touched.edit.nodes,
             positional=frozenset(renamed),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from exerscope_core.syntax.functions import Function, decorator_names
 from exerscope_core.syntax.names import parameters
+from exerscope_core.syntax.unparsing import unparse
 
 _KINDS = {"staticmethod", "classmethod", "property", "cached_property"}
 
@@ -56,4 +57,4 @@ def _shown(function: Function) -> str:
     for one in parameters(bare):
         one.annotation = None
     kinds = "".join(f"@{name} " for name in decorator_names(function.node) if name in _KINDS)
-    return f"`{kinds}{function.name}({ast.unparse(bare)})`"
+    return f"`{kinds}{function.name}({unparse(bare)})`"

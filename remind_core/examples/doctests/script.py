@@ -13,10 +13,11 @@ from typing import Any
 
 from exerscope_core.errors import InputError
 from exerscope_core.program import Program, SourceFile
-from exerscope_core.source import QUIET_FILENAME, lines_of, parse, parse_module
+from exerscope_core.source import is_one_entry, lines_of, parse, parse_module
 from exerscope_core.syntax.calls.examples import Example
 from exerscope_core.syntax.names import bindings, nodes_in_scope
 from exerscope_core.syntax.spans import Span
+from exerscope_core.syntax.unparsing import unparse
 from exerscope_core.tracer.modules import SETUP_MODULE
 from remind_core.prediction import Prediction, stop_in_words
 
@@ -82,11 +83,7 @@ class Script:
 
 
 def compiles(example: Example) -> bool:
-    try:
-        compile(f"{example.call}\n", QUIET_FILENAME, "single", dont_inherit=True)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
+    return is_one_entry(f"{example.call}\n")
 
 
 def script_for(
@@ -150,7 +147,7 @@ def _imports(
     whole, sliced = parse(module.whole or "").body, parse(module.text).body
     for statement in whole:
         if isinstance(statement, ast.ImportFrom) and statement.module == "__future__":
-            yield ast.unparse(statement), True
+            yield unparse(statement), True
     for name in sorted(names & {name for code in setup for name, _ in bindings(parse(code).body)}):
         yield f"from {SETUP_MODULE} import {name}", name in needed
     own = {"__name__"} | names & {"__doc__", "__file__", "__package__"}
@@ -184,12 +181,12 @@ def _as_set_up(example: Example, keeps_last_value: bool, raises: bool) -> str:
     if raises:
         handler = ast.ExceptHandler(ast.Name("BaseException"), None, [ast.Pass()])
         tree.body = [ast.Try(tree.body, [handler], [], [])]
-    return ast.unparse(tree)
+    return unparse(tree)
 
 
 def _as_function(example: Example) -> list[str]:
     if not compiles(example):
-        # The project's Python may be newer than ours, so it has the last word.
+        # The project's Python raises the error, as it would under doctest.
         source = f"{example.call}\n"
         return [f"def {EXAMPLE_CALL}:\n    compile({source!r}, '<doctest>', 'single')"]
     tree = _rewritten(example, None if example.is_expression else "doctest_show", in_function=True)
@@ -203,7 +200,7 @@ def _as_function(example: Example) -> list[str]:
     function = parse_module(f"def {EXAMPLE_CALL}: pass").body[0]
     assert isinstance(function, ast.FunctionDef)
     function.body = tree.body
-    return [_SHOW, ast.unparse(function)]
+    return [_SHOW, unparse(function)]
 
 
 def _rewritten(example: Example, display: str | None, *, in_function: bool = False) -> ast.Module:

@@ -7,6 +7,7 @@ from exerscope_core.context.slices.modules import Module
 from exerscope_core.errors import InputError
 from exerscope_core.syntax.calls.parsing import parse_call
 from exerscope_core.syntax.functions import last_name
+from exerscope_core.syntax.unparsing import unparse
 from remind_core.examples.inputs.classes import Lineage
 from remind_core.examples.inputs.context import Context
 from remind_core.examples.inputs.library_types import FUNCTION, library_shape
@@ -114,7 +115,7 @@ def _special(
             none = [ast.Constant(None)] * (name == "Optional")
             return _union(context, module, [*arguments, *none], uses)
         case "Literal", _:
-            return either(Fixed(ast.unparse(one)) for one in arguments)
+            return either(Fixed(unparse(one)) for one in arguments)
         case "tuple" | "Tuple", [*_, last] if getattr(last, "value", None) is not Ellipsis:
             return tuple_of([context.annotated(module, one, Uses(module)) for one in arguments])
         case "type" | "Type", [of_class]:

@@ -11,6 +11,7 @@ from exerscope_core.context.slices.modules import Module
 from exerscope_core.source import is_python, parse_expression
 from exerscope_core.syntax.functions import FunctionNode, last_name
 from exerscope_core.syntax.names import PREDEFINED, free_names, parameters
+from exerscope_core.syntax.unparsing import unparse
 from remind_core.examples.inputs.annotations import annotation_shape
 from remind_core.examples.inputs.classes import Lineage, constructed
 from remind_core.examples.inputs.inventory import Existing
@@ -184,9 +185,7 @@ class Builder:
         uses, default = uses_of(module, function, one.arg), _default_of(function, one)
         owner = uses.parent(function)
         shown = arguments_shown(self._seeds, function, owner).get(one.arg, [])
-        has_default = (
-            default is not None and _is_literal(default) and ast.unparse(default) != "None"
-        )
+        has_default = default is not None and _is_literal(default) and unparse(default) != "None"
         shown += [default] if default and has_default else []
         annotation = one.annotation or (None if shown else self._documented(module, function, one))
         if annotation and not (shown and _leaves_open(annotation)):
@@ -225,7 +224,7 @@ def _is_literal(node: ast.expr) -> bool:
 
 
 def _is_empty(node: ast.expr) -> bool:
-    return ast.unparse(node) in ("[]", "()", "{}")
+    return unparse(node) in ("[]", "()", "{}")
 
 
 def _leaves_open(annotation: ast.expr) -> bool:

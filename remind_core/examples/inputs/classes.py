@@ -7,6 +7,7 @@ from dataclasses import replace
 from exerscope_core.context.slices.modules import Module
 from exerscope_core.syntax.functions import FunctionNode, decorator_names, last_name
 from exerscope_core.syntax.names import bindings, chain_of, name_set
+from exerscope_core.syntax.unparsing import unparse
 from remind_core.examples.inputs.context import Context
 from remind_core.examples.inputs.library_types import EMAIL, URL, library_shape
 from remind_core.examples.inputs.names import Meaning, Names
@@ -95,7 +96,7 @@ class Lineage:
     @property
     def is_abstract(self) -> bool:
         methods = (method for _, method in self.methods().values())
-        is_model = "abstract = True" in map(ast.unparse, _meta_statements(self.own[0][1]))
+        is_model = "abstract = True" in map(unparse, _meta_statements(self.own[0][1]))
         has_gaps = any("abstractmethod" in decorator_names(method) for method in methods)
         return is_model or self.is_protocol or has_gaps
 
@@ -168,11 +169,11 @@ def _constructor(context: Context, lineage: Lineage, spelling: str) -> Form | No
 def _annotated_fields(context: Context, lineage: Lineage) -> tuple[Field, ...]:
     fields = {}
     for module, owner in reversed(lineage.own):
-        is_partial = "total=False" in map(ast.unparse, owner.keywords)
+        is_partial = "total=False" in map(unparse, owner.keywords)
         for node in owner.body:
             if not (isinstance(node, ast.AnnAssign) and (name := last_name(node.target))):
                 continue
-            written, options = ast.unparse(node.annotation), _field_options(node.value)
+            written, options = unparse(node.annotation), _field_options(node.value)
             if "ClassVar" in written or "KW_ONLY" in written or options.get("init") == "False":
                 continue
             shape = context.annotated(module, node.annotation, lineage.uses(name))
@@ -186,9 +187,9 @@ def _annotated_fields(context: Context, lineage: Lineage) -> tuple[Field, ...]:
 
 def _field_options(value: ast.expr | None) -> dict[str, str]:
     if not (isinstance(value, ast.Call) and last_name(value.func) in _FIELD_MAKERS):
-        return {"default": ast.unparse(value)} if value else {}
-    options = {"default": ast.unparse(value.args[0])} if value.args else {}
-    return options | {str(keyword.arg): ast.unparse(keyword.value) for keyword in value.keywords}
+        return {"default": unparse(value)} if value else {}
+    options = {"default": unparse(value.args[0])} if value.args else {}
+    return options | {str(keyword.arg): unparse(keyword.value) for keyword in value.keywords}
 
 
 def _columns(context: Context, lineage: Lineage) -> Iterator[Field]:
@@ -213,7 +214,7 @@ def _column_shape(context: Context, module: Module, call: ast.Call) -> Shape | N
         target = context.names.meaning(module, call.args[0])
         return context.instance(target) if target and target.node else None
     if kind in ("Column", "mapped_column"):
-        kind = " ".join(map(ast.unparse, call.args))
+        kind = " ".join(map(unparse, call.args))
     elif not kind.endswith("Field"):
         return None
     shape = next((shape for part, shape in _COLUMNS.items() if part in kind), None)

@@ -17,6 +17,7 @@ from exerscope_core.syntax.functions import (
     last_name,
 )
 from exerscope_core.syntax.names import PREDEFINED, bindings, free_names
+from exerscope_core.syntax.unparsing import unparse
 
 _LONGEST = 600
 _MOST_ENDINGS = 60
@@ -35,7 +36,7 @@ def docstring_calls(tree: ast.Module, function: Function) -> Iterator[str]:
         for found in start.finditer(text):
             call = _expression_at(text, found.start())
             if call and known.issuperset(free_names(call)):
-                yield ast.unparse(call)
+                yield unparse(call)
         if isinstance(node, FunctionNode) and not function.owner:
             yield from _from_named_values(text, node)
 
@@ -45,7 +46,7 @@ def _from_named_values(text: str, function: FunctionNode) -> Iterator[str]:
     for one in function.args.args[: len(function.args.args) - len(function.args.defaults)]:
         starts = (m.end() for m in re.finditer(rf"(?<![\w(]){one.arg} *[=:] *(?!=)", text))
         values = filter(None, (_expression_at(text, start) for start in starts))
-        columns.append([ast.unparse(value) for value in values if not free_names(value)])
+        columns.append([unparse(value) for value in values if not free_names(value)])
     for row in zip(*columns, strict=False):
         yield f"{function.name}({', '.join(row)})"
 
@@ -65,7 +66,7 @@ def read_seeds(calls: Iterable[tuple[str, Sequence[str]]]) -> list[ast.expr]:
     for call, setup in calls:
         with suppress(InputError, RecursionError):
             node = _Inlining(parse("\n".join(setup))).visit(parse_call(call))
-            found.setdefault(ast.unparse(node), node)
+            found.setdefault(unparse(node), node)
     return [node for text, node in found.items() if len(text) <= _LONGEST]
 
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
+from exerscope_core.syntax.unparsing import unparse
 from remind_core.examples.inputs.shapes import (
     BOOLEAN,
     INTEGER,
@@ -112,8 +113,8 @@ def _expression_shape(node: ast.expr) -> Shape:
             fields += [
                 Field(shape_shown([k.value]), k.arg or "", f"{k.arg}=") for k in node.keywords
             ]
-            return Form(f"{ast.unparse(node.func)}(", (*fields,), ")")
-    return Fixed(ast.unparse(node))
+            return Form(f"{unparse(node.func)}(", (*fields,), ")")
+    return Fixed(unparse(node))
 
 
 def _has_plain_arguments(call: ast.Call) -> bool:
@@ -124,7 +125,7 @@ def _has_plain_arguments(call: ast.Call) -> bool:
 def read_value(node: ast.expr, shape: Shape) -> Value:
     """The expression as a value of the shape or, where it is none, of a shape of its own."""
     found = _read(node, shape) or _read(node, shape_shown([node]))
-    return found or fixed(Fixed(ast.unparse(node)))
+    return found or fixed(Fixed(unparse(node)))
 
 
 def _read(node: ast.expr, shape: Shape) -> Value | None:
@@ -133,7 +134,7 @@ def _read(node: ast.expr, shape: Shape) -> Value | None:
             return next(filter(None, (_read(node, one) for one in shape.options)), None)
         case Scalar() if type(atom := atom_of(node)) is shape.kind:
             return Value(shape, repr(atom), atom)
-        case Fixed() if ast.unparse(node) == shape.text:
+        case Fixed() if unparse(node) == shape.text:
             return fixed(shape)
         case Repeated(kind="dict", item=Form() as pair) if isinstance(node, ast.Dict):
             pairs = zip(node.keys, node.values, strict=True)
@@ -167,7 +168,7 @@ def _parts(node: ast.expr, form: Form) -> list[ast.expr | None] | None:
             return [owner, ast.Call(ast.Name(name), node.args, node.keywords)]
         case ast.Attribute(value=owner, attr=name) if form.separator == ".":
             return [owner, ast.Name(name)]
-        case ast.Call() if form.opening == f"{ast.unparse(node.func)}(" and form.closing == ")":
+        case ast.Call() if form.opening == f"{unparse(node.func)}(" and form.closing == ")":
             given = {str(keyword.arg): keyword.value for keyword in node.keywords}
             return _bound(form, node.args, given) if _has_plain_arguments(node) else None
         case ast.Tuple() if form.opening == "(" and _is_display(node):

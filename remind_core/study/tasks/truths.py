@@ -16,6 +16,7 @@ from exerscope_core.datasets.syntax import expression
 from exerscope_core.report.breakdowns import grouped
 from exerscope_core.runs import run_many
 from exerscope_core.runs.batch import place_of_runs
+from exerscope_core.syntax.unparsing import unparse
 from exerscope_core.traces.execution import Event, Execution, Limits
 from exerscope_core.traces.values import Opaque, compare, parse_value
 from remind_core.study.storage.digest import digest, implementation
@@ -116,9 +117,9 @@ def _read(node: ast.expr | None, known: Mapping[str, str]) -> str | None:
     """The text of a variable, an attribute, an item or a tuple of those. Nothing is evaluated."""
     match node:
         case ast.Name() | ast.Attribute():
-            return known.get(ast.unparse(node))
+            return known.get(unparse(node))
         case ast.Constant() | ast.UnaryOp(op=ast.USub(), operand=ast.Constant()):
-            return ast.unparse(node)
+            return unparse(node)
         case ast.Tuple(elts=items):
             texts = [text for item in items if (text := _read(item, known))]
             joined = ", ".join(texts) + ("," if len(texts) == 1 else "")

@@ -11,6 +11,7 @@ from exerscope_core.datasets.livecodebench import with_imports
 from exerscope_core.errors import InputError
 from exerscope_core.source import check_compiles, parse, parse_module
 from exerscope_core.syntax.names import bindings
+from exerscope_core.syntax.unparsing import unparse
 
 FUNCTIONAL_CHECK = """
 def check(candidate):
@@ -80,4 +81,4 @@ def _in_function(code: str) -> str:
     function = parse_module("def script(): pass").body[0]
     assert isinstance(function, ast.FunctionDef)
     function.body = rest
-    return "\n".join([*map(ast.unparse, (*imports, function)), "script()\n"])
+    return "\n".join([*map(unparse, (*imports, function)), "script()\n"])

@@ -4,12 +4,12 @@ The rest keeps its author's layout, since the study compares how models read eac
 """
 
 import ast
-import tokenize
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import astuple
 
-from exerscope_core.source import lines_of, normalize, parse, span_of, tokens_in
+from exerscope_core.source import lines_of, normalize, parse, span_of
 from exerscope_core.syntax.names import bindings
+from exerscope_core.syntax.strings import comments_in
 
 _CUT = "\0"  # Marks removed text. Python source cannot hold this character.
 _TEST_MODULES = {"doctest", "unittest", "pytest"}
@@ -22,10 +22,8 @@ def strip_documentation(code: str) -> str:
     tree = parse(code)
     lines = lines_of(code)
     edited = list(lines)
-    for token in tokens_in(code):
-        if token.type == tokenize.COMMENT:
-            row, column = token.start
-            edited[row - 1] = edited[row - 1][:column].rstrip() + _CUT
+    for row, column, _ in comments_in(code):
+        edited[row - 1] = edited[row - 1][:column].rstrip() + _CUT
     cuts = []
     for block in _blocks(tree):
         strings = [statement for statement in block if is_string(statement)]

@@ -1,6 +1,5 @@
 """Finding the input: calls to offer for a function, and a check of one as it is typed."""
 
-import ast
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +13,7 @@ from exerscope_core.syntax.calls.suggestions import Suggestion
 from exerscope_core.syntax.calls.templates import has_gap, instance_in, needs_instance
 from exerscope_core.syntax.functions import Function
 from exerscope_core.syntax.names import bindings, free_names
+from exerscope_core.syntax.unparsing import unparse
 from remind_core.examples.call_sites import find_calls
 from remind_core.examples.explore.exploration import Exploration
 from remind_core.examples.kept_calls import KeptCall
@@ -91,7 +91,7 @@ async def _offer(server: ReMindServer, at: AtFunction) -> dict[str, Any]:
             origin = _ORIGINS.get(each.origin, each.origin)
             entry = {"call": each.call, "origin": origin, "complete": each.complete}
             calls.append(entry | ({"file": each.file} if each.file else {}))
-    signature = f"{function.name}({ast.unparse(function.node.args)})"
+    signature = f"{function.name}({unparse(function.node.args)})"
     return {"function": function.qualname, "signature": signature, "calls": calls}
 
 

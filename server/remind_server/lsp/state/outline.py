@@ -4,20 +4,11 @@ Lines count from 0 here, and a block is a `range` of them.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-_STRING_OR_COMMENT = re.compile(
-    r"""
-      \#[^\n]*+
-    | \"\"\"(?:[^"\\]++|\\.|"(?!""))*+\"\"\"
-    | '''(?:[^'\\]++|\\.|'(?!''))*+'''
-    | (?P<unclosed>\"\"\"|''')
-    | "(?:[^"\\\n]++|\\.)*+"?
-    | '(?:[^'\\\n]++|\\.)*+'?
-    """,
-    re.VERBOSE | re.DOTALL,
-)
+from exerscope_core.syntax.strings import Token, scan
+
 _ENDS_AT_A_DOCSTRING = re.compile(r":[ \t]*\n[ \t]+[rR]?(?:\"\"\"|''')\Z")
 _DEFINITION = re.compile(r"\s*(?:async\s+)?(def|class)\s+(\w+)")
 _CLAUSE = re.compile(r"\s*(?:else|elif|except|finally)\b")
@@ -138,10 +129,20 @@ class Outline:
 def without_comments(text: str) -> list[str]:
     """The lines with no comments, and with no spaces at their ends but those inside a string."""
 
-    def strip(token: re.Match[str]) -> str:
-        return "" if token[0][0] == "#" else token[0].replace("\n", f"{_IN_STRING}\n")
+    def marked(token: Token) -> str:
+        return text[token.start : token.end].replace("\n", f"{_IN_STRING}\n")
 
-    return [line.rstrip() for line in _STRING_OR_COMMENT.sub(strip, text).split("\n")]
+    return [line.rstrip() for line in _with_strings(text, marked).split("\n")]
+
+
+def _with_strings(text: str, written: Callable[[Token], str]) -> str:
+    """The text with no comments, and with each string written anew."""
+    pieces: list[str] = []
+    end = 0
+    for token in scan(text):
+        pieces += (text[end : token.start], "" if token.is_comment else written(token))
+        end = token.end
+    return "".join([*pieces, text[end:]])
 
 
 def _indents(code: str) -> list[int]:
@@ -159,18 +160,19 @@ def _opened(code: str) -> list[int]:
 def _masked(text: str) -> str:
     unclosed = False
 
-    def mask(token: re.Match[str]) -> str:
+    def mask(token: Token) -> str:
         nonlocal unclosed
-        unclosed = unclosed or token["unclosed"] is not None
-        return "" if token[0][0] == "#" else '""' + f"\n{_IN_STRING}" * token[0].count("\n")
+        unclosed = unclosed or token.end - token.start - len(token.prefix) == 3 == len(token.quote)
+        return '""' + f"\n{_IN_STRING}" * text.count("\n", token.start, token.end)
 
-    masked = _STRING_OR_COMMENT.sub(mask, text)
+    masked = _with_strings(text, mask)
     if unclosed and (stray := _stray_quotes(text)) is not None:
-        return _STRING_OR_COMMENT.sub(mask, f"{text[:stray]}''{text[stray + 3 :]}")
+        text = f"{text[:stray]}''{text[stray + 3 :]}"
+        return _with_strings(text, mask)
     return masked
 
 
 def _stray_quotes(text: str) -> int | None:
     """Half-typed triple quotes pair up with the next docstring's, and turn the rest inside out."""
-    tokens = _STRING_OR_COMMENT.finditer(text)
-    return next((each.start() for each in tokens if _ENDS_AT_A_DOCSTRING.search(each[0])), None)
+    strays = (one for one in scan(text) if _ENDS_AT_A_DOCSTRING.search(text, one.start, one.end))
+    return next((one.start + len(one.prefix) for one in strays), None)

@@ -1,7 +1,6 @@
 """The editor's buffers at one moment, and the program that a call needs from them."""
 
 import os
-import sys
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,8 +19,6 @@ from exerscope_core.syntax.reachability import extent_of, named_while_loading, u
 from remind_server.lsp.state.documents import code_of, key_of
 from remind_server.lsp.state.error_recovery import Gap, Repaired, repair
 from remind_server.lsp.state.outline import Outline, without_comments
-
-_VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 LineId = tuple[str | None, int]
 """A file and a line of a program, as a step names them."""
@@ -268,7 +265,7 @@ class Snapshot:
     def _broken(self, gap: Gap) -> InputError:
         return InputError(
             f"The statement that starts on line {self.place(gap.lines.start).line + 1} is "
-            f"unfinished, or is more than the server's Python {_VERSION} can read."
+            "unfinished, or does not parse."
         )
 
 
