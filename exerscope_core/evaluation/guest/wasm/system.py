@@ -50,6 +50,7 @@ def _outside(computes: Callable[..., object] | None = None) -> Watcher:
 
 def guard_before_loading() -> None:
     """Guards the functions that other modules bind as they are imported."""
+    originals = [(owner, *member) for owner in (os, time, io) for member in vars(owner).items()]
     for name, value in list(vars(os).items()):
         is_system = type(value) is type(len) and name[0] != "_" and name not in _COMPUTING_IN_OS
         if is_system or name in _SYSTEM_IN_OS:
@@ -61,6 +62,17 @@ def guard_before_loading() -> None:
     vars(io)["open"] = vars(builtins)["open"] = Guard(_open_stream, _outside(_is_stream))
     guard_stream = _outside(_is_stream)
     vars(os).update(read=Guard(_read, guard_stream), write=Guard(_write, guard_stream))
+    guards = {id(real): vars(owner)[name] for owner, name, real in originals}
+    _replace_in_loaded_modules({key: new for key, new in guards.items() if type(new) is Guard})
+
+
+def _replace_in_loaded_modules(guards: dict[int, Guard]) -> None:
+    """A module that our own imports loaded has bound the real function, as `random` does with
+    `from os import urandom`. `guards` is keyed by the `id` of such a function."""
+    for name, module in sys.modules.items():
+        if name in sys.stdlib_module_names and name not in sys.builtin_module_names:
+            members = vars(module)
+            members.update({k: guards[id(v)] for k, v in members.items() if id(v) in guards})
 
 
 def guard_after_loading() -> None:

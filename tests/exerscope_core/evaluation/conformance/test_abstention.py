@@ -30,6 +30,7 @@ UNDECIDED = [
     ("import random; xs = [1, 2, 3]; ys = xs; random.shuffle(xs); return ys", "may change `xs`"),
     ("import uuid; return str(uuid.uuid4())", "uuid.uuid4()"),
     ("import secrets; return secrets.token_hex(4)", "secrets.token_hex(4)"),
+    ("import random; return random.SystemRandom().random()", "random()"),
     ("return id(f)", "address or hash"),
     ("return hash('a') % 2", "hash"),
     ("return str(object())", "has an object's address"),

@@ -37,7 +37,7 @@ async def test_a_real_run_shows_where_the_prediction_first_differs(ide):
     compared = await ide.command("remind.runAndCompare", id=result["id"])
     assert (compared["agrees"], compared["output"]) == (False, "3")
     assert compared["difference"]["location"]["range"]["start"]["line"] == fig5.CONDITION_LINE
-    assert ide.messages == [compared["message"]]
+    assert ide.messages == [compared["message"].replace("`", "")]
     assert "wrong-branch" in [each.code for each in await ide.diagnostics(uri)]
     [(_, title)] = await ide.titles(uri, "specialFilter")
     assert title.endswith("the real run differs")
