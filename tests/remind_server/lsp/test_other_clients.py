@@ -71,3 +71,12 @@ async def test_a_request_that_cannot_be_read_is_answered(tmp_path):
             await ide.client.text_document_hover_async(types.HoverParams(named, at))
         assert refusal.value.code == types.ErrorCodes.InvalidParams
         assert len(await ide.lenses(ide.open(CODE))) == 2
+
+
+async def test_a_trace_as_text_names_the_file_of_a_call_that_was_not_made(tmp_path):
+    (tmp_path / "files.py").write_text("import os\n\ndef drop(path):\n    os.remove(path)\n")
+    async with editor(tmp_path, capabilities={}) as ide:
+        uri = ide.open("from files import drop\n\ndef f():\n    drop('a')\n    return 1\n")
+        result = await ide.predict(uri, "f()")
+        await ide.command("remind.showTrace", id=result["id"])
+        assert "files.py:4: os.remove('a')" in ide.messages[-1]

@@ -160,14 +160,12 @@ def _as_text(view: _Json, rows: list[_Json]) -> str:
     sections = {
         view["title"]: [view["answer"], *view["explanation"]],
         "Divergences": [f"line {d['line']}: {d['message']}" for d in view["divergences"]],
-        "Conditions": [
-            f"line {c['line']}: {c['text']}" if c["line"] else c["text"] for c in view["conditions"]
-        ],
-        "Unknown values": [f"line {u['line']}: {u['expression']}" for u in view["unknowns"]],
+        "Conditions": [_placed(c, c["text"]) for c in view["conditions"]],
+        "Unknown values": [_placed(u, u["expression"]) for u in view["unknowns"]],
         "Assumptions": [
-            f"line {a['line']}: {a['expression']} = {a['value']}" for a in view["assumptions"]
+            _placed(a, f"{a['expression']} = {a['value']}") for a in view["assumptions"]
         ],
-        "Calls not made": [f"line {e['line']}: {e['call']}" for e in view["effects"]],
+        "Calls not made": [_placed(e, e["call"]) for e in view["effects"]],
         "Variants": [f"{v['kind']}: {v['answer'] or 'no answer'}" for v in view["variants"]],
         "Steps": [_row_as_text(row, diverging) for row in rows],
     }
@@ -176,6 +174,13 @@ def _as_text(view: _Json, rows: list[_Json]) -> str:
         for heading, lines in sections.items()
         if lines
     )
+
+
+def _placed(item: _Json, text: str) -> str:
+    if not item["line"]:
+        return text
+    where = f"{item['file']}:{item['line']}" if item["file"] else f"line {item['line']}"
+    return f"{where}: {text}"
 
 
 def _row_as_text(row: _Json, diverging: set[int | None]) -> str:
