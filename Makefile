@@ -4,13 +4,11 @@ BIN ?= $(VENV)/bin
 
 .PHONY: demo test lint setup
 
-demo: setup
-	$(BIN)/remind predict examples/special_filter.py 'specialFilter([71, -2, -33, 75, 21, 19])' --method evaluate
-	@printf '\nNow a wrong trace, written as an example. No model made it.\n\n'
-	$(BIN)/remind inspect examples/special_filter.py 'specialFilter([71, -2, -33, 75, 21, 19])' --trace examples/wrong_trace.json; test $$? = 1
+demo:
+	$(PYTHON) scripts/demo.py --venv $(VENV)
 
 test: setup
-	$(BIN)/python -m pytest -q -n 2 --dist worksteal --ignore tests/editor
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,9 +1,13 @@
 import os
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.shared import ROOT
+
+# These need more than Python, and run only when they are named. Each has a target of `make`.
+collect_ignore = ["editor", "packaging", "windows"]
 
 settings.register_profile(
     "seeded",
@@ -18,6 +22,10 @@ settings.load_profile("seeded")
 os.environ.setdefault("REMIND_SANDBOX_DIR", str(ROOT / "build" / "sandbox"))
 for name in ("REMIND_MODEL", "REMIND_RISK_PROFILE", *(n for n in os.environ if "OPENAI_" in n)):
     os.environ.pop(name, None)
+
+# Hundreds of child processes would each compile ReMind again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 
 @pytest.fixture(autouse=True, scope="session")
