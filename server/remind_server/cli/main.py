@@ -30,6 +30,7 @@ COMMANDS = {
     "serve": "Start the language server on standard input and output.",
     "mcp": "Serve predict, inspect, explore and diff as tools for a coding agent.",
 }
+_WRITE_REPORTS = ("refit", "analyze", "study", "compare")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -39,11 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     if not words or words[0] not in COMMANDS:
         return _overview(words)
-    command = _load(words[0])
-    parser = argparse.ArgumentParser(prog=f"remind {words[0]}", description=COMMANDS[words[0]])
-    command.configure(parser)
     try:
-        status: int = command.run(parser.parse_intermixed_args(words[1:]))
+        status = _run(words[0], words[1:])
         sys.stdout.flush()
     except InputError as error:
         print(f"remind: {error}", file=sys.stderr)
@@ -55,6 +53,26 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Exit.OK
     return status
+
+
+def _run(name: str, words: list[str]) -> int:
+    if name in _WRITE_REPORTS:
+        _require_libraries(name)
+    try:
+        command = _load(name)
+        parser = argparse.ArgumentParser(prog=f"remind {name}", description=COMMANDS[name])
+        command.configure(parser)
+        status: int = command.run(parser.parse_intermixed_args(words))
+    except ModuleNotFoundError:
+        _require_libraries(name)
+        raise
+    return status
+
+
+def _require_libraries(name: str) -> None:
+    from remind_server.libraries import require_libraries
+
+    require_libraries(f"`remind {name}`")
 
 
 def _load(name: str) -> ModuleType:

@@ -14,6 +14,7 @@ from exerscope_core.errors import InputError
 from exerscope_core.risk.profile import Profile, load_profile
 from remind_server.lsp.features import live_results
 from remind_server.lsp.features.document_sync import watch_files
+from remind_server.lsp.features.engine_preparation import EnginePreparation
 from remind_server.lsp.positions import Columns
 from remind_server.lsp.server import ReMindServer
 from remind_server.lsp.state.kept import Kept
@@ -21,6 +22,11 @@ from remind_server.lsp.state.kept import Kept
 
 def register(server: ReMindServer) -> None:
     fetching: set[asyncio.Task[None]] = set()
+    preparation = EnginePreparation(server)
+
+    async def fetch() -> None:
+        await _fetch(server)
+        preparation.begin_if_needed()
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
@@ -33,15 +39,16 @@ def register(server: ReMindServer) -> None:
     @server.feature(types.INITIALIZED)
     async def initialized(_: types.InitializedParams) -> None:
         watch_files(server)
-        await _fetch(server)
+        await fetch()
 
     # Not async itself, so that the settings hold for the very next message.
     @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def changed(params: types.DidChangeConfigurationParams) -> None:
         if params.settings:
             _change(server, _changes_in(params.settings))
+            preparation.begin_if_needed()
         else:
-            fetching.add(task := asyncio.create_task(_fetch(server)))
+            fetching.add(task := asyncio.create_task(fetch()))
             task.add_done_callback(fetching.discard)
 
 

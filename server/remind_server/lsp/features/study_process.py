@@ -14,7 +14,7 @@ from concurrent.futures import Future
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO, NoReturn
+from typing import TYPE_CHECKING, Any, BinaryIO, NoReturn
 
 from exerscope_core.errors import InputError
 from exerscope_core.runs import confinement
@@ -29,14 +29,16 @@ from remind_core.models.protocol import (
 )
 from remind_core.study.benchmarks import NAMES
 from remind_core.study.config import StudyConfig, make_config
-from remind_core.study.estimate import estimate_study
 from remind_core.study.observer import Observer
-from remind_core.study.runner import StudyResult, connect, run_study
 from remind_core.study.storage.digest import digest
+from remind_server.libraries import require_libraries
 from remind_server.lsp.log import start_log
 from remind_server.lsp.state.endpoint import endpoint_for
 from remind_server.lsp.state.past_studies import studies_folder
 from remind_server.streams import take_standard_streams
+
+if TYPE_CHECKING:
+    from remind_core.study.runner import StudyResult
 
 _EDITOR_CONCURRENCY = 2
 _SECONDS_BETWEEN_REPORTS = 0.2
@@ -120,6 +122,11 @@ def _config(job: dict[str, Any]) -> StudyConfig:
 
 
 def _carry_out(job: dict[str, Any], piped: _PipedModel, reporter: _Reporter) -> dict[str, Any]:
+    # Asked here, since the server's own process does not see what was installed after its start.
+    require_libraries("A benchmark")
+    from remind_core.study.estimate import estimate_study
+    from remind_core.study.runner import connect, run_study
+
     config = _config(job)
     # One folder for each model and benchmark, so that a larger or a cancelled study resumes.
     name = digest([model.identity for model in config.models], config.benchmarks[0].dataset)
@@ -156,7 +163,7 @@ def _carry_out(job: dict[str, Any], piped: _PipedModel, reporter: _Reporter) -> 
     }
 
 
-def _message(result: StudyResult) -> str:
+def _message(result: "StudyResult") -> str:
     if not result.summary.complete:
         return " ".join([*result.troubles, "The study is incomplete: run it again to go on."])
     scores = [
