@@ -27,8 +27,9 @@ export async function runBenchmark(server: Server): Promise<void> {
     return;
   }
   const study = await askForStudy(server);
-  const estimate = study && (await server.ask("remind.estimateStudy", study));
-  if (!study || !estimate) return;
+  if (!study || !(await server.prepareForBenchmark())) return;
+  const estimate = await server.ask("remind.estimateStudy", study);
+  if (!estimate) return;
   const detail = [estimate.message, destination(model)];
   if (estimate.noBoundary) detail.push(estimate.noBoundary, WITHOUT_BOUNDARY);
   const agreed = await confirm(

@@ -15,12 +15,20 @@ export interface Launch {
 /** These would make pip install somewhere other than our environment. */
 const REDIRECTS = /^PIP_(TARGET|PREFIX|ROOT|USER|PYTHON)$/i;
 
-/** Runs Python in isolated mode and returns what it printed. A failure carries its last words. */
+/** Runs Python in isolated mode, with no buffer between it and `onLine`. */
 export function runPython(python: string, words: string[], launch: Launch): Promise<string> {
+  return run(python, ["-I", "-u", "-X", "utf8", ...words], launch);
+}
+
+/**
+ * Returns what the program printed. A failure carries its last words. Even after an abort, this
+ * waits for the program to end, so that the caller may delete what it was writing.
+ */
+export function run(program: string, words: string[], launch: Launch): Promise<string> {
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !REDIRECTS.test(name)),
   );
-  const child = spawn(python, ["-I", "-X", "utf8", ...words], {
+  const child = spawn(program, words, {
     cwd: launch.cwd,
     signal: launch.signal,
     env,
@@ -35,10 +43,13 @@ export function runPython(python: string, words: string[], launch: Launch): Prom
   });
   createInterface(child.stderr).on("line", (line) => {
     if (line.trim()) complaints.push(line.trim());
-    log.warn(line);
+    (launch.onLine ?? ((text: string) => log.warn(text)))(line);
   });
   return new Promise((resolve, reject) => {
-    child.on("error", reject);
+    child.on("error", (error) => {
+      if (child.pid === undefined) reject(error);
+      else child.once("exit", () => reject(error));
+    });
     child.on("close", (status, signal) => {
       if (status === 0) resolve(printed.join("\n"));
       else reject(new Error(complaints.at(-1) ?? `It ended with ${String(status ?? signal)}.`));

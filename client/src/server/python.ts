@@ -1,22 +1,13 @@
 /** Finds a Python to build the server's environment from. */
 
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { delimiter, isAbsolute, join, relative, sep } from "node:path";
-import { workspace } from "vscode";
-
 import { log } from "../log";
 import { messageOf } from "../messages";
 import { pythonSetting } from "../settings";
-import { runPython } from "./processes";
+import { commandForPip, commandForPython, NoPython } from "./advice";
+import { run, runPython } from "./processes";
+import { findPrograms, inProject } from "./programs";
 
-const NAMES =
-  process.platform === "win32"
-    ? ["python.exe", "python3.exe", "py.exe"]
-    : ["python3", "python", "python3.14", "python3.13", "python3.12", "python3.11"];
-
-/** An editor that was started from the Dock may not have these on its PATH. */
-const MACOS_FOLDERS = process.platform === "darwin" ? ["/opt/homebrew/bin", "/usr/local/bin"] : [];
+const NAMES = ["python3", "python", "python3.14", "python3.13", "python3.12", "python3.11"];
 
 const PROBE_MILLISECONDS = 60_000;
 
@@ -24,51 +15,70 @@ const PROBE = `
 import sys
 if sys.version_info < (3, 11):
     sys.exit("It is Python %d.%d." % sys.version_info[:2])
-try:
-    import ensurepip, venv
-except ImportError:
-    sys.exit("It cannot make environments. On Debian and Ubuntu, install python3-venv.")
-print(sys.version.split()[0])
+import json, os, venv
+from importlib.util import find_spec
+pip = find_spec("pip")
+runner = pip and pip.origin and os.path.join(os.path.dirname(pip.origin), "__pip-runner__.py")
+print(json.dumps({
+    "path": sys.executable,
+    "version": "%d.%d" % sys.version_info[:2],
+    "pipRunner": runner if runner and os.path.exists(runner) else None,
+    "hasEnsurepip": bool(find_spec("ensurepip")),
+}))
 `;
 
-/** The first Python that can make the server's environment. */
-export async function findBasePython(cwd: string): Promise<string> {
+export interface BasePython {
+  path: string;
+  version: string;
+  /** The script behind `pip --python`. Another Python that runs it has pip without installing it. */
+  pipRunner: string | null;
+  /** Debian and Ubuntu leave `ensurepip` out, until `python3-venv` is installed. */
+  hasEnsurepip: boolean;
+}
+
+/** The first Python from which an environment can be made and filled. */
+export async function findBasePython(cwd: string, uv: string | undefined): Promise<BasePython> {
   const chosen = pythonSetting("basePython");
-  const candidates = chosen ? [chosen] : pythonsOnPath().filter((path) => !inProject(path));
-  const refusals: string[] = [];
-  for (const python of candidates) {
+  let refusal = "";
+  let withoutPip: BasePython | undefined;
+  for await (const candidate of chosen ? [chosen] : candidates(cwd, uv)) {
     try {
-      const signal = AbortSignal.timeout(PROBE_MILLISECONDS);
-      const version = await runPython(python, ["-c", PROBE], { cwd, signal });
-      log.info(`Using Python ${version} at ${python}, from ${chosen ? "the settings" : "PATH"}.`);
-      return python;
+      const python = await describePython(candidate, cwd);
+      if (uv ?? python.pipRunner ?? python.hasEnsurepip) {
+        log.info(`Using Python ${python.version} at ${python.path}.`);
+        return python;
+      }
+      log.info(`Passed over ${candidate}: It has no pip.`);
+      withoutPip ??= python;
     } catch (error) {
       const missing = (error as NodeJS.ErrnoException).code === "ENOENT";
-      const refusal = `${python}: ${missing ? "There is no such program." : messageOf(error)}`;
-      log.info(`Passed over ${refusal}`);
-      refusals.push(refusal);
+      refusal = missing ? "There is no such program." : messageOf(error);
+      log.info(`Passed over ${candidate}: ${refusal}`);
     }
   }
-  const advice = "It needs Python 3.11 or later. Install one, or set remind.basePython.";
-  throw new Error([advice, ...refusals.slice(0, 1)].join(" "));
+  if (withoutPip) {
+    throw new NoPython(`It needs pip, and ${withoutPip.path} has none.`, commandForPip(withoutPip));
+  }
+  const need = "It needs Python 3.11 or later";
+  if (chosen) throw new Error(`${need}. Change or clear remind.basePython. ${chosen}: ${refusal}`);
+  throw new NoPython(`${need}, and found none.`, commandForPython(uv));
 }
 
-function pythonsOnPath(): string[] {
-  const folders = new Set([...(process.env.PATH ?? "").split(delimiter), ...MACOS_FOLDERS]);
-  return [...folders]
-    .filter((folder) => isAbsolute(folder))
-    .flatMap((folder) => NAMES.map((name) => join(folder, name)))
-    .filter((path) => existsSync(path));
+export async function describePython(path: string, cwd: string): Promise<BasePython> {
+  const signal = AbortSignal.timeout(PROBE_MILLISECONDS);
+  const printed = await runPython(path, ["-c", PROBE], { cwd, signal });
+  return JSON.parse(printed.split("\n").at(-1) ?? "") as BasePython;
 }
 
-/** A project's own environment can run the project's code as it starts. Home is no project. */
-function inProject(path: string): boolean {
-  return (workspace.workspaceFolders ?? []).some(
-    ({ uri }) => contains(uri.fsPath, path) && !contains(uri.fsPath, homedir()),
-  );
-}
-
-function contains(folder: string, path: string): boolean {
-  const route = relative(folder, path);
-  return route.split(sep)[0] !== ".." && !isAbsolute(route);
+/** Those on PATH, and then those that Windows' `py` launcher or uv knows of. */
+async function* candidates(cwd: string, uv: string | undefined): AsyncGenerator<string> {
+  yield* findPrograms(...NAMES);
+  const ask = async (program: string | undefined, words: string[], path: RegExp) => {
+    const signal = AbortSignal.timeout(PROBE_MILLISECONDS);
+    const printed = program && (await run(program, words, { cwd, signal }).catch(() => ""));
+    return (printed?.match(path) ?? []).filter((found) => !inProject(found));
+  };
+  // The launcher's lines read ` -V:3.13 *        C:\Program Files\Python313\python.exe`.
+  yield* await ask(findPrograms("py")[0], ["-0p"], /(?<=\s)(?:[a-z]:\\|[\\/]).*\S/gi);
+  yield* await ask(uv, ["python", "find", "--no-project", "--system", ">=3.11"], /.+/g);
 }

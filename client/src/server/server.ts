@@ -1,6 +1,6 @@
 /** Keeps one server running. Starts, stops and changes of settings take turns. */
 
-import { type CancellationToken, commands, EventEmitter, type ExtensionContext } from "vscode";
+import { type CancellationToken, commands, env, EventEmitter, type ExtensionContext } from "vscode";
 import {
   DidChangeConfigurationNotification,
   ErrorCodes,
@@ -11,14 +11,17 @@ import {
 
 import type { Engines } from "../engine";
 import { log } from "../log";
-import { messageOf, notify, SHOW_LOG } from "../messages";
+import { type Actions, messageOf, notify, SHOW_LOG } from "../messages";
 import { serveModels } from "../models/bridge";
 import type { Keys } from "../models/keys";
 import type { Commands, ResultChange } from "../protocol";
 import { serverSettings } from "../settings";
+import { NoPython } from "./advice";
 import { Client } from "./client";
-import { prepareEnvironment } from "./environment";
+import { type Environment, prepareEnvironment } from "./environment";
+import { Cancelled } from "./installProgress";
 import { executeWithProgress } from "./progress";
+import { ensureReportLibraries } from "./reportLibraries";
 
 export type ServerState = "starting" | "running" | "failed";
 
@@ -62,6 +65,8 @@ export class Server {
 
   state: ServerState = "starting";
   private client: Client | undefined;
+  private environment: Environment | undefined;
+  private installingReports: Promise<void> | undefined;
   private isGuarded = false;
   private queue = Promise.resolve();
   private crashes: number[] = [];
@@ -115,6 +120,24 @@ export class Server {
     }
   }
 
+  /** Installs what a benchmark needs, if that is missing. False means that the user cancelled. */
+  async prepareForBenchmark(): Promise<boolean> {
+    await this.queue;
+    if (!this.environment) return true;
+    this.installingReports ??= ensureReportLibraries(
+      this.context,
+      this.environment,
+      this.closing.signal,
+    ).finally(() => (this.installingReports = undefined));
+    try {
+      await this.installingReports;
+      return true;
+    } catch (error) {
+      if (error instanceof Cancelled) return false;
+      throw error;
+    }
+  }
+
   private inTurn(work: () => Promise<void>): Promise<void> {
     this.queue = this.queue.then(work).catch((error: unknown) => log.error(messageOf(error)));
     return this.queue;
@@ -127,7 +150,12 @@ export class Server {
       await this.connect();
       this.enter("running");
     } catch (error) {
-      if (!this.closing.signal.aborted) this.fail(`ReMind cannot start. ${messageOf(error)}`);
+      if (this.closing.signal.aborted) return;
+      const mend: Actions =
+        error instanceof NoPython
+          ? { "Copy command": () => env.clipboard.writeText(error.command) }
+          : {};
+      this.fail(`ReMind cannot start. ${messageOf(error)}`, mend);
     }
   }
 
@@ -149,6 +177,7 @@ export class Server {
       throw new Error("Its server ended while starting. The log says why.", { cause: error });
     }
     this.client = client;
+    this.environment = environment;
   }
 
   private async disconnect(): Promise<void> {
@@ -172,10 +201,11 @@ export class Server {
     });
   }
 
-  private fail(message: string): void {
+  private fail(message: string, actions: Actions = {}): void {
     log.error(message);
     this.enter("failed");
     notify("error", message, {
+      ...actions,
       "Try again": () => this.restart(),
       Settings: () => commands.executeCommand("workbench.action.openSettings", "remind python"),
       ...SHOW_LOG,
