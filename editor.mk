@@ -10,11 +10,7 @@ $(NODE_PACKAGES): client/package.json
 	touch $@
 
 vsix: setup $(NODE_PACKAGES)
-	rm -rf client/bundled client/dist
-	$(BIN)/python -m build --wheel --no-isolation --outdir client/bundled
-	cp LICENSE client/LICENSE
-	mkdir -p $(dir $(VSIX))
-	cd client && npm run build && npm run package -- --out ../$(VSIX)
+	$(BIN)/python scripts/build_vsix.py $(VSIX) $(if $(PUBLIC_URL),--public-url $(PUBLIC_URL))
 
 lint-client: $(NODE_PACKAGES)
 	cd client && npm run lint
