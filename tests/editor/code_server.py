@@ -38,26 +38,32 @@ QUIET = {
 
 
 class CodeServer:
-    def __init__(self, program: Path, home: Path) -> None:
+    def __init__(self, program: Path, home: Path, variables: dict[str, str] | None = None) -> None:
+        inherited = {**os.environ, **(variables or {})}
         self.home = home
         self.environments = home / "data/User/globalStorage/remind.remind/environments"
         # Paths start from `home`, because conda-forge's launcher splits arguments at spaces.
         folders = "--config config.yaml --extensions-dir extensions --user-data-dir data"
         self._command = [str(program), *folders.split()]
         self._variables = {
-            **os.environ,
-            "PATH": os.pathsep.join([str(program.parent), os.environ["PATH"]]),  # Its own Node.
+            **inherited,
+            "PATH": os.pathsep.join([str(program.parent), inherited["PATH"]]),  # Its own Node.
             "EXTENSIONS_GALLERY": "{}",
             "REMIND_CACHE_DIR": str(home / "cache"),
             "REMIND_STATE_DIR": str(home / "state"),
         }
 
-    def start(self, vsix: Path) -> None:
+    def add_model_provider(self) -> None:
+        """VS Code lists an extension that was copied in only if it has installed none before."""
         provider = Path(__file__).with_name("model_provider")
         shutil.copytree(provider, self.home / "extensions/tests.test-model-1.0.0")
+
+    def install(self, vsix: Path) -> None:
         shutil.copyfile(vsix, self.home / "remind.vsix")
         install = [*self._command, "--install-extension", "remind.vsix"]
         subprocess.run(install, cwd=self.home, env=self._variables, check=True, timeout=300)
+
+    def start(self) -> None:
         log = self.home / "code-server.log"
         options = "--auth none --bind-addr 127.0.0.1:0 --disable-telemetry --disable-update-check"
         with log.open("w") as output:
@@ -102,6 +108,16 @@ class CodeServer:
                 if argument in process.cmdline():
                     found.append(process)
         return found
+
+
+def path_without_python(folder: Path) -> dict[str, str]:
+    """Variables that make a new folder all of PATH. It links the system's other programs."""
+    folder.mkdir()
+    for program in Path("/usr/bin").iterdir():
+        if not program.name.startswith(("python", "uv")) and program.name != "py":
+            (folder / program.name).symlink_to(program)
+    # Unless it was started from a terminal, VS Code takes its variables from a login shell.
+    return {"PATH": str(folder), "VSCODE_CLI": "1"}
 
 
 def _kill(processes: list[psutil.Process]) -> None:

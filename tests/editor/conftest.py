@@ -30,15 +30,25 @@ def _program(name: str) -> str:
     return path
 
 
-@pytest.fixture(scope="session")
-def vscode(tmp_path_factory) -> Iterator[CodeServer]:
+@contextmanager
+def running_vscode(home: Path, variables: dict[str, str] | None = None) -> Iterator[CodeServer]:
     if "REMIND_VSIX" not in os.environ:
         pytest.skip("`make test-editor` packages the extension and runs these tests.")
     program = _program(os.environ.get("CODE_SERVER", "code-server"))
-    server = CodeServer(Path(program).absolute(), tmp_path_factory.mktemp("vscode"))
-    server.start(Path(os.environ["REMIND_VSIX"]))
-    yield server
-    server.stop()
+    server = CodeServer(Path(program).absolute(), home, variables)
+    server.add_model_provider()
+    server.install(Path(os.environ["REMIND_VSIX"]))
+    server.start()
+    try:
+        yield server
+    finally:
+        server.stop()
+
+
+@pytest.fixture(scope="session")
+def vscode(tmp_path_factory) -> Iterator[CodeServer]:
+    with running_vscode(tmp_path_factory.mktemp("vscode")) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")
@@ -55,7 +65,7 @@ def chromium(vscode) -> Iterator[BrowserContext]:
 
 
 @contextmanager
-def _window(
+def opened_window(
     vscode: CodeServer,
     chromium: BrowserContext,
     workspace: Path,
@@ -95,7 +105,7 @@ def first_start(vscode, chromium, tmp_path_factory) -> Path:
     files = {"main.py": "def one():\n    return 1\n"} | {f"{name}.py": trap for name in traps}
     if SERVER_PYTHON:
         return workspace
-    with _window(vscode, chromium, workspace, files, {}) as window:
+    with opened_window(vscode, chromium, workspace, files, {}) as window:
         if not any(vscode.environments.glob("*/installed")):
             expect(window.page.get_by_text("ReMind is installing").first).to_be_attached()
         window.wait_until_started(INSTALL_SECONDS)
@@ -111,7 +121,7 @@ def open_window(vscode, chromium, first_start, tmp_path):
 
         def open_(files: dict[str, str], settings: dict | None = None) -> Window:
             window = windows.enter_context(
-                _window(vscode, chromium, tmp_path, files, settings or {})
+                opened_window(vscode, chromium, tmp_path, files, settings or {})
             )
             window.wait_until_started()
             return window
