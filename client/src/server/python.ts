@@ -64,7 +64,7 @@ export async function findBasePython(cwd: string, uv: string | undefined): Promi
   throw new NoPython(`${need}, and found none.`, commandForPython(uv));
 }
 
-export async function describePython(path: string, cwd: string): Promise<BasePython> {
+async function describePython(path: string, cwd: string): Promise<BasePython> {
   const signal = AbortSignal.timeout(PROBE_MILLISECONDS);
   const printed = await runPython(path, ["-c", PROBE], { cwd, signal });
   return JSON.parse(printed.split("\n").at(-1) ?? "") as BasePython;
@@ -78,7 +78,9 @@ async function* candidates(cwd: string, uv: string | undefined): AsyncGenerator<
     const printed = program && (await run(program, words, { cwd, signal }).catch(() => ""));
     return (printed?.match(path) ?? []).filter((found) => !inProject(found));
   };
-  // The launcher's lines read ` -V:3.13 *        C:\Program Files\Python313\python.exe`.
-  yield* await ask(findPrograms("py")[0], ["-0p"], /(?<=\s)(?:[a-z]:\\|[\\/]).*\S/gi);
+  if (process.platform === "win32") {
+    // The launcher's lines read ` -V:3.13 *        C:\Program Files\Python313\python.exe`.
+    yield* await ask(findPrograms("py")[0], ["-0p"], /\b[a-z]:\\.*\.exe/gi);
+  }
   yield* await ask(uv, ["python", "find", "--no-project", "--system", ">=3.11"], /.+/g);
 }

@@ -17,12 +17,9 @@ import { installApart } from "./installers";
 import { installWithProgress } from "./installProgress";
 import { runPython } from "./processes";
 import { findPrograms } from "./programs";
-import { describePython } from "./python";
+import { findBasePython } from "./python";
 
-const WHERE = `
-import json, sys, sysconfig
-print(json.dumps([sysconfig.get_path("purelib"), sys._base_executable]))
-`;
+const SITE_PACKAGES = "import sysconfig; print(sysconfig.get_path('purelib'))";
 
 export async function ensureReportLibraries(
   context: ExtensionContext,
@@ -30,12 +27,12 @@ export async function ensureReportLibraries(
   signal: AbortSignal,
 ): Promise<void> {
   if (!own) return;
-  const where = await runPython(python, ["-c", WHERE], { cwd });
-  const [packages, base] = JSON.parse(where) as [string, string];
+  const packages = await runPython(python, ["-c", SITE_PACKAGES], { cwd });
   const pointer = join(packages, "remind-reports.pth");
   if (existsSync(pointer)) return;
   const { reports } = await readBundle(context);
-  const tools = { base: await describePython(base, cwd), uv: findPrograms("uv")[0] };
+  const [uv] = findPrograms("uv");
+  const tools = { base: await findBasePython(cwd, uv), uv };
   const attempts = join(packages, "remind-reports");
   await mkdir(attempts, { recursive: true });
   await removeIdle(attempts, () => 1);
