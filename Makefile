@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN ?= $(VENV)/bin
 
-.PHONY: demo test lint setup
+.PHONY: demo test test-packaging lint setup
 
 demo:
 	$(PYTHON) scripts/demo.py --venv $(VENV)
 
 test: setup
 	$(BIN)/python -m pytest -q -n 2 --dist worksteal
+
+test-packaging: setup
+	$(BIN)/python -m pytest -q -n 2 --dist loadgroup tests/packaging
 
 lint: setup
 	$(BIN)/ruff check .
