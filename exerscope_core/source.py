@@ -126,7 +126,7 @@ def _in_any_syntax(text: str, parser: Callable[[str], _Tree]) -> _Tree:
         if sys.version_info >= (3, 14):
             raise
         code = NewerCode(normalize(text), _own_expression)
-        if not code.may_be_newer:
+        if not code.may_be_newer():
             raise
     tree: _Tree = code.parse(parser)
     return tree

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from exerscope_core.context.interpreter import how_to_choose
+from exerscope_core.context.needed_python import why_too_old
 from exerscope_core.context.slices.stand_ins import MISSING_MODULE
 from exerscope_core.evaluation.agreement import before_first_exception, withdrawn
 from exerscope_core.evaluation.choice import Choice
@@ -35,9 +36,26 @@ def with_advice(execution: Execution, program: Program, choice: Choice, first: R
     if execution.reason and (setup or (execution.status == "crashed" and first.error_class)):
         advice = _for_loading(first.error_class, text, setup, program.settings.in_editor)
         execution.reason.message = f"{execution.reason.message} {advice}".strip()
+    execution = with_age_advice(execution, program, choice)
     missing = [] if execution.decided else [m for m in first.missing_modules if m != MISSING_MODULE]
     notes = [*execution.notes, *_engine_notes(program, choice, missing)]
     return replace(execution, notes=notes, missing_packages=missing)
+
+
+def with_age_advice(execution: Execution, program: Program, choice: Choice) -> Execution:
+    """Says so if a failure, or the need for slices, may come from too old an interpreter."""
+    interpreter, reason = choice.interpreter, execution.reason
+    failure = " ".join([execution.raises or "", reason.message if reason else "", *execution.notes])
+    if not (interpreter and (why := why_too_old(program, interpreter, failure))):
+        return execution
+    if reason:
+        reason.message = f"{reason.message} {why}"
+    elif execution.raises == "SyntaxError" and interpreter.is_ours:  # From a late import.
+        events = before_first_exception(execution)
+        return replace(withdrawn(execution, Reason(message=why)), events=events, complete=False)
+    else:
+        execution = replace(execution, notes=[*execution.notes, why])
+    return execution
 
 
 def _for_loading(error_class: str, text: str, setup: str | None, in_editor: bool) -> str:
@@ -64,9 +82,13 @@ def _flask_line(program: Program) -> str:
 
 def _engine_notes(program: Program, choice: Choice, missing: list[str]) -> list[str]:
     names, settings = ", ".join(missing[:_MOST_NAMED]), program.settings
+    lack = f"No interpreter was found for the project, so {names} is missing."
+    lack += f" To choose one, {how_to_choose(settings)}."
     if choice.interpreter is None:
         notes = [] if settings.engine == "wasm" else [f"WebAssembly was used. {choice.reason}"]
-        if missing and settings.trusted:
+        if missing and choice.lacks_interpreter:
+            notes.append(lack)
+        elif missing and settings.trusted:
             guarded = "`--engine guarded`"
             guarded = "The guarded engine, in Choose engine," if settings.in_editor else guarded
             notes.append(
@@ -76,6 +98,5 @@ def _engine_notes(program: Program, choice: Choice, missing: list[str]) -> list[
             )
         return notes
     if missing and choice.interpreter.is_ours:
-        lack = f"No interpreter was found for the project, so {names} is missing."
-        return [f"{lack} To choose one, {how_to_choose(settings)}."]
+        return [lack]
     return [f"{choice.interpreter.path} does not have {names}."] if missing else []

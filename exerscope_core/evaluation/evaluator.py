@@ -4,13 +4,16 @@ import re
 import sys
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from exerscope_core.context.django_setup import DJANGO_MARK
+from exerscope_core.context.needed_python import dotted, possible_versions, too_new
 from exerscope_core.context.python_version import OLDEST_SUPPORTED, declared_python
-from exerscope_core.evaluation.advice import with_advice
+from exerscope_core.errors import InputError
+from exerscope_core.evaluation.advice import with_advice, with_age_advice
 from exerscope_core.evaluation.agreement import before_first_exception
-from exerscope_core.evaluation.choice import Choice, choose_engine
+from exerscope_core.evaluation.choice import Choice, choose_engine, choose_for
 from exerscope_core.evaluation.engines.native import NativeEngine
 from exerscope_core.evaluation.engines.protocol import Engine, Job
 from exerscope_core.evaluation.engines.worker import too_old
@@ -43,6 +46,14 @@ def prepare(settings: EngineSettings = _DEFAULT) -> None:
             pass
 
 
+def settings_for(program: Program) -> EngineSettings:
+    """What to give `is_ready` and `prepare`, since a program's syntax can decide its engine."""
+    with suppress(InputError):  # Evaluation reports it.
+        if choose_for(program).lacks_interpreter:
+            return replace(program.settings, engine="wasm")
+    return program.settings
+
+
 def close() -> None:
     """Ends the warm workers. For a process that will not run its exit handlers."""
     pool.close()
@@ -61,9 +72,9 @@ def evaluate(
 
     With `any_order`, only what holds in every order of a set is kept, also for a set of numbers.
     """
-    choice = choose_engine(program.project.root if program.project else None, program.settings)
+    choice = choose_for(program)
     if (version := _version(program, choice)) < OLDEST_SUPPORTED:
-        return replace(too_old("{}.{}".format(*version)).execution, engine=choice.engine)
+        return replace(too_old(dotted(version)).execution, engine=choice.engine)
     engine = _engine(choice)
     has_values = _may_use_given_values(program)
     job = Job(program, limits, traced, tuple(claims), tracks_unknowns=has_values)
@@ -75,15 +86,19 @@ def evaluate(
     if choice.interpreter and (wanted := choice.interpreter.wanted):
         text = f"Python {wanted}, which the project is for, behaves like {execution.python}"
         execution.conditions.append(Condition(text=text, kind="python"))
+    if choice.engine == "wasm" and execution.decided:
+        execution = _if_newer_than_the_project(execution, program)
     return with_advice(replace(execution, engine=choice.engine), program, choice, outcome.first)
 
 
 def run_probes(job: Job, cancel: threading.Event | None) -> Outcome:
     """Runs a job with `probes`, on the engine and in the way that its program is evaluated."""
     program = job.program
-    choice = choose_engine(program.project.root if program.project else None, program.settings)
+    choice = choose_for(program)
     tracks_unknowns = job.tracks_unknowns or _may_use_given_values(program)
-    return _whole_or_sliced(_engine(choice), replace(job, tracks_unknowns=tracks_unknowns), cancel)
+    job = replace(job, tracks_unknowns=tracks_unknowns)
+    outcome = _whole_or_sliced(_engine(choice), job, cancel)
+    return replace(outcome, execution=with_age_advice(outcome.execution, program, choice))
 
 
 def _engine(choice: Choice) -> Engine:
@@ -105,6 +120,18 @@ def _version(program: Program, choice: Choice) -> tuple[int, int]:
         return interpreter.version or sys.version_info[:2]
     declared = program.project and declared_python(program.project.root)
     return declared or sys.version_info[:2]
+
+
+def _if_newer_than_the_project(execution: Execution, program: Program) -> Execution:
+    """WebAssembly's Python also runs code that the project's own would refuse."""
+    version = possible_versions(program)[-1]
+    if not (found := too_new(program, version, "SyntaxError")):
+        return execution
+    text = f"it is run on Python {dotted(found.needed)} or later"
+    condition = Condition(text=text, kind="python")
+    note = f"{found.statement}, and the project's Python is {dotted(version)}."
+    conditions, notes = [*execution.conditions, condition], [*execution.notes, note]
+    return replace(execution, conditions=conditions, notes=notes)
 
 
 def _may_use_given_values(program: Program) -> bool:

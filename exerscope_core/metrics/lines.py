@@ -6,12 +6,15 @@ is remembered.
 """
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from radon.raw import analyze
+
+from exerscope_core.syntax.strings import scan
 
 _LONGEST = 40
 """Lines. radon's time grows with the square of a statement's length."""
@@ -65,8 +68,17 @@ def _count(statement: tuple[str, ...]) -> LineCounts:
     code = sum(line.lstrip()[:1] not in ("", "#") for line in statement)
     if 0 < code <= _LONGEST:
         try:
-            counted = analyze("\n".join(statement))
+            counted = analyze(_with_plain_strings("\n".join(statement)))
             return LineCounts(counted.sloc, counted.lloc)
         except SyntaxError:
             pass  # radon also ends a line at a form feed in a string, and then cannot go on.
     return LineCounts(code, min(code, 1))
+
+
+def _with_plain_strings(code: str) -> str:
+    """radon uses `tokenize`, and each version of that reads a string's fields in its own way."""
+    for token in reversed([*scan(code)]) if "{" in code else ():
+        if token.parts:
+            filler = re.sub(r"\S", "x", code[token.start : token.end])
+            code = f"{code[: token.start]}r'''{filler}'''{code[token.end :]}"
+    return code

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from exerscope_core.context.django_setup import DJANGO_MARK
 from exerscope_core.context.interpreter import Interpreter, find_interpreter, how_to_choose
-from exerscope_core.program import EngineSettings, Program
+from exerscope_core.context.needed_python import why_too_old
+from exerscope_core.program import Program
 from exerscope_core.runs.tracer_jobs import Mode, make_job, read_result
 from exerscope_core.runs.worker import Worker
 from exerscope_core.tracer.job import Job, Result
@@ -40,7 +41,7 @@ def run(
                 notes.append(f"{result['reason']['message']} The run went on without Django.")
                 result = bare
     execution = read_result(result)
-    return replace(execution, notes=[*notes, *_about(interpreter, execution, settings)])
+    return replace(execution, notes=[*notes, *_about(interpreter, execution, program)])
 
 
 def _job(program: Program, mode: Mode, limits: Limits) -> Job:
@@ -59,7 +60,7 @@ def _may_be_djangos_fault(job: Job, result: Result) -> bool:
     return is_added and bool(result.get("in_set_up"))
 
 
-def _about(interpreter: Interpreter, execution: Execution, settings: EngineSettings) -> list[str]:
+def _about(interpreter: Interpreter, execution: Execution, program: Program) -> list[str]:
     """Notes on failures that may come from the choice of interpreter, and not from the code."""
     notes = []
     if interpreter.wanted:
@@ -69,5 +70,7 @@ def _about(interpreter: Interpreter, execution: Execution, settings: EngineSetti
     failure = execution.raises or (execution.reason.message if execution.reason else "")
     if "ModuleNotFoundError" in failure:
         used = "ReMind's own Python" if interpreter.is_ours else interpreter.path
-        notes.append(f"The run used {used}. For another, {how_to_choose(settings)}.")
+        notes.append(f"The run used {used}. For another, {how_to_choose(program.settings)}.")
+    if why := why_too_old(program, interpreter, failure):
+        notes.append(why)
     return notes

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 
 from exerscope_core.source import is_python, lines_of, normalize, parse
 from exerscope_core.syntax.names import PREDEFINED, bindings, name_set
+from exerscope_core.syntax.strings import scan, skeleton
 
 _RUN_ONCE = {
     "time": r"--no-raise-error",
@@ -45,8 +46,7 @@ _MAGIC = re.compile(r"[%!?].*|[\w.*\[\]-]+\?\??")
 _ASSIGNED_MAGIC = re.compile(r"([^=#%!]+?)\s*=\s*([%!].*)")
 _PROMPT = re.compile(r"^(?:>>>|\.\.\.:?|In \[\d+\]:| +\.\.\.+:)(?: |$)", re.MULTILINE)
 _OLD_FUTURE = re.compile(r"^from __future__ import (?!.*annotations)[\w, ]+$", re.MULTILINE)
-# Whatever decides if a line starts a statement: strings, comments, brackets and backslashes.
-_TOKEN = re.compile(r"""\\.|\\$|'''|\"\"\"|['"#()\[\]{}]""")
+_BRACKET = re.compile(r"[()\[\]{}]")
 
 
 def without_magics(cell_text: str) -> str:
@@ -79,13 +79,12 @@ def _cell_magic(name: str, line: str, body: str) -> tuple[str, str]:
 
 
 def _without_line_magics(lines: list[str]) -> list[str]:
-    position = _Position()
     result: list[str] = []
+    after_magic = 0
     while len(result) < len(lines):
         line = lines[len(result)]
         statement = line.strip()
-        if not (position.starts_statement and _is_magic(statement)):
-            position.read(line)
+        if not (_is_magic(statement) and _is_finished(result[after_magic:])):
             result.append(line)
             continue
         if _CELL_MAGIC.fullmatch(line):  # Below the first line it is an error, and the cell ends.
@@ -98,6 +97,7 @@ def _without_line_magics(lines: list[str]) -> list[str]:
         if indent:  # A function may have no `import *`, and a block may not be empty.
             code = "pass" if code in ("", _ANY_NAME) else code
         result += [indent + code, *[""] * (end - len(result) - 1)]
+        after_magic = end
     return result
 
 
@@ -197,30 +197,13 @@ def _joined(*statements: str) -> str:
     return "; ".join(filter(None, statements))
 
 
-class _Position:
-    """Follows strings and brackets from line to line, in text that `tokenize` would refuse."""
-
-    def __init__(self) -> None:
-        self._quote = ""
-        self._depth = 0
-        self._continued = False
-
-    @property
-    def starts_statement(self) -> bool:
-        return not (self._quote or self._depth or self._continued)
-
-    def read(self, line: str) -> None:
-        self._continued = False
-        for token in _TOKEN.findall(line):
-            if token == "\\":
-                self._continued = True
-            elif self._quote:
-                self._quote = "" if token.startswith(self._quote) else self._quote
-            elif token == "#":
-                break
-            elif token[0] in "'\"":
-                self._quote = token
-            else:
-                self._depth = max(0, self._depth + (token in "([{") - (token in ")]}"))
-        if len(self._quote) == 1 and not self._continued:
-            self._quote = ""
+def _is_finished(lines: list[str]) -> bool:
+    """Whether a new statement starts after these lines: no string or bracket is still open."""
+    text = "".join(f"{line}\n" for line in lines)
+    tokens = list(scan(text))
+    if any(one.error or one.is_stray or one.end == len(text) for one in tokens):
+        return False
+    code, depth = skeleton(text, tokens), 0
+    for bracket in _BRACKET.findall(code):
+        depth = max(0, depth + (1 if bracket in "([{" else -1))
+    return not depth and not code.endswith("\\\n")

@@ -26,6 +26,8 @@ _IN_FIELD = re.compile(r"""[=!<>]=|[#'"()\[\]{}:!=]""")
 _BEFORE_A_BRACE = re.compile(r"\s*+(?=\})")
 _DEEPEST = 150
 """Python's own limit on f-strings inside f-strings."""
+_MOST_ERRORS = 20
+"""After these, all strings are taken as plain, since each attempt may read to the text's end."""
 
 
 class ScanError(Exception):
@@ -66,22 +68,38 @@ class Token(NamedTuple):
         return self.quote == "#"
 
     @property
+    def is_stray(self) -> bool:
+        """Whether it is triple quotes that nothing closes."""
+        return self.end - self.start - len(self.prefix) == len(self.quote) == 3
+
+    @property
     def has_fields(self) -> bool:
         return "f" in self.prefix or "t" in self.prefix
 
 
 def scan(text: str) -> Iterator[Token]:
     """The strings and comments that are inside no other. Stray triple quotes are one token."""
-    end = 0
+    end, errors = 0, list[ScanError]()
     while found := _PLAIN.search(text, end):
         token = _plain(text, found)
-        if token.has_fields:
+        if token.has_fields and len(errors) < _MOST_ERRORS:
             try:
                 token = _with_fields(text, token, 1)
             except ScanError as error:
+                errors.append(error)
                 token = token._replace(error=error)
         end = token.end
         yield token
+
+
+def skeleton(text: str, tokens: Iterable[Token]) -> str:
+    """The text with spaces for each comment and quotes for each string, at the same offsets."""
+    pieces, end = [], 0
+    for token in tokens:
+        filler = " " if token.is_comment else '"'
+        pieces += [text[end : token.start], filler * (token.end - token.start)]
+        end = token.end
+    return "".join([*pieces, text[end:]])
 
 
 def fields_in(parts: list[range | Field] | None) -> Iterator[Field]:

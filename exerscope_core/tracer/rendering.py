@@ -121,6 +121,14 @@ class _Renderer:
             return self._inexact(f"{name}({self.text(value.getvalue())})")
         if of_class.module == "array":
             return f"array({value.typecode!r}, [{self._items(value)}])" if value else repr(value)
+        if of_class.module == "string.templatelib" and name == "Template":
+            strings, fields = self.text(value.strings), self.text(value.interpolations)
+            return f"Template(strings={strings}, interpolations={fields})"
+        if of_class.module == "string.templatelib" and name == "Interpolation":
+            parts = (value.value, value.expression, value.conversion, value.format_spec)
+            return name + self.text(parts)
+        if of_class.module == "typing" and name == "TypeAliasType":
+            return self._inexact(value.__name__)
         if kind is type:
             return repr(value)
         if kind is FunctionType:

@@ -1,8 +1,13 @@
 """Evaluates a few lines as the body of a function."""
 
 import os
+import subprocess
+import sys
 import textwrap
 from dataclasses import replace
+from functools import cache
+
+import pytest
 
 from exerscope_core.evaluation import evaluator
 from exerscope_core.program import EngineSettings, Program
@@ -32,3 +37,17 @@ def ending(execution):
     if execution.decided:
         return execution.output or f"raises {execution.raises}"
     return f"{execution.status}: {execution.reason.message}"
+
+
+@cache
+def minor_version(python):
+    code = "import sys; print(sys.version_info.minor)"
+    return int(subprocess.check_output([python, "-c", code], text=True))
+
+
+def real_python(minor):
+    """The path of Python 3.`minor`. The test is skipped without one."""
+    for python in (*REAL_PYTHONS, sys.executable):
+        if minor_version(python) == minor:
+            return python
+    pytest.skip(f"REMIND_TEST_PYTHONS has no Python 3.{minor}")

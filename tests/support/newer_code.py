@@ -5,6 +5,7 @@ Run as a script, it reads a JSON list of texts and writes what that Python's par
 
 import ast
 import json
+import subprocess
 import sys
 import warnings
 
@@ -100,6 +101,12 @@ def as_data(node, *, places=True):
         "class": type(node).__name__.replace("TypeVariable", "TypeVar"),
         **{k: as_data(v, places=places) for k, v in values.items() if v not in (None, [])},
     }
+
+
+def parsed_on(python, texts):
+    """What `parsed_by` gives for each text with that interpreter's own parser."""
+    given = json.dumps(texts)
+    return json.loads(subprocess.check_output([python, "-I", __file__], input=given, text=True))
 
 
 def parsed_by(parser, text):

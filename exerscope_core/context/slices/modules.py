@@ -13,6 +13,7 @@ from exerscope_core.program import SourceFile
 from exerscope_core.source import lines_of, parse
 from exerscope_core.syntax.functions import FunctionNode, last_name, statements_in
 from exerscope_core.syntax.names import bindings
+from exerscope_core.syntax.newer.nodes import TypeAlias
 from exerscope_core.syntax.reachability import extent_of
 
 MAX_MODULES = 500
@@ -47,7 +48,8 @@ class TopStatement:
     @property
     def is_plain(self) -> bool:
         """Its names are surely bound once it has run."""
-        return self.is_definition or isinstance(self.node, ast.Assign) or self.alias is not None
+        is_assignment = isinstance(self.node, ast.Assign | TypeAlias)
+        return self.is_definition or is_assignment or self.alias is not None
 
     @cached_property
     def now(self) -> Usage:

@@ -19,6 +19,7 @@ from exerscope_core.syntax.effects import (
 )
 from exerscope_core.syntax.functions import FunctionNode, last_name, statements_in
 from exerscope_core.syntax.names import Chain, Comprehension, bindings, chain_of, parameters
+from exerscope_core.syntax.newer.nodes import type_parameters
 
 _ARGUMENT = ("<argument>",)
 """Stands for whatever a function was passed."""
@@ -186,7 +187,7 @@ class _Reader:
             case "import_module" | "__import__" | "exec_module", _ if is_now:
                 self._usage.words.add(IMPORTS_BY_NAME)
 
-    def _type(self, annotation: ast.expr | None, local: _Locals) -> None:
+    def _type(self, annotation: ast.AST | None, local: _Locals) -> None:
         pending: list[ast.AST] = [annotation] if annotation else []
         for node in pending:
             if chain := chain_of(node):
@@ -201,6 +202,8 @@ class _Reader:
         self, node: FunctionNode | ast.Lambda | ast.ClassDef, local: _Locals
     ) -> list[_Part]:
         run: list[ast.AST] = [ast.Call(d, [], []) for d in getattr(node, "decorator_list", ())]
+        for parameter in type_parameters(node):
+            self._type(parameter, local)
         if isinstance(node, ast.ClassDef):
             for base in node.bases:
                 self._type(base, local)

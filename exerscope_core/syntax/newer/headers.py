@@ -2,10 +2,8 @@
 
 import keyword
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterator
 from typing import Literal, NamedTuple
-
-from exerscope_core.syntax.strings import Token
 
 _GAP = r"(?:[ \t\f]|\\\n)"
 _NAME = r"[\w\x80-\U0010ffff]++"
@@ -31,30 +29,27 @@ class Header(NamedTuple):
     """The type parameters with their brackets, or the types of exceptions. It may be empty."""
 
 
-def skeleton(text: str, tokens: Iterable[Token]) -> str:
-    """The text with spaces for each comment and quotes for each string, at the same offsets."""
-    pieces, end = [], 0
-    for token in tokens:
-        filler = " " if token.is_comment else '"'
-        pieces += [text[end : token.start], filler * (token.end - token.start)]
-        end = token.end
-    return "".join([*pieces, text[end:]])
-
-
 def headers_in(code: str) -> Iterator[Header]:
     """`code` is a `skeleton`. What is half-typed is left out, for Python's parser to report."""
-    for found in _HEADER.finditer(code):
+    end = 0
+    while found := _HEADER.search(code, end):
         start, end = found.span()
         if start and _END_OF_A_WORD.match(code, start - 1):
             continue
         if found["name"] is None:
-            if types := _several_types(code, end):
-                yield Header("except", start, range(0), types)
+            marks = _marks_until(code, end, _SEPARATORS - {","})
+            if len(marks) > 1 and marks[-1][0] == ":":
+                yield Header("except", start, range(0), trimmed(code, range(end, marks[-1][1])))
+            end = marks[-1][1]
         elif not keyword.iskeyword(found["name"]):
             name, is_alias = range(*found.span("name")), found[0].startswith("type")
-            items = _bracketed(code, end) if code[end] == "[" else range(end, end)
-            if items or (is_alias and code[end] == "="):
-                yield Header("alias" if is_alias else "generic", start, name, items)
+            if code[end] == "[":
+                mark, at = _marks_until(code, end + 1, {*")]}"})[-1]
+                brackets, end = range(end, at + 1), at
+                if mark == "]":
+                    yield Header("alias" if is_alias else "generic", start, name, brackets)
+            elif is_alias:
+                yield Header("alias", start, name, range(end, end))
 
 
 def marks_in(code: str, span: range) -> Iterator[tuple[str, int]]:
@@ -87,16 +82,11 @@ def trimmed(code: str, span: range) -> range:
     return range(stop - len(text.lstrip(_SPACE)), stop)
 
 
-def _bracketed(code: str, start: int) -> range:
-    marks = marks_in(code, range(start + 1, len(code)))
-    mark, at = next((one for one in marks if one[0] in ")]}"), ("", start))
-    return range(start, at + 1 if mark == "]" else start)
-
-
-def _several_types(code: str, start: int) -> range | None:
-    has_comma = False
+def _marks_until(code: str, start: int, endings: Container[str]) -> list[tuple[str, int]]:
+    """The last is the first of the `endings`, or else an empty one at the end of the code."""
+    marks = []
     for mark, at in marks_in(code, range(start, len(code))):
-        has_comma |= mark == ","
-        if mark != ",":
-            return trimmed(code, range(start, at)) if has_comma and mark != "as" else None
-    return None
+        marks.append((mark, at))
+        if mark in endings:
+            return marks
+    return [("", len(code))]

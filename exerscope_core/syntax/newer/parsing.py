@@ -9,20 +9,17 @@ import ast
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any
 
 from exerscope_core.syntax.newer import nodes
-from exerscope_core.syntax.newer.headers import Header, headers_in, skeleton, split, trimmed
+from exerscope_core.syntax.newer.headers import Header, headers_in, split, trimmed
 from exerscope_core.syntax.newer.nodes import new_node, set_field
-from exerscope_core.syntax.strings import Field, Token, kind_of, scan
+from exerscope_core.syntax.newer.places import Places, ends_of, put_between
+from exerscope_core.syntax.strings import Field, Token, kind_of, scan, skeleton
 
 Parser = Callable[[str], Any]
 """`ast.parse` for a module, or for one expression."""
-_Position = tuple[int, int]
-"""A line, and a column in UTF-8 bytes."""
-_Node = TypeVar("_Node", bound=ast.AST)
 
 _ESCAPE = re.compile(r"\\(?:N\{[^{}]*\}|\w+|[^{}])|\{\{|\}\}")
 _RAW_ESCAPE = re.compile(r"\{\{|\}\}")
@@ -37,15 +34,20 @@ class NewerCode:
     def __init__(self, text: str, parse_expression: Parser) -> None:
         self._text = text
         self._parse_expression = parse_expression
+        self._places = Places(text)
         self._tokens = list(scan(text))
         self._code = skeleton(text, self._tokens)
         self._headers = list(headers_in(self._code))
         self._with_fields = [token for token in self._tokens if token.has_fields]
 
-    @property
     def may_be_newer(self) -> bool:
-        """If not, the older parser's word on it stands."""
-        return bool(self._headers or self._with_fields)
+        """If not, the older parser's error stands, and the text need not be parsed again."""
+        try:
+            for token in self._with_fields:
+                self._parse_expression(self._text[token.start : token.end])
+        except SyntaxError:
+            return True
+        return bool(self._headers)
 
     def parse(self, parser: Parser) -> Any:
         """Raises `SyntaxError`."""
@@ -53,11 +55,11 @@ class NewerCode:
         try:
             tree = parser(self._overwritten())
         except SyntaxError as error:
-            if not broken or (error.lineno or 0) < self._position(broken.start)[0]:
+            if not broken or (error.lineno or 0) < self._places.position(broken.start)[0]:
                 raise
         if broken and broken.error:
             raise self._error(str(broken.error), broken.error.offset)
-        return self._restored(tree) if self.may_be_newer else tree
+        return self._restored(tree) if self._headers or self._with_fields else tree
 
     def _overwritten(self) -> str:
         pieces, end = [], 0
@@ -83,8 +85,8 @@ class NewerCode:
                 yield range(first.start, header.items.stop), "", ""
 
     def _restored(self, tree: ast.AST) -> ast.AST:
-        headers = {self._position(self._start_of(one)): one for one in self._headers}
-        with_fields = (self._position(token.start) for token in self._with_fields)
+        headers = {self._places.position(self._start_of(one)): one for one in self._headers}
+        with_fields = (self._places.position(token.start) for token in self._with_fields)
         lines = sorted(line for line, _ in (*headers, *with_fields))
         root = ast.Expression(tree)  # type: ignore[arg-type]
         pending: list[ast.AST] = [root]
@@ -97,8 +99,8 @@ class NewerCode:
                     return node
                 if isinstance(node, ast.Constant):
                     return self._string(node)
-                if isinstance(node, ast.stmt | ast.ExceptHandler) and _ends(node)[0] in headers:
-                    header = headers.pop(_ends(node)[0])
+                if isinstance(node, ast.stmt | ast.ExceptHandler) and ends_of(node)[0] in headers:
+                    header = headers.pop(ends_of(node)[0])
                     node = self._alias(node, header) if header.kind == "alias" else node
                     found.append((node, header))
             if isinstance(node, ast.AST):
@@ -126,11 +128,11 @@ class NewerCode:
         match node:
             case ast.Assign([ast.Name()], value):
                 start = self._code.index("=", header.items.stop) + 1
-                written = range(start, self._offset(_ends(node)[1]))
+                written = range(start, self._places.span(node).stop)
                 if len(split(self._code, written, ",")) == 1:
                     self._refuse_bare(value, written)
                     name = ast.Name(self._name(header.name), ast.Store())
-                    name = self._placed(name, header.name)
+                    name = self._places.put(name, header.name)
                     alias = new_node(nodes.TypeAlias, name=name, type_params=[], value=value)
                     return ast.copy_location(alias, node)
         raise self._error("invalid syntax", header.start)
@@ -165,7 +167,7 @@ class NewerCode:
                 if not (stars == "*" and isinstance(value, ast.Starred)):
                     self._refuse_bare(value, written)
                 set_field(parameter, field, value)
-        return self._placed(parameter, span)
+        return self._places.put(parameter, span)
 
     def _name(self, span: range) -> str:
         node = self._expression(span, self._code)
@@ -175,9 +177,9 @@ class NewerCode:
 
     def _refuse_bare(self, node: ast.expr, span: range) -> None:
         """Parentheses may hold more than the grammar's `expression`, which is wanted here."""
-        span = trimmed(self._code, span)
-        if isinstance(node, _NEED_PARENTHESES) and _ends(node)[0] == self._position(span.start):
-            raise self._error("invalid syntax", span.start)
+        start = trimmed(self._code, span).start
+        if isinstance(node, _NEED_PARENTHESES) and self._places.span(node).start == start:
+            raise self._error("invalid syntax", start)
 
     def _expression(self, span: range, code: str, offset: int = 0) -> ast.expr:
         """Parses a part of the text. `code` is the skeleton of the text from `offset` on."""
@@ -190,7 +192,7 @@ class NewerCode:
         text = f"({self._text[span.start : span.stop]}{',' * is_starred})"
         node = self._parsed(text, span.start)
         node = node.elts[0] if is_starred else node
-        line, column = self._position(span.start)
+        line, column = self._places.position(span.start)
         if isinstance(node, ast.GeneratorExp) and node.col_offset == 0 and node.lineno == 1:
             raise self._error("Generator expression must be parenthesized", span.start)
         for part in ast.walk(node):
@@ -198,7 +200,7 @@ class NewerCode:
                 if row in (known := vars(part)):
                     known[place] += column - 1 if known[row] == 1 else 0
                     known[row] += line - 1
-        result: ast.expr = self._placed(node, span) if is_tuple else node
+        result: ast.expr = self._places.put(node, span) if is_tuple else node
         return result
 
     def _parsed(self, text: str, start: int) -> Any:
@@ -208,12 +210,12 @@ class NewerCode:
                 return NewerCode(text, self._parse_expression).parse(self._parse_expression)
             return self._parse_expression(text)
         except SyntaxError as error:
-            error.lineno = (error.lineno or 1) + self._position(start)[0] - 1
+            error.lineno = (error.lineno or 1) + self._places.position(start)[0] - 1
             raise
 
     def _string(self, node: ast.Constant) -> ast.expr:
         """The node for the adjacent strings that a constant was made of."""
-        span = range(*map(self._offset, _ends(node)))
+        span = self._places.span(node)
         first, last = (
             bisect_left(self._tokens, at, key=lambda token: token.start)
             for at in (span.start, span.stop)
@@ -230,11 +232,11 @@ class NewerCode:
             if token.parts is None:
                 written = range(token.start, token.end)
                 plain = self._parsed(self._text[token.start : token.end], token.start)
-                values.append(self._placed(plain, written))
+                values.append(self._places.put(plain, written))
             else:
                 values += self._values(token, token.parts, is_template="t" in token.prefix)
         kind = nodes.TemplateStr if kinds.pop() else ast.JoinedStr
-        return self._placed(new_node(kind, values=_merged(values)), span)
+        return self._places.put(new_node(kind, values=_merged(values)), span)
 
     def _values(
         self, token: Token, parts: list[range | Field], *, is_template: bool
@@ -243,7 +245,7 @@ class NewerCode:
             if isinstance(part, Field):
                 yield from self._field(token, part, is_template=is_template)
             elif text := self._unescaped(part, is_raw="r" in token.prefix):
-                yield self._placed(ast.Constant(text), part)
+                yield self._places.put(ast.Constant(text), part)
 
     def _unescaped(self, span: range, *, is_raw: bool) -> str:
         def meaning(found: re.Match[str]) -> str:
@@ -267,11 +269,11 @@ class NewerCode:
         is_shown, has_spec = field.equals < field.bang, bool(field.spec)
         if is_shown:
             shown = self._without_comments(range(start, field.bang), field.inner)
-            yield self._placed(ast.Constant(shown), range(start, field.bang))
+            yield self._places.put(ast.Constant(shown), range(start, field.bang))
         spec = None
         if has_spec:
             values = _merged([*self._values(token, field.spec, is_template=False)])
-            spec = self._placed(ast.JoinedStr(values), range(field.colon, field.end - 1))
+            spec = self._places.put(ast.JoinedStr(values), range(field.colon, field.end - 1))
         conversion = conversion or ("!r" if is_shown and not has_spec else "")
         fields = {"value": value, "conversion": ord(conversion[1]) if conversion else -1}
         node: ast.expr
@@ -280,7 +282,7 @@ class NewerCode:
             node = new_node(nodes.Interpolation, **fields, str=written, format_spec=spec)
         else:
             node = new_node(ast.FormattedValue, **fields, format_spec=spec)
-        yield self._placed(node, range(field.start, field.end))
+        yield self._places.put(node, range(field.start, field.end))
 
     def _without_comments(self, span: range, tokens: list[Token]) -> str:
         comments = [one for one in tokens if one.is_comment and one.start in span]
@@ -288,40 +290,10 @@ class NewerCode:
         stops = [*(one.start for one in comments), span.stop]
         return "".join(self._text[a:b] for a, b in zip(starts, stops, strict=True))
 
-    @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(found.end() for found in re.finditer("\n", self._text))]
-
-    def _position(self, offset: int) -> _Position:
-        line = bisect_right(self._line_starts, offset)
-        start = self._line_starts[line - 1]
-        is_ascii = self._text.isascii()
-        return line, offset - start if is_ascii else len(self._text[start:offset].encode())
-
-    def _offset(self, position: _Position) -> int:
-        start, column = self._line_starts[position[0] - 1], position[1]
-        if self._text.isascii():
-            return start + column
-        return start + len(self._text[start : start + column].encode()[:column].decode())
-
-    def _placed(self, node: _Node, span: range) -> _Node:
-        return _between(node, self._position(span.start), self._position(span.stop))
-
     def _error(self, message: str, offset: int) -> SyntaxError:
         error = SyntaxError(message)
-        error.lineno = self._position(offset)[0]
+        error.lineno = self._places.position(offset)[0]
         return error
-
-
-def _ends(node: Any) -> tuple[_Position, _Position]:
-    return (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
-
-
-def _between(node: _Node, start: _Position, end: _Position) -> _Node:
-    vars(node).update(
-        lineno=start[0], col_offset=start[1], end_lineno=end[0], end_col_offset=end[1]
-    )
-    return node
 
 
 def _merged(values: list[ast.expr]) -> list[ast.expr]:
@@ -333,5 +305,5 @@ def _merged(values: list[ast.expr]) -> list[ast.expr]:
             merged += run
         elif text := "".join(one.value for one in run):
             constant = ast.Constant(text, run[0].kind)
-            merged.append(_between(constant, _ends(run[0])[0], _ends(run[-1])[1]))
+            merged.append(put_between(constant, ends_of(run[0])[0], ends_of(run[-1])[1]))
     return merged

@@ -9,6 +9,7 @@ from string import Template
 from typing import Any
 
 from exerscope_core.context.interpreter import find_interpreter
+from exerscope_core.context.needed_python import too_new
 from exerscope_core.context.slices.stand_ins import MISSING_MODULE
 from exerscope_core.program import Program, SourceFile
 from exerscope_core.source import lines_of, parse
@@ -71,7 +72,8 @@ def files_sent(program: Program) -> list[SourceFile]:
 
 def _opening(program: Program) -> str:
     found = find_interpreter(program.project.root if program.project else None, program.settings)
-    version = found.wanted or ".".join(map(str, (found.version or ())[:2]))
+    newer = too_new(program, found.version) if found.is_ours else None
+    version = found.wanted or ".".join(map(str, newer.needed if newer else found.version or ()))
     python = f"Python {version}".strip()
     where = f", the file {program.entry.name}" if program.project else ""
     if program.call is None:

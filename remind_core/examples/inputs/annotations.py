@@ -1,12 +1,16 @@
 """The shape that an annotation stands for."""
 
 import ast
+from copy import deepcopy
 from dataclasses import replace
+from itertools import takewhile
 
 from exerscope_core.context.slices.modules import Module
 from exerscope_core.errors import InputError
 from exerscope_core.syntax.calls.parsing import parse_call
 from exerscope_core.syntax.functions import last_name
+from exerscope_core.syntax.names import PREDEFINED
+from exerscope_core.syntax.newer.nodes import TypeAlias, TypeVariable, type_parameters
 from exerscope_core.syntax.unparsing import unparse
 from remind_core.examples.inputs.classes import Lineage
 from remind_core.examples.inputs.context import Context
@@ -41,6 +45,9 @@ _MAPPINGS = {"dict", "mapping", "mutablemapping", "ordereddict", "defaultdict"}
 
 def annotation_shape(context: Context, module: Module, node: ast.expr, uses: Uses) -> Shape:
     match node:
+        case ast.Name() if variable := context.names.type_variables(module).get(node):
+            known = getattr(variable, "bound", None) or getattr(variable, "default_value", None)
+            return context.annotated(module, known, uses) if known else context.guessed(uses)
         case ast.Constant(value=None):
             return NONE
         case ast.Constant(value=str(text)):
@@ -62,6 +69,12 @@ def annotation_shape(context: Context, module: Module, node: ast.expr, uses: Use
     meaning = context.names.meaning(module, node)
     if meaning is None:  # A type parameter, or a name of `typing` that was never imported.
         meaning = Meaning(("typing", name if len(name) > 2 else "Any"))
+    if isinstance(meaning.node, TypeAlias) and meaning.module:
+        # The alias is read in its own module, where another's names would mean something else.
+        names = (n.id for one in arguments for n in ast.walk(one) if isinstance(n, ast.Name))
+        is_shared = meaning.module is module or PREDEFINED.issuperset(names)
+        value = _filled(meaning.node, arguments) if arguments and is_shared else meaning.node.value
+        return context.annotated(meaning.module, value, uses)
     if meaning.node and meaning.module:
         return _defined(context, meaning, meaning.module, uses)
     if name in (*_WRAPPERS, "Mapped") and arguments:
@@ -69,6 +82,15 @@ def annotation_shape(context: Context, module: Module, node: ast.expr, uses: Use
     is_typing = meaning.path[0] in _TYPING
     special = _special(context, module, meaning.path[-1], arguments, uses) if is_typing else None
     return special or _of_library(context, module, meaning, arguments, uses)
+
+
+def _filled(alias: TypeAlias, arguments: list[ast.expr]) -> ast.expr:
+    """`tuple[int, int]` for `Pair[int]`, given `type Pair[T] = tuple[T, T]`."""
+    plain = takewhile(lambda one: isinstance(one, TypeVariable), type_parameters(alias))
+    given = dict(zip((one.name for one in plain), arguments, strict=False))
+    names = (one for one in ast.walk(alias.value) if isinstance(one, ast.Name))
+    # `deepcopy` takes a node that is in its memo to be copied already.
+    return deepcopy(alias.value, {id(one): given.get(one.id, one) for one in names})
 
 
 def _union(context: Context, module: Module, members: list[ast.expr], uses: Uses) -> Shape:

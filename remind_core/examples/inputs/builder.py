@@ -81,7 +81,7 @@ class Builder:
             return annotation_shape(self, module, annotation, uses)
 
         # Only a name can lead back to itself, and brackets must not use up the nesting.
-        if isinstance(annotation, ast.Name | ast.Attribute):
+        if isinstance(annotation, ast.Name | ast.Attribute | ast.Subscript):
             meaning = self.names.meaning(module, annotation)
             if meaning and meaning.node and not isinstance(meaning.node, ast.ClassDef):
                 return self._nested(meaning.path, work, times=2) or NOTHING

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from exerscope_core.context.slices.imports import read_import
 from exerscope_core.context.slices.linking import LIBRARY, WHOLE, Project, remembered
 from exerscope_core.context.slices.modules import Module
-from exerscope_core.syntax.functions import last_name, statements_in
+from exerscope_core.syntax.functions import all_statements, last_name, statements_in
 from exerscope_core.syntax.names import PREDEFINED, Chain, chain_of
+from exerscope_core.syntax.newer.nodes import type_parameters
 
 
 class Meaning(NamedTuple):
@@ -39,6 +40,17 @@ class Names:
         found = for_checkers and self._resolved(module, (*for_checkers, *chain[1:]))
         found = found or self._resolved(module, chain)
         return found or (Meaning(("builtins", *chain)) if chain[0] in PREDEFINED else None)
+
+    @remembered
+    def type_variables(self, module: Module) -> dict[ast.AST, ast.AST]:
+        """Each use of a type parameter, such as the `T` of `def f[T](x: T)`, with its node."""
+        found: dict[ast.AST, ast.AST] = {}
+        for owner in all_statements(module.tree):  # An inner definition comes after the outer.
+            if declared := {one.name: one for one in type_parameters(owner)}:
+                parts = (one for one in ast.iter_child_nodes(owner) if one not in declared.values())
+                names = (n for part in parts for n in ast.walk(part) if isinstance(n, ast.Name))
+                found |= {name: declared[name.id] for name in names if name.id in declared}
+        return found
 
     def _resolved(self, module: Module, chain: Chain) -> Meaning | None:
         library = None

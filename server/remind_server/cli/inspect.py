@@ -106,7 +106,7 @@ def _inspect(
 ) -> Inspection:
     if arguments.structure_only:
         return inspect_trace(program, trace, unread, evaluates=False)
-    terminal.prepare_sandbox(program.settings)
+    terminal.prepare_sandbox(program)
     return inspect_trace(program, trace, unread)
 
 

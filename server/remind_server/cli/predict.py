@@ -118,7 +118,7 @@ def _loader(
 
 def _predict(arguments: argparse.Namespace, method: Method, program: Program) -> Prediction:
     if method.evaluates:
-        prepare_sandbox(program.settings)
+        prepare_sandbox(program)
     if not method.needs_model:
         from remind_core.methods.evaluate import evaluate
 

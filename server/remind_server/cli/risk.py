@@ -84,7 +84,7 @@ def _one_call(
     program = load_program(paths[0], call, settings=settings)
     function = called_function(parse(program.entry.text), call)
     if answer is None:
-        terminal.prepare_sandbox(program.settings)
+        terminal.prepare_sandbox(program)
         risk = assess_call(program, profile)
     else:
         risk = assess_answer(program, answer, profile)

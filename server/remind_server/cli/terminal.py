@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
-from exerscope_core.program import EngineSettings
+from exerscope_core.program import EngineSettings, Program
 
 Style = Literal["bold", "dim", "red", "green", "yellow"]
 
@@ -53,11 +53,11 @@ def notice(text: str) -> None:
     print(plain(text), file=sys.stderr, flush=True)
 
 
-def prepare_sandbox(settings: EngineSettings | None = None) -> None:
+def prepare_sandbox(use: EngineSettings | Program | None = None) -> None:
     """Compiles the sandbox if this is its first use, and says why that takes a while."""
     from exerscope_core.evaluation import evaluator
 
-    settings = settings or EngineSettings()
+    settings = evaluator.settings_for(use) if isinstance(use, Program) else use or EngineSettings()
     if not evaluator.is_ready(settings):
         notice("Preparing the sandbox. This happens once, and can take a minute.")
         evaluator.prepare(settings)

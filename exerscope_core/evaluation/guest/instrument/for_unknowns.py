@@ -92,7 +92,8 @@ class UnknownsRewriter(Transformer):
         """The `--assume` key for this expression. Calls are matched later, with their arguments."""
         if not self._keys.values or hook_name(node) or isinstance(node, ast.Call | ast.Constant):
             return None
-        if isinstance(node, ast.Starred | ast.Slice | ast.FormattedValue | ast.Tuple):
+        is_field = hasattr(node, "format_spec")  # Of an f-string, or of a template string.
+        if is_field or isinstance(node, ast.Starred | ast.Slice | ast.Tuple):
             return None
         if isinstance(node, ast.Name):
             return self._keys.find([node.id])

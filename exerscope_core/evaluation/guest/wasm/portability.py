@@ -50,8 +50,9 @@ class Portability:
         self.departures: list[Departure] = []
         self._by_line: dict[str, dict[int, str]] = {}
 
-    def read(self, tree: ast.AST, source: Source) -> None:
-        self._by_line[source.path] = dict(_Reader(tree).departures())
+    def read(self, tree: ast.AST, source: Source, *, defers_annotations: bool) -> None:
+        """`defers_annotations` is true if the project's Python is known to do so, as ours does."""
+        self._by_line[source.path] = dict(_Reader(tree, defers_annotations).departures())
 
     def enter(self, code: CodeType) -> None:
         if not state.is_program(code) or not (by_line := self._by_line.get(code.co_filename)):
@@ -109,18 +110,21 @@ class Portability:
 class _Reader:
     """Lists, by line, the names in one file that are neither its own nor portable."""
 
-    def __init__(self, tree: ast.AST) -> None:
+    def __init__(self, tree: ast.AST, defers_annotations: bool) -> None:
         self._nodes = list(ast.walk(tree))
         self._bound: dict[str, int] = {}
         """The first line after which each of the file's own names exists."""
         self._modules: dict[str, str] = {}
         self._members: dict[str, tuple[str, str]] = {}
-        self._has_text_annotations = self._has_star = False
+        self._defers_annotations = defers_annotations
+        self._has_star = False
         for node in self._nodes:
             self._note(node)
 
     def _note(self, node: ast.AST) -> None:
         name: str | None = None
+        for parameter in getattr(node, "type_params", ()):
+            self._bound[parameter.name] = 0
         match node:
             case ast.Import(names=aliases):
                 for alias in aliases:
@@ -129,7 +133,7 @@ class _Reader:
                     if self._is_library(top):
                         self._modules[alias.asname or top] = alias.name if alias.asname else top
             case ast.ImportFrom(module=module, names=aliases):
-                self._has_text_annotations |= module == "__future__"
+                self._defers_annotations |= module == "__future__"
                 for alias in aliases:
                     self._has_star |= alias.name == "*"
                     self._bound.setdefault(alias.asname or alias.name, node.lineno)
@@ -152,7 +156,7 @@ class _Reader:
         for node in self._nodes:
             if annotation := getattr(node, "annotation", None) or getattr(node, "returns", None):
                 in_annotations.update(parts := list(ast.walk(annotation)))
-                if any(map(self._is_undefined, parts)) and not self._has_text_annotations:
+                if any(map(self._is_undefined, parts)) and not self._defers_annotations:
                     yield getattr(node, "lineno", 1), "an annotation with an undefined name"
             if node not in in_annotations and (what := self._departure(node)):
                 yield _first_line(node), what

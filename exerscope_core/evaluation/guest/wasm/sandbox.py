@@ -42,7 +42,7 @@ class WasmSandbox(Sandbox):
         portability.check_text(self.job["stdin"])
 
     def transform(self, tree: ast.Module | ast.Expression, source: Source) -> None:
-        portability.read(tree, source)
+        portability.read(tree, source, defers_annotations=self.job["defers_annotations"])
         super().transform(tree, source)
 
     def init_module(self, module: ModuleType, source: Source) -> None:

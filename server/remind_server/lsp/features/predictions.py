@@ -126,7 +126,8 @@ async def run(
         await server.analyse(server.kept.keep, snapshot, watch.subject[1], query)
         title = f"Predicting {wording.one_line(query.call or 'the script', 40)}"
         async with progress(server, title) as report:
-            await prepare_sandbox(method, snapshot.engine, report)
+            settings = await asyncio.to_thread(evaluator.settings_for, watch.basis.program)
+            await prepare_sandbox(method, settings, report)
             if answers_first:
                 await _answer_first(server, watch, snapshot, report)
                 watch = await _for_model(server, watch, query, snapshot)

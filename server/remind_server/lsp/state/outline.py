@@ -162,7 +162,7 @@ def _masked(text: str) -> str:
 
     def mask(token: Token) -> str:
         nonlocal unclosed
-        unclosed = unclosed or token.end - token.start - len(token.prefix) == 3 == len(token.quote)
+        unclosed = unclosed or token.is_stray
         return '""' + f"\n{_IN_STRING}" * text.count("\n", token.start, token.end)
 
     masked = _with_strings(text, mask)

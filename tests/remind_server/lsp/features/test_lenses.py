@@ -138,3 +138,23 @@ async def test_a_profile_that_cannot_be_read_gives_one_warning_and_the_built_in_
 async def test_there_is_no_risk_to_explain_outside_a_function(ide):
     with pytest.raises(JsonRpcException, match="no function here"):
         await ide.command("remind.explainRisk", uri=ide.open(f"x = 1\n{PLAIN}"), position=at(0))
+
+
+NEWER = """\
+type Rows[T] = list[T]
+def first[T = int](rows: Rows[T]):
+    try:
+        return f"{"(".join(  # it's
+t"{row}".strings[0] for row in rows
+)}!"
+    except TypeError, KeyError:
+        return None
+class Box[T]:
+    def get[U](self): return 1
+"""
+
+
+async def test_newer_syntax_has_lenses_and_answers_also_beside_a_half_typed_line(ide):
+    uri = ide.open(f'{NEWER}def typing[T](d):\n    return f"{{d["\n{PLAIN}')
+    assert await ide.lens_lines(uri) == await ide.lens_lines(uri, "Risk") == [1, 9, 12]
+    assert (await ide.predict(uri, "first([1, 2])"))["output"] == "'(!'"
