@@ -60,10 +60,6 @@ def self_test() -> str | None:
             f"Landlock is not available here ({error.strerror}): "
             "it needs Linux 5.13 or later, and a container must allow it."
         )
-    try:
-        compile_filter()
-    except (OSError, RuntimeError, AttributeError):
-        return "Confinement needs the system's libseccomp, version 2.5 or later."
     if not group.stat_fields(os.getpid()):
         return "Confinement needs /proc, to hold a program to its limits."
     # Landlock and seccomp bind the thread that asks for them, so one that then ends can try them.
@@ -79,6 +75,10 @@ def self_test() -> str | None:
 
 
 def _try_canaries(canary: str) -> str | None:
+    try:
+        compile_filter()
+    except (OSError, RuntimeError, AttributeError):
+        return "Confinement needs the system's libseccomp, version 2.5 or later."
     rules = boundary([], os.devnull)
     opened: list[int] = []
     try:

@@ -6,6 +6,7 @@ refused too, and the C library falls back on an older one that the filter can re
 
 import errno
 import os
+import tempfile
 from dataclasses import dataclass
 from functools import cache
 
@@ -111,7 +112,8 @@ def compile_filter() -> Filter:
     for name in asked:
         if name not in ("clone", "prlimit64"):
             add(seccomp.NOTIFY, name)
-    with open(os.memfd_create("filter"), "w+b", buffering=0) as file:
+    # Not a file in memory: the Pythons of conda and uv have no `os.memfd_create`.
+    with tempfile.TemporaryFile() as file:
         rules.export_bpf(file)
         file.seek(0)
-        return Filter(file.readall(), number("seccomp"), {number(name): name for name in asked})
+        return Filter(file.read(), number("seccomp"), {number(name): name for name in asked})
