@@ -66,16 +66,11 @@ def _serve(tracer: ModuleType, folder: str) -> None:
 
 
 def _run_once(tracer: ModuleType, folder: str) -> None:
-    requests, answers, pid = os.dup(0), os.dup(1), os.getpid()
-    os.write(answers, b"\n{}\n")
+    os.write(os.dup(1), b"\n{}\n")  # The copy keeps the pipe open until this process ends.
     status = 1
     try:
         _run(tracer, folder, json.loads(sys.stdin.buffer.readline()))
         status = 0
-        if sys.platform == "win32" and os.getpid() == pid:
-            # There, the parent can find the program's processes only while this one lives.
-            os.write(answers, b'{"exit": 0}\n')
-            os.read(requests, 1)
     finally:
         os._exit(status)
 

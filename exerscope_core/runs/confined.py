@@ -16,7 +16,7 @@ from typing import Any
 
 from exerscope_core.errors import InputError
 from exerscope_core.runs import confinement
-from exerscope_core.runs.launch import DirectChild, SupervisedChild
+from exerscope_core.runs.launch import Child
 from exerscope_core.runs.limits import (
     LimitMonitor,
     Stopped,
@@ -31,7 +31,8 @@ from exerscope_core.runs.usage import Meter, exact_memory
 FOLDERS = ("home", "tmp", "work")
 MOST_ANSWER_MB = 128
 
-_CHECK_SECONDS = 0.02
+_CHECK_SECONDS = 0.1 if sys.platform == "win32" else 0.02
+"""Windows counts a process's threads by listing all of the machine's."""
 _CHECK_SHARE = 0.2
 """The most of our time that checks take, as when a scratch folder has many files."""
 _IDLE_CHECK_SECONDS = 0.5
@@ -82,11 +83,11 @@ class ConfinedProcess:
                 "scratch": str(self.scratch),
                 "boundary": confinement.boundary(readable, str(self.scratch)) if confine else None,
             }
-            self._child = DirectChild(spec) if sys.platform == "win32" else SupervisedChild(spec)
+            self._child = Child(spec)
         except OSError as error:
             remove(str(self.scratch))
             raise InputError(f"Cannot start {self._program}: {error.strerror}.") from None
-        self._meter = Meter(self._child.process.pid, confined=confine)
+        self._meter = Meter(self._child, confined=confine)
         self._ending = threading.RLock()
         self._stopped: Stopped | None = None
         self._has_stopped = threading.Event()

@@ -1,4 +1,4 @@
-"""Starts a child so that it and all its descendants can be ended: by a supervisor, on POSIX."""
+"""Starts a child so that it and all its descendants can be ended: by a supervisor, or in a job."""
 
 import marshal
 import os
@@ -6,8 +6,12 @@ import select
 import socket
 import subprocess
 import sys
-from contextlib import suppress
-from typing import Any
+import threading
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import psutil
 
 _START_SUPERVISOR = (
     "import sys; sys.path.append(sys.argv[1]); "
@@ -36,6 +40,15 @@ class SupervisedChild:
         with suppress(OSError):  # A supervisor that has gone gives an empty report.
             self._control.sendall(len(data).to_bytes(4, "big") + data)
 
+    def processes(self) -> list["psutil.Process"]:
+        """For where there is no /proc. The supervisor has the time of those that have ended."""
+        import psutil
+
+        with suppress(psutil.Error):
+            supervisor = psutil.Process(self.process.pid)
+            return [supervisor, *supervisor.children(recursive=True)]
+        return []
+
     def has_ended(self) -> bool:
         if self._report is not None:
             return True
@@ -61,33 +74,49 @@ class SupervisedChild:
         self.process.wait()
 
 
-class DirectChild:
-    """For Windows, which has neither `fork` nor process groups that can be killed."""
+if sys.platform == "win32":
+    from exerscope_core.runs.windows_job import CREATE_SUSPENDED, WindowsJob
 
-    def __init__(self, spec: dict[str, Any]) -> None:
-        self.process = subprocess.Popen(
-            spec["argv"],
-            cwd=spec["cwd"],
-            env=spec["env"],
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            **_PIPES,
-        )
+    class JobChild:
+        """`process` is the child, in a job of its own."""
 
-    def has_ended(self) -> bool:
-        return self.process.poll() is not None
+        def __init__(self, spec: dict[str, Any]) -> None:
+            self._job = WindowsJob()
+            with ExitStack() as on_failure:
+                on_failure.callback(self._job.end)
+                self.process = subprocess.Popen(
+                    spec["argv"],
+                    cwd=spec["cwd"],
+                    env=spec["env"],
+                    creationflags=subprocess.CREATE_NO_WINDOW | CREATE_SUSPENDED,
+                    **_PIPES,
+                )
+                on_failure.callback(self.process.kill)
+                self._job.adopt(self.process.pid)
+                on_failure.pop_all()
+            threading.Thread(target=self._end_with_child, daemon=True, name="job").start()
 
-    def end(self) -> str:
-        import psutil
+        def _end_with_child(self) -> None:
+            """What the child started could hold its pipes open, and so hide that it has ended."""
+            self.process.wait()
+            self._job.end()
 
-        if self.has_ended():
-            return f"exit {self.process.returncode}"
-        with suppress(psutil.Error):
-            for descendant in psutil.Process(self.process.pid).children(recursive=True):
-                with suppress(psutil.Error):
-                    descendant.kill()
-        self.release()
-        return "stopped"
+        def processes(self) -> list["psutil.Process"]:
+            return self._job.members()
 
-    def release(self) -> None:
-        self.process.kill()
-        self.process.wait()
+        def has_ended(self) -> bool:
+            return self.process.poll() is not None
+
+        def end(self) -> str:
+            """Gives a report like the supervisor's, once no process of the child is left."""
+            report = f"exit {self.process.returncode}" if self.has_ended() else "stopped"
+            self._job.end()
+            return report
+
+        def release(self) -> None:
+            self._job.end()
+            self.process.wait()
+
+    Child = JobChild
+else:
+    Child = SupervisedChild

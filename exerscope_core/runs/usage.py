@@ -3,12 +3,18 @@
 import os
 import stat
 import sys
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from exerscope_core.runs.launch import Child
 from exerscope_core.runs.supervisor import group
 
 _MOST_NEW_IDS = 100
+_LEAST_TURN = 0.01
+"""Less processor time than this is no work: a program that polls uses some too."""
+_LONGEST_WAIT = 0.5
+"""How long a busy machine is taken to keep a process waiting for a processor, at most."""
 
 
 @dataclass
@@ -20,14 +26,17 @@ class Usage:
     memory: int = 0
     """Bytes, at most: a page that a fork shares counts for each process that has it."""
     is_running: bool = False
-    """Some thread has a processor or waits for one, or for the disk. Known on Linux alone."""
+    """Some thread has a processor or waits for one, or for the disk. Off Linux, one just ran."""
 
 
 class Meter:
-    """Measures all that `root` started, which is the supervisor or, on Windows, the child."""
+    """Measures a child and all that it started."""
 
-    def __init__(self, root: int, *, confined: bool) -> None:
-        self._root = root
+    def __init__(self, child: Child, *, confined: bool) -> None:
+        self._child = child
+        self._root = root = child.process.pid
+        self._progress = 0.0, 0.0
+        """The processor time that was last seen to change, and when."""
         self._find = group.members if confined else group.descendants
         self._seen: tuple[list[int], int] = [], root
         """The processes that were last found, and the newest id on the machine at that time."""
@@ -36,7 +45,7 @@ class Meter:
         """`quick` tries only the ids handed out since the last time, which can miss a process
         that was then being born. Listing all of a machine's processes takes milliseconds."""
         if sys.platform != "linux":
-            return _from_psutil(self._root)
+            return self._from_psutil()
         known, before = self._seen
         newest = int(group.read_proc("loadavg").rpartition(b" ")[2] or 0)
         if quick and 0 <= newest - before <= _MOST_NEW_IDS:
@@ -45,6 +54,21 @@ class Meter:
             found = self._find(self._root, group.all_processes())
         usage = _from_proc(self._root, found)
         self._seen = usage.pids, newest
+        return usage
+
+    def _from_psutil(self) -> Usage:
+        import psutil
+
+        usage, now = Usage(), time.monotonic()
+        for process in self._child.processes():
+            with suppress(psutil.Error), process.oneshot():
+                usage.seconds += sum(process.cpu_times()[:4])
+                usage.memory += process.memory_info().rss
+                usage.threads += process.num_threads()
+                usage.pids.append(process.pid)
+        if abs(usage.seconds - self._progress[0]) >= _LEAST_TURN:
+            self._progress = usage.seconds, now
+        usage.is_running = now - self._progress[1] < _LONGEST_WAIT
         return usage
 
 
@@ -119,18 +143,3 @@ def _resident(pid: int) -> int:
 def _kilobytes(table: bytes, *rows: bytes) -> int:
     found = (table.partition(b"\n%b:" % row)[2].partition(b"kB")[0] for row in rows)
     return 1024 * sum(int(number) for number in found if number)
-
-
-def _from_psutil(root: int) -> Usage:
-    import psutil
-
-    usage = Usage()
-    with suppress(psutil.Error):
-        top = psutil.Process(root)
-        for process in [top, *top.children(recursive=True)]:
-            with suppress(psutil.Error), process.oneshot():
-                usage.seconds += sum(process.cpu_times()[:4])
-                usage.memory += process.memory_info().rss
-                usage.threads += process.num_threads()
-                usage.pids.append(process.pid)
-    return usage

@@ -258,14 +258,15 @@ def test_work_and_sleep_are_told_apart(start, code, kind):
         ("while True: pass", "time limit"),
         ("os.fork(); kept = os.urandom(1) * 2**27; time.sleep(60)", "memory limit"),
         ("os._exit(3)", "exit status 3"),
+        ("time.sleep(600)", "still waiting"),
     ],
 )
-def test_the_parts_for_windows_and_macos(start, monkeypatch, code, sentence):
-    monkeypatch.setattr(confined, "SupervisedChild", confined.DirectChild)
+def test_limits_with_no_proc_folder_as_on_macos(start, monkeypatch, code, sentence):
     monkeypatch.setattr(usage, "sys", SimpleNamespace(platform="darwin"))
     process = start(confine=False)
+    seconds = 0.2 if "while" in code else 1 if "600" in code else 120
     with pytest.raises(Stopped) as caught:
-        ask(process, BOMB_IMPORTS + code, seconds=0.2 if "while" in code else 120, memory_mb=100)
+        ask(process, BOMB_IMPORTS + code, seconds=seconds, memory_mb=100)
     assert sentence in caught.value.message
     wait_until(lambda: not processes_in(process.scratch))
 
@@ -388,6 +389,16 @@ def test_with_no_boundary_webassembly_serves_or_the_user_must_allow_a_real_run(
     assert file.exists()
     assert next(run_many([deleting], limits=limits, allow_unconfined=True)).decided
     assert not file.exists()
+
+
+def test_the_self_test_passes_in_a_python_built_for_an_old_c_library():
+    code = """if True:
+        import os
+        vars(os).pop("memfd_create", None)
+        from exerscope_core.runs.confinement import self_test
+        print(self_test())
+    """
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "None\n"
 
 
 def test_the_self_test_fails_where_a_container_forbids_landlock():
