@@ -1,6 +1,7 @@
 """The host's side of one worker: a process that has loaded a project, and forks for each call."""
 
 import os
+import sys
 import threading
 import time
 import zlib
@@ -94,7 +95,7 @@ class Worker:
         )
         self._places = {
             "scratch": str(self._process.scratch),
-            "readable": [*readable, *SYSTEM_READABLE],
+            "readable": [*readable, *(() if sys.platform == "win32" else SYSTEM_READABLE)],
         }
         self._process.send(job | self._places | {"mode": "trace"})
 

@@ -7,7 +7,6 @@ from contextlib import suppress
 from datetime import date, datetime, timezone
 from functools import partial
 from time import sleep, time_ns
-from types import ModuleType
 from typing import Any
 
 from ..outside.guards import Watcher, guard, guard_method, outside_message
@@ -47,7 +46,10 @@ class Clock:
         guard_method(datetime, "utcnow", self._utc_now)
         after_import.add("sqlite3.dbapi2", partial(redirect_clock, self._read_natively))
         redirect_extensions(self._read_natively)
-        after_import.add("selectors", self._skip_waiting)
+        after_import.add("selectors", lambda module: self._skip_waiting(module.DefaultSelector))
+        after_import.add(
+            "asyncio.windows_events", lambda module: self._skip_waiting(module.IocpProactor)
+        )
 
     def set(self, name: str) -> None:
         if name != self._name:
@@ -105,7 +107,7 @@ class Clock:
         else:
             self._skipped += int(seconds * 1e9)
 
-    def _skip_waiting(self, selectors: ModuleType) -> None:
+    def _skip_waiting(self, waiter: type) -> None:
         """Makes `asyncio.sleep` take no time either."""
 
         def select(real: Any, selector: Any, timeout: float | None = None) -> Any:
@@ -115,4 +117,4 @@ class Clock:
                 self._skipped += int(timeout * 1e9) + 1
             return ready
 
-        guard_method(selectors.DefaultSelector, "select", select)
+        guard_method(waiter, "select", select)

@@ -19,6 +19,8 @@ from ..state import state
 from ..unknowns.assumption_log import log
 
 _STATUS_FUNCTIONS = ("stat", "lstat", "access", "readlink", "statvfs")
+_NATIVE_STATUS = ("_path_is", "_path_exists", "_path_lexists", "_isdir", "_getfinalpathname")
+"""How the names begin of the built-in functions that `os.path` has on Windows for `os.stat`."""
 _FILE_PACKAGES = ("os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", "shutil")
 _INSTALLED = ("site-packages", "dist-packages")
 
@@ -37,7 +39,8 @@ class Files:
         self._scratch = _folders([job["scratch"]])
         self._temporary = _folders([join(job["scratch"], "tmp")])
         self._work = _folders([join(job["scratch"], "work")])
-        self._readable = _folders(job["readable"])
+        self._readable = _folders([*job["readable"], os.devnull])
+        self._nowhere = os.path.realpath(os.devnull)
         self._environments: tuple[str, ...] = ()
         self._read: dict[str, None] = {}
         self._made: set[str] = set()
@@ -82,8 +85,9 @@ class Files:
         """Asking whether a file exists raises no audit event, and the kernel allows it."""
 
         def watcher(real: Any, /, *arguments: Any, **keywords: Any) -> Any:
-            if arguments and not self._is_resolving and keywords.get("dir_fd") is None:
-                self.read(arguments[0], is_status=True)
+            if not self._is_resolving and keywords.get("dir_fd") is None:
+                path = arguments[0] if arguments else keywords.get("path", keywords.get("s"))
+                self.read(path, is_status=True)
             return real(*arguments, **keywords)
 
         for name in filter(vars(os).__contains__, _STATUS_FUNCTIONS):
@@ -92,12 +96,15 @@ class Files:
             for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
                 if real in supported:
                     supported.add(getattr(os, name))
+        for name, real in list(vars(os.path).items()):
+            if type(real) is type(len) and real.__name__.startswith(_NATIVE_STATUS):
+                guard(os.path, name, watcher)
         if accessor := vars(pathlib).get("_NormalAccessor"):  # Python 3.10 binds `os.stat` there.
             accessor.stat = os.stat
 
     def write(self, path: Any, folder: int | None = None) -> None:
         real = self._real(path, folder)
-        if real is None or real == os.devnull:
+        if real is None or real == self._nowhere:
             return
         if (real + os.sep).startswith(self._temporary):
             self._made.add(real)
@@ -158,12 +165,21 @@ class Files:
         try:
             text = os.fsdecode(path)
             if folder is not None and folder >= 0 and not isabs(text):
-                text = join(readlink(f"/proc/self/fd/{folder}"), text)
+                text = join(_path_of(folder), text)
             return os.path.realpath(normpath(join(getcwd(), text)) if "\0" in text else text)
         except (TypeError, ValueError, OSError):
             return None
         finally:
             self._is_resolving = False
+
+
+def _path_of(descriptor: int) -> str:
+    if sys.platform == "darwin":
+        import fcntl
+
+        found = fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024))
+        return os.fsdecode(found.partition(b"\0")[0])
+    return readlink(f"/proc/self/fd/{descriptor}")
 
 
 def _folders(paths: Iterable[str]) -> tuple[str, ...]:

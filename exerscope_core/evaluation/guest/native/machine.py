@@ -12,7 +12,8 @@ from .imports import AfterImport
 
 _IN_OS = """getpid getppid getuid geteuid getgid getegid getgroups getlogin uname cpu_count
     getloadavg times sched_getaffinity get_terminal_size isatty"""
-_HOME = os.environ.get("HOME")
+_HOME_VARIABLE = "USERPROFILE" if sys.platform == "win32" else "HOME"
+_HOME = os.environ.get(_HOME_VARIABLE)
 _STACK_MARGIN = 60
 """More frames than the worker and the tracer take."""
 _PASSING_ON = ("os", "platform", "getpass", "multiprocessing", "uuid")
@@ -53,7 +54,7 @@ def _account(real: Any, /, *arguments: Any, **keywords: Any) -> Any:
 
 def _home(real: Any, path: Any) -> Any:
     expanded = real(path)
-    is_stand_in = expanded != os.fspath(path) and os.environ.get("HOME") == _HOME
+    is_stand_in = expanded != os.fspath(path) and os.environ.get(_HOME_VARIABLE) == _HOME
     is_asked = state.has_started and state.initiator().is_program("pathlib", "posixpath", "ntpath")
     if is_stand_in and is_asked:
         state.need("Where the home folder is depends on the machine.")

@@ -122,11 +122,14 @@ _RESULTS: list[tuple[object, str]] = [
 """A sample of what each function returns. A value that is given for it must be of that kind."""
 _SAME_AS = {
     "posix.": "os.",
+    "nt._path_": "os.path.",
+    "nt._isdir": "os.path.isdir",
     "nt.": "os.",
     "_io.": "io.",
     "builtins.open": "io.open",
     "genericpath.": "os.path.",
     "posixpath.": "os.path.",
+    "ntpath.": "os.path.",
     "_random.Random.": "random.",
     "random.Random.": "random.",
     "random.SystemRandom.": "random.",

@@ -11,7 +11,7 @@ from ..unknowns.assumption_log import log
 from ..unknowns.value import named, origin_of
 
 _ENVIRON: Any = type(os.environ)
-_PASSING_ON = ("os", "collections", "_collections_abc", "posixpath", "pathlib", "getpass")
+_PASSING_ON = ("os", "collections", "_collections_abc", "posixpath", "ntpath", "pathlib", "getpass")
 
 
 def watch_environment(given: Mapping[str, str] | None, known: set[str]) -> None:
