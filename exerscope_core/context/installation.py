@@ -16,6 +16,7 @@ Version = tuple[int, int]
 _NAMED = re.compile(r"(?:python|pypy)([23])\.?(\d+)t?(?:\.exe|\.dll)?")
 _MOST_BYTES = 1_000_000
 _PACKAGE_FOLDERS = ("site-packages", "dist-packages")
+_LIBRARIES = ("Lib", "DLLs", "Library", "tcl") if sys.platform == "win32" else ("lib", "lib64")
 _BESIDE_LIBRARIES = ("share/zoneinfo", "share/terminfo", "share/proj", "share/gdal", "fonts")
 _SYSTEM_FOLDERS = ("/etc", "/proc", "/sys", "/dev", "/run", "/boot")
 _SHARED_FOLDERS = ("/tmp", "/var", "/var/tmp", "/var/lib", "/usr", "/opt", "/srv", "/mnt", "/media")
@@ -56,12 +57,13 @@ def inspect_installation(python: Path, *, with_packages: bool) -> Installation:
     libraries = {
         found.parent: _prefix(_real(program))
         for program in programs
-        for found in _prefix(_real(program)).glob(f"lib*/py*{name}*/os.py")
+        for pattern in (f"lib*/py*{name}*/os.py", "Lib/os.py")
+        for found in _prefix(_real(program)).glob(pattern)
     }
     bases = list(dict.fromkeys(libraries.values()))
     own_files = [real, Path(f"/etc/python{name}", "sitecustomize.py")]
     own_files += [_prefix(python) / "pyvenv.cfg", python.parent / "pyvenv.cfg"]
-    own_files += [base / one for base in bases for one in ("lib", "lib64", *_BESIDE_LIBRARIES)]
+    own_files += [base / one for base in bases for one in (*_LIBRARIES, *_BESIDE_LIBRARIES)]
     own_files += [base / "ssl/openssl.cnf" for base in bases]
     sites: list[Path] = []
     environment = {}
@@ -69,14 +71,16 @@ def inspect_installation(python: Path, *, with_packages: bool) -> Installation:
     if needed := [one for one in searched if one and _real(Path(one)).parent in bases]:
         environment["LD_LIBRARY_PATH"] = os.pathsep.join(needed)  # It finds libpython there.
     if with_packages:
-        sites += _prefix(python).glob("lib*/py*/site-packages") if settings else []
+        for pattern in ("lib*/py*/site-packages", "Lib/site-packages") if settings else ():
+            sites += _prefix(python).glob(pattern)
         if not settings or settings.get("include-system-site-packages", "").lower() == "true":
             sites += [library / "site-packages" for library in libraries]
             for pattern in (f"lib/python{name}", f"local/lib/python{name}", "lib/python3"):
                 sites += [one for base in bases for one in base.glob(f"{pattern}/dist-packages")]
-            if own := _user_sites(name):
+            user_base, user_site = _user_folders(name, real)
+            if not os.environ.get("PYTHONNOUSERSITE") and (own := [*user_base.glob(user_site)]):
                 sites += own
-                environment["PYTHONUSERBASE"] = str(_user_base())
+                environment["PYTHONUSERBASE"] = str(user_base)
     links = [one for site in sites for one in sorted(site.glob("*.pth"))]
     links += [one for site in sites for one in sorted(site.glob("_*editable*.py"))]
     linked = [folder for link in links for folder in _linked_from(link)]
@@ -136,24 +140,24 @@ def _holds_python(path: Path) -> bool:
     with suppress(OSError):
         real = _real(path)
         if real.is_file():
-            return real.suffix in (".py", ".so", ".egg", ".whl")
-        patterns = ("*.py", "*.so", "*/*.py", "*/*/__init__.py")
+            return real.suffix in (".py", ".so", ".pyd", ".egg", ".whl")
+        patterns = ("*.py", "*.so", "*.pyd", "*/*.py", "*/*/__init__.py")
         return not is_too_wide(real) and any(next(real.glob(one), None) for one in patterns)
     return False
 
 
-def _user_base() -> Path:
-    default = os.environ.get("APPDATA", "~") + "/Python" if sys.platform == "win32" else "~/.local"
-    return Path(os.path.expanduser(os.environ.get("PYTHONUSERBASE") or default))
-
-
-def _user_sites(version: str) -> list[Path]:
-    if os.environ.get("PYTHONNOUSERSITE"):
-        return []
-    folder = (
-        f"Python{version.replace('.', '')}" if sys.platform == "win32" else f"lib/python{version}"
-    )
-    return list(_user_base().glob(f"{folder}/site-packages"))
+def _user_folders(version: str, python: Path) -> tuple[Path, str]:
+    """Where `pip install --user` installs for an interpreter, and a glob for the packages there."""
+    base, inner = "~/.local", f"lib/python{version}"
+    if sys.platform == "win32":
+        base, inner = (
+            os.environ.get("APPDATA", "~") + "/Python",
+            f"Python{version}".replace(".", ""),
+        )
+    elif any(part.endswith(".framework") for part in python.parts):  # As most are on macOS.
+        base, inner = f"~/Library/Python/{version}", "lib/python"
+    chosen = os.environ.get("PYTHONUSERBASE") or base
+    return Path(os.path.expanduser(chosen)), f"{inner}/site-packages"
 
 
 def _venv_settings(python: Path) -> dict[str, str]:

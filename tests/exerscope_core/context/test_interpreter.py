@@ -151,6 +151,13 @@ def test_the_users_own_packages_belong_to_a_plain_python_alone(root, home):
     assert str(site) not in find(root).readable
 
 
+def test_a_framework_on_macos_has_the_users_packages_in_the_library(root, home):
+    (site := home / "Library/Python/3.12/lib/python/site-packages").mkdir(parents=True)
+    found = find(root, python=str(install(home / "Python.framework/Versions/3.12", "3.12")))
+    assert str(site) in found.readable
+    assert found.environment == (("PYTHONUSERBASE", str(home / "Library/Python/3.12")),)
+
+
 @pytest.mark.parametrize(
     ("settings", "obstacle", "engine"),
     [
