@@ -49,7 +49,7 @@ class Repository:
         return {
             name: about.split()[2]
             for about, name in rows
-            if about.startswith("100") and {"..", ".git", ""}.isdisjoint(name.split("/"))
+            if about.startswith("100") and _stays_inside(name)
         }
 
     def working_files(self) -> set[str]:
@@ -84,6 +84,12 @@ class Repository:
         if done.returncode:
             raise InputError(f"git {arguments[0]} failed: {_complaint(done)}.")
         return done.stdout
+
+
+def _stays_inside(name: str) -> bool:
+    """A revision can hold any name. On Windows a backslash or a drive in one leads elsewhere."""
+    parts = tuple(name.split("/"))
+    return {"..", ".git"}.isdisjoint(parts) and Path(name).parts == parts
 
 
 def _git(folder: Path, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:

@@ -95,7 +95,7 @@ def _one_call(
 def _print_json(result: Survey, code_rank: int | None, profile: Profile, has_answer: bool) -> None:
     rows = [
         {
-            "file": str(entry.file),
+            "file": entry.file.as_posix(),
             "line": entry.line,
             "function": entry.function,
             "risk": entry.risk.rank if code_rank is None else code_rank,

@@ -4,6 +4,7 @@ pygls has a store too, but it splits lines at form feeds and falls back on the d
 """
 
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote
@@ -23,6 +24,8 @@ _DRIVE = re.compile(r"^file:///[A-Z]:")
 
 def key_of(uri: str) -> str:
     """One spelling for all of a document's URIs."""
+    if sys.platform == "win32" and uri.startswith("file:"):
+        return unquote(uri).lower()
     return _DRIVE.sub(lambda drive: drive[0].lower(), unquote(uri))
 
 
