@@ -1,6 +1,8 @@
 """`remind cfg`."""
 
 import argparse
+import io
+import sys
 from pathlib import Path
 
 from exerscope_core.cfg import build_cfg
@@ -32,5 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.format == "json":
         print_json(cfg.as_json())
     else:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # Graphviz and Mermaid read no other.
+            sys.stdout.reconfigure(encoding="utf-8")
         print(plain(_TEXT_FORMATS[arguments.format](cfg)))
     return Exit.OK

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 import textwrap
 from collections.abc import Sequence
 from functools import lru_cache
@@ -16,6 +17,7 @@ from remind_core.checks.read.timeline import PlacedStep, Timeline
 from remind_core.prediction import Answer, Prediction, Status
 from remind_server.call_tree import CallTree, Row
 from remind_server.cli.folding import shown_rows
+from remind_server.cli.narrow_encodings import verbatim
 from remind_server.cli.terminal import Style, plain, style, table
 from remind_server.wording import (
     clipped,
@@ -78,7 +80,7 @@ def show_printed(text: str, *, after_value: bool) -> None:
     """What the code printed, indented below its headline."""
     if text:
         lead = "and prints:\n" if after_value else ""
-        print(lead + textwrap.indent(plain(text).removesuffix("\n"), "  "))
+        print(lead + textwrap.indent(plain(verbatim(text)).removesuffix("\n"), "  "))
 
 
 def show_sections(sections: dict[str, list[str]]) -> None:
@@ -188,10 +190,10 @@ def _show_answer(program: Program, prediction: Prediction) -> None:
 def _ending(answer: Answer, prediction: Prediction) -> str:
     supposing = proviso(prediction.conditions) if prediction.evaluated else ""
     if answer.raises:
-        message = prediction.message and clipped(prediction.message, _MESSAGE_WIDTH)
+        message = prediction.message and clipped(verbatim(prediction.message), _MESSAGE_WIDTH)
         return raising(answer.raises, message) + ("," if message and supposing else "") + supposing
     if answer.output is not None:
-        return f"→ {answer.output}{supposing}"
+        return f"→ {verbatim(answer.output)}{supposing}"
     if answer.stdout:
         return f"prints{supposing and ','}{supposing}:"
     return f"prints nothing{supposing}"
@@ -230,6 +232,8 @@ def _show_examples(program: Program, expressions: list[str]) -> None:
 
 def _for_a_shell(word: str) -> str:
     """Quotes a word for a shell, in double quotes where that is safe and spares escaping `'`."""
+    if sys.platform == "win32":  # cmd knows no other quotes.
+        return '"{}"'.format(word.replace('"', '\\"'))
     return f'"{word}"' if "'" in word and not set(word) & set('"$`\\!') else shlex.quote(word)
 
 

@@ -2,8 +2,8 @@
 
 import argparse
 import atexit
+import errno
 import gc
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from importlib import import_module
 from types import ModuleType
 
 from exerscope_core.errors import InputError
+from remind_server.cli.narrow_encodings import fit_stream
 from remind_server.cli.status import Exit
 
 # Each is a module beside this one, with `configure(parser)` and `run(arguments) -> int`.
@@ -35,9 +36,7 @@ _WRITE_REPORTS = ("refit", "analyze", "study", "compare")
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    _prepare_streams()
     if not words or words[0] not in COMMANDS:
         return _overview(words)
     try:
@@ -48,8 +47,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return Exit.BAD_INPUT
     except KeyboardInterrupt:
         return Exit.INTERRUPTED
-    except BrokenPipeError:
-        # The reader has gone, as `head` does. Python must not flush into the pipe at exit.
+    except OSError as error:
+        if not _has_lost_reader(error):
+            raise
+        # Python must not flush into the pipe at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Exit.OK
     return status
@@ -101,3 +102,18 @@ def _overview(words: list[str]) -> int:
     parser.parse_args(words)
     parser.print_help(sys.stderr)
     return Exit.BAD_INPUT
+
+
+def _prepare_streams() -> None:
+    fit_stream(sys.stdout)
+    fit_stream(sys.stderr)
+    if sys.platform == "win32" and sys.stdout.isatty():
+        from colorama import just_fix_windows_console
+
+        just_fix_windows_console()  # The old console shows colours only if it is asked to.
+
+
+def _has_lost_reader(error: OSError) -> bool:
+    """Whether the pipe's reader has gone, as `head` does. Windows calls that a bad argument."""
+    is_bad_argument = error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and is_bad_argument)

@@ -10,6 +10,7 @@ from exerscope_core.runs import single
 from exerscope_core.syntax.notebooks import is_notebook
 from exerscope_core.traces.execution import Execution, Limits
 from remind_server.cli.display import show_printed, show_sections, show_trace
+from remind_server.cli.narrow_encodings import verbatim
 from remind_server.cli.options import (
     add_call_options,
     add_depth_option,
@@ -118,7 +119,7 @@ def _ending(execution: Execution) -> str:
     if execution.raises:
         return f" raises {execution.raises}"
     if execution.output is not None:
-        return f" → {execution.output}"
+        return f" → {verbatim(execution.output)}"
     return " prints:" if execution.stdout else " prints nothing"
 
 

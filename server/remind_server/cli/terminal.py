@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 from exerscope_core.program import EngineSettings, Program
+from remind_server.cli.narrow_encodings import as_shown
 
 Style = Literal["bold", "dim", "red", "green", "yellow"]
 
@@ -108,5 +109,5 @@ def _logged_progress(label: str, detail: Callable[[], str]) -> Callable[[int, in
 def _width(text: str) -> int:
     return sum(
         0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in ("W", "F") else 1
-        for c in _STYLING.sub("", text)
+        for c in _STYLING.sub("", as_shown(text))
     )
