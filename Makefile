@@ -1,8 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN ?= $(VENV)/bin
+PYTHON_3_14 ?= python3.14
+WINE_FOLDER ?= build/wine
 
-.PHONY: demo test test-packaging lint setup
+.PHONY: demo test test-3.14 test-packaging test-windows lint setup
 
 demo:
 	$(PYTHON) scripts/demo.py --venv $(VENV)
@@ -12,6 +14,14 @@ test: setup
 
 test-packaging: setup
 	$(BIN)/python -m pytest -q -n 2 --dist loadgroup tests/packaging
+
+# The same tests with ReMind itself on the newest Python, in an environment of its own.
+test-3.14:
+	$(MAKE) test PYTHON='$(PYTHON_3_14)' VENV=build/venv-3.14
+
+test-windows: setup
+	tests/windows/prepare.sh '$(WINE_FOLDER)' $(BIN)/python
+	REMIND_WINE='$(WINE_FOLDER)' $(BIN)/python -m pytest -q tests/windows
 
 lint: setup
 	$(BIN)/ruff check .
