@@ -200,3 +200,9 @@ def test_what_it_refuses_to_start_with(tmp_path):
     done = subprocess.run(words, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr == "remind: remind mcp needs an extra: pip install 'remind-lsp[mcp]'.\n"
+
+
+async def test_newer_syntax(tmp_path):
+    write(tmp_path, {"a.py": "def f[T](x: T):\n    return t'{x}'.values\n"})
+    async with agent(tmp_path) as client:
+        assert (await ask(client, "predict", file="a.py", call="f(1)"))["output"] == "(1,)"

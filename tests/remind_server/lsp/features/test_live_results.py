@@ -187,3 +187,10 @@ async def test_a_failed_request_leaves_the_earlier_result_standing(ide):
         assert (reply["status"] == "failed") == fails
         assert f"→ 3 · {status}" in (await ide.command("remind.showTrace", id=reply["id"]))["title"]
     assert ["No quota" in message for message in ide.messages] == [True, True]
+
+
+async def test_an_edit_inside_a_field_on_a_later_line_gives_its_new_value(ide):
+    uri = ide.open('def f[T](x: T):\n    return f"{"#" * (  # "\nx\n)}"\n')
+    assert (await ide.predict(uri, "f(2)"))["output"] == "'##'"
+    ide.edit(uri, (2, 1), " + 1")
+    await ide.lens(uri, "f(2) → '###' · evaluated")
