@@ -1,9 +1,11 @@
 """The visits that a mention may stand for, the plainest first."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from itertools import accumulate
 
 from remind_core.checks.align.gaps import (
@@ -180,12 +182,29 @@ class Candidates:
             if indexes[found] > self._ceiling(index):
                 break
             yield Candidate(Way.ADVANCES, visits[indexes[found]], visits[indexes[found]])
+        yield from self._between_items(statement, at, self._ceiling(index))
         if _may_float(mention):
             yield Candidate(Way.FLOATS, at)
         if self._run.opaque and self._run.opaque[-1].index >= at.index:
             yield from self._unseen_after_skip(statement, at)
         if not (self._run.complete or (indexes and self._code.is_unique(statement))):
             yield Candidate(Way.BEYOND, at)
+
+    def _between_items(self, statement: Statement, at: Visit, ceiling: int) -> Iterator[Candidate]:
+        """A skip may end where a generator hands an item to a statement that is listed again."""
+        for visit in self._yields.get(statement, ()):
+            self.work += 1
+            if at.index < visit.index <= ceiling:
+                yield Candidate(Way.REPEATS, visit, visit.call.caller)
+
+    @cached_property
+    def _yields(self) -> dict[Statement | None, list[Visit]]:
+        """By statement: the visits in which a generator that it runs is suspended."""
+        found = defaultdict(list)
+        for visit in self._run.visits:
+            if visit.statement and visit.statement.suspends and visit.call.caller:
+                found[visit.call.caller.statement].append(visit)
+        return found
 
     def _unseen_after_skip(self, statement: Statement, at: Visit) -> Iterator[Candidate]:
         for visit in self._run.opaque:

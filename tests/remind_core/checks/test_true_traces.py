@@ -325,6 +325,22 @@ def test_skips_in_raw_line_events_are_never_an_error(cases):
         assert not accusations(program, skipping, execution), (program.entry.text, skipping)
 
 
+def test_a_skip_may_end_between_two_items_of_a_generator():
+    """From Python 3.12, a comprehension's line is an event after each item."""
+    code = (
+        "def count(n):\n    for i in range(n):\n        got = yield i\n        if got:\n"
+        "            break\ndef f():\n    return [i for i in count(2)] + list(count(3))\n"
+    )
+    program = program_of(code, "f()")
+    second = [
+        one for i in "012" for one in (Step(line=2, set={"i": i}), Step(line=3), Step(line=4))
+    ]
+    execution = evaluate(program)
+    trace = execution.trace()
+    trace.steps = [Step(skip=True), Step(line=7), Step(line=4), Step(line=2), *second, Step(line=2)]
+    assert not accusations(program, trace, execution)
+
+
 def test_events_that_stop_early_accuse_nothing(cases):
     for seed, (program, trace, execution) in enumerate(cases):
         cut = evaluate(program, limits=Limits(events=Random(seed).randrange(len(execution.events))))
