@@ -7,8 +7,11 @@ from typing import Any, ClassVar, TypeVar
 _Node = TypeVar("_Node", bound=ast.AST)
 
 if sys.version_info >= (3, 12):
-    TypeAlias, TypeParameter = ast.TypeAlias, ast.type_param
-    TypeVariable, TypeVarTuple, ParamSpec = ast.TypeVar, ast.TypeVarTuple, ast.ParamSpec
+    TypeAlias = ast.TypeAlias
+    TypeParameter = ast.type_param
+    TypeVariable = ast.TypeVar
+    TypeVarTuple = ast.TypeVarTuple
+    ParamSpec = ast.ParamSpec
 else:
 
     class TypeAlias(ast.stmt):
@@ -33,7 +36,8 @@ else:
 
 
 if sys.version_info >= (3, 14):
-    TemplateStr, Interpolation = ast.TemplateStr, ast.Interpolation
+    TemplateStr = ast.TemplateStr
+    Interpolation = ast.Interpolation
 else:
 
     class TemplateStr(ast.expr):
