@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from exerscope_core.runs.supervisor.group import MOST_PROCESSES
-from exerscope_core.runs.usage import Meter, Usage, exact_memory, scratch_used
+from exerscope_core.runs.usage import Meter, Usage, exact_memory, scratch_used, shares_pages
 
 MOST_THREADS = 1024
 MOST_SCRATCH_MB = 256
@@ -71,8 +71,8 @@ class LimitMonitor:
         self._memory_mb = memory_mb
         self._began = self._checked = time.monotonic()
         self._last = meter.measure(quick=True)
-        self._memory_before = self._last.memory if len(self._last.pids) < 2 else None
-        """With several processes this is slow to measure, so it waits for the first check."""
+        self._memory_before = None if shares_pages(self._last) else self._last.memory
+        """With shared pages this is slow to measure, so it waits for the first check."""
         self._spent = 0.0
         self._slept = 0.0
 

@@ -72,9 +72,14 @@ class Meter:
         return usage
 
 
+def shares_pages(usage: Usage) -> bool:
+    """Whether `memory` may count a page twice, and the system can say by how much."""
+    return sys.platform == "linux" and len(usage.pids) > 1
+
+
 def exact_memory(usage: Usage) -> int:
     """Counts each page once. That takes milliseconds."""
-    if sys.platform != "linux" or len(usage.pids) < 2:
+    if not shares_pages(usage):
         return usage.memory
     total = 0
     for pid in usage.pids:
