@@ -198,7 +198,11 @@ MORE_BOMBS = [
     ("memory limit", "m = mmap.mmap(-1, 2**29)\nfor n in range(400): m.write(bytes(2**20))"),
     ("memory limit", "for _ in range(3): os.fork()\nkept = os.urandom(2**10) * 50_000"),
     ("256 MB", "f = tempfile.TemporaryFile()\nfor _ in range(400): f.write(bytes(2**20))"),
-    ("256 MB", "f = os.memfd_create('f')\nfor _ in range(400): os.write(f, bytes(2**20))"),
+    (
+        "256 MB",
+        "f = ctypes.CDLL(None).memfd_create(b'f', 0)\n"
+        "for _ in range(400): os.write(f, bytes(2**20))",
+    ),
 ]
 
 

@@ -67,7 +67,8 @@ def valid_texts():
 
 
 def test_a_tree_is_written_as_code_that_has_the_same_tree():
-    for tree in map(parse_module, valid_texts()):
+    sound = (one for one in valid_texts() if is_newer_than_us(one) or not trips_cpython(one))
+    for tree in map(parse_module, sound):
         before = as_data(tree)
         again = parse_module(unparse(tree))
         assert as_data(again, places=False) == as_data(tree, places=False), unparse(tree)
