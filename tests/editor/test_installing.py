@@ -133,5 +133,6 @@ def test_two_windows_install_at_once_and_a_benchmark_then_gets_its_libraries(
         second.close_messages()
 
         provide(machine, "uv", find_uv_bin())
-        expect(ask_for_benchmark(second, 1)).to_contain_text("Run the benchmark on scripted?")
+        question = ask_for_benchmark(second, 1).filter(has_text="Run the benchmark on scripted?")
+        expect(question).to_be_visible(timeout=INSTALL_SECONDS * 1000)
         assert len(list(machine.environments.glob("*/lib/*/*/remind-reports/*/scipy"))) == 1

@@ -1,5 +1,6 @@
 """A benchmark's failure, its report and its files."""
 
+from tests.editor.conftest import INSTALL_SECONDS
 from tests.editor.window import expect
 from tests.support.model_server import answering, error
 
@@ -21,7 +22,8 @@ def test_a_report_has_the_editors_theme_and_can_be_found_again(
     window = open_window({"main.py": "x = 1\n"}, with_endpoint | dark)
 
     endpoint.greeting = error(401)
-    ask_for_benchmark(window, 1).get_by_role("button", name="Run").click()
+    run = ask_for_benchmark(window, 1).get_by_role("button", name="Run")
+    run.click(timeout=INSTALL_SECONDS * 1000)  # The first benchmark installs its libraries.
     message = window.message("needs an API key")
     expect(message.get_by_role("button", name="Choose model")).to_be_visible()
     window.close_messages()
