@@ -141,7 +141,9 @@ async def test_webassembly_is_compiled_unasked_and_only_once_it_is_the_engine(
     light, project, own_sandbox
 ):
     def started(engine):
-        return editor(project, settings={"engine": engine}, command=[str(light.remind)])
+        # A live result would be evaluated again on the new engine, and so compile it itself.
+        settings = {"engine": engine, "liveResults": False}
+        return editor(project, settings=settings, command=[str(light.remind)])
 
     async with started(ENGINE) as ide:
         assert (await ide.predict(ide.open(FEE), "fee(1)"))["output"] == "5"
