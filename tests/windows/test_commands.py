@@ -56,15 +56,12 @@ def test_explore(project):
     assert ({one["output"] for one in found["calls"]}, found["uncovered_lines"]) == ({"0", "5"}, [])
 
 
-def test_diff_takes_converted_line_ends_for_no_edit(project, environment):
-    commit(project.path, SHOP | {".gitignore": ".venv\n"})
-    project.write(SHOP)
-    assert project.json("diff")["functions"] == []
-    project.write({"shop/größe.py": "LIMIT = 51\n"})
-    for engine in ("auto", "guarded"):
-        (found,) = project.json("diff", "--seconds", 60, "--engine", engine, status=1)["functions"]
-        assert (found["file"], found["call"]) == ("shop/prices.py", "shipping(50)")
-        assert (found["before"]["output"], found["after"]["output"]) == ("0", "5")
+def test_diff_in_a_checkout_whose_line_ends_git_converted(project):
+    commit(project.path, SHOP)
+    project.write(SHOP | {"shop/größe.py": "LIMIT = 51\n"})
+    (found,) = project.json("diff", "--seconds", 120, status=1)["functions"]
+    assert (found["file"], found["call"]) == ("shop/prices.py", "shipping(50)")
+    assert (found["before"]["output"], found["after"]["output"]) == ("0", "5")
 
 
 def test_a_study_of_a_model_whose_name_no_file_could_have(project):

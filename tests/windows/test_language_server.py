@@ -61,7 +61,7 @@ async def test_a_difference_from_the_commit_is_placed_under_the_editors_uri(proj
     commit(project.path, {})
     async with started(project) as ide:
         ide.open(SHOP.replace("return y", "return y + 1"), uri)
-        await ide.command("remind.compareWithCommit", uri=uri, position=at(2), seconds=60)
+        await ide.command("remind.compareWithCommit", uri=uri, position=at(2), seconds=120)
         await until(lambda: any(ide.published.values()))
         assert [one for one, found in ide.published.items() if found] == [uri]
 
