@@ -1,10 +1,11 @@
 """Real runs, and what becomes of the processes that they start."""
 
 import subprocess
-import time
 
 import psutil
 import pytest
+
+from tests.support.waiting import wait_until
 
 HOLDER = """\
 import os, sys, time
@@ -31,13 +32,6 @@ def start(then):
 def holders(project):
     named = project.windows_path("holder.py")
     return [one for one in psutil.process_iter(["cmdline"]) if named in (one.info["cmdline"] or ())]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_a_script_with_input_in_the_projects_environment(project, environment):

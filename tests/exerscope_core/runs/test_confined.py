@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
@@ -30,6 +29,7 @@ from tests.support.canaries import (
     needs_boundary,
     processes_in,
 )
+from tests.support.waiting import wait_until
 
 pytestmark = needs_boundary
 
@@ -82,13 +82,6 @@ def stop(process, code, **limits):
     assert not processes_in(process.scratch)
     assert not process.is_alive()
     return caught.value
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_without_the_boundary_every_attempt_works_and_is_seen(start, tmp_path):
