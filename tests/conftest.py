@@ -1,5 +1,7 @@
+import gc
 import os
 import sys
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -34,8 +36,19 @@ def own_state(tmp_path_factory):
     os.environ["REMIND_STATE_DIR"] = str(tmp_path_factory.mktemp("state"))
 
 
+@pytest.fixture(scope="session")
+def caches(tmp_path_factory):
+    return tmp_path_factory.mktemp("caches")
+
+
 @pytest.fixture(autouse=True)
-def own_cache(tmp_path_factory, monkeypatch):
+def own_cache(caches, monkeypatch):
     """No test sees the user's cache or kept calls, or another test's."""
-    monkeypatch.setenv("REMIND_STATE_DIR", str(tmp_path_factory.mktemp("state")))
-    monkeypatch.setenv("REMIND_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+    # `tmp_path_factory.mktemp` would list thousands of folders each time, to number the new one.
+    for name in ("REMIND_STATE_DIR", "REMIND_CACHE_DIR"):
+        monkeypatch.setenv(name, tempfile.mkdtemp(dir=caches))
+
+
+def pytest_collection_finish():
+    """The collector need not go through every imported module again and again."""
+    gc.freeze()

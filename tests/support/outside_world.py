@@ -12,7 +12,9 @@ _TAIL = "m = n + 1\nm = m * 2\nreturn m\n"
 
 
 def _program(body, helpers=""):
-    code = f"import asyncio, os, time\nimport shop\n{helpers}def f():\n"
+    # Each evaluation imports anew, and asyncio takes longer than all the rest of one.
+    modules = "asyncio, os, time" if "asyncio" in body + helpers else "os, time"
+    code = f"import {modules}\nimport shop\n{helpers}def f():\n"
     return Program.from_code(code + textwrap.indent(body + _TAIL, "    "), "f()")
 
 
