@@ -53,7 +53,7 @@ def trial(name, make, most):
         print(name, picks, outcome)
 """
 STATEMENTS = """
-from typing import {types}
+{types}
 @dataclasses.dataclass
 class Point:
     x: int
@@ -78,7 +78,8 @@ def program():
         tried += [f"{owner}.{name}" for owner in owners]
     most = {name: portable.MOST_ARGUMENTS.get(name.rpartition(".")[2], 2) for name in tried}
     trials = "".join(f"trial({name!r}, lambda: {name}, {most[name]})\n" for name in sorted(tried))
-    statements = STATEMENTS.format(types=", ".join(sorted(portable.TYPES - {"*"})))
+    types = [f"from {m} import {n}" for m, names in portable.TYPES.items() for n in sorted(names)]
+    statements = STATEMENTS.format(types="\n".join(one for one in types if "*" not in one))
     return Program.from_code(TRIAL + trials + statements, stdin="typed")
 
 
@@ -101,6 +102,8 @@ def test_portable_names_behave_as_in_a_real_python(in_webassembly, python):
         ("import math\ndef f(): return math.gcd(4, 6), sum([0.5, 0.25]), 'a'.title()", None),
         ("import math\ndef g():\n    return math.sin(1)\ndef f(): return 1", None),
         ("import math\ndef f(): return math.sin(1)", "`math.sin`"),
+        ("from collections.abc import Mapping\ntype M = Mapping\ndef f[T: Mapping](): pass", None),
+        ("from collections.abc import Mapping\ndef f(): return Mapping", "abc.Mapping`"),
         ("def f(): return 'aa'.replace('a', 'b', count=1)", "`replace(count=)`"),
         ("def f(): return sum([0.1] * 10)", "the rounding in `sum`"),
     ],

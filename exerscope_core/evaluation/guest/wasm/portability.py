@@ -158,6 +158,10 @@ class _Reader:
                 in_annotations.update(parts := list(ast.walk(annotation)))
                 if any(map(self._is_undefined, parts)) and not self._defers_annotations:
                     yield getattr(node, "lineno", 1), "an annotation with an undefined name"
+            if type(node).__name__ == "TypeAlias":  # Its value and the bounds are not evaluated.
+                in_annotations.update(ast.walk(node))
+            for parameter in getattr(node, "type_params", ()):
+                in_annotations.update(ast.walk(parameter))
             if node not in in_annotations and (what := self._departure(node)):
                 yield _first_line(node), what
 
@@ -189,7 +193,7 @@ class _Reader:
             case ast.ImportFrom(module=str(module), level=0) if self._is_library(module):
                 # Only the import itself can fail. Where a name is used, it is looked at again.
                 names = [alias.name for alias in node.names]
-                is_certain = module == "typing" and TYPES.issuperset(names)
+                is_certain = TYPES.get(module, frozenset()).issuperset(names)
                 found = (_of_module(module, name) for name in names)
                 return None if is_certain else next(filter(None, found), None)
             case ast.FunctionDef(decorator_list=[ast.Name(id="classmethod"), _, *_]):

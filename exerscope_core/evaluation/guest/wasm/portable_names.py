@@ -48,7 +48,10 @@ MODULES = {
     "math": _names("ceil comb factorial floor gcd inf isqrt lcm pi prod sqrt"),
     "string": _names("ascii_letters ascii_lowercase ascii_uppercase digits punctuation"),
 }
-TYPES = _names(
-    "* Any Callable Dict Iterable Iterator List Mapping Optional Sequence Set Tuple Union"
-)
-"""These can be imported from `typing`, for annotations."""
+TYPES = {
+    "typing": _names(
+        "* Any Callable Dict Iterable Iterator List Mapping Optional Sequence Set Tuple Union"
+    ),
+    "collections.abc": _names("Callable Collection Hashable Iterable Iterator Mapping Sequence"),
+}
+"""These can be imported, for annotations."""
