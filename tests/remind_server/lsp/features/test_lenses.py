@@ -65,7 +65,7 @@ async def test_a_sum_of_600_terms_is_scored_predicted_and_drawn(ide):
 
 
 async def test_a_sum_too_long_to_parse_is_refused_and_costs_no_other_function(ide):
-    uri = ide.open(long_sum(20_000))
+    uri = ide.open(long_sum(100_000))  # Python 3.14 parses a few times ten thousand terms.
     assert await ide.lens_lines(uri, "Risk") == [2]
     with pytest.raises(JsonRpcException, match=r"line 1 .* does not parse"):
         await ide.predict(uri, "long()")
