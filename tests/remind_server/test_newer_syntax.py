@@ -99,6 +99,7 @@ def answer(*words):
 
 
 @pytest.mark.parametrize("engine", [pytest.param("native", marks=needs_native), "guarded", "wasm"])
+@pytest.mark.other_pythons
 def test_each_engine_answers_and_the_checks_accept_its_trace(app, engine):
     settings = EngineSettings(engine, None if engine == "wasm" else real_python(14))
     for call, output in ANSWERS.items():
@@ -206,6 +207,7 @@ def test_risk_graphs_and_doctests(app):
     assert (done.returncode, "1 of 1" in done.stdout) == (0, True)
 
 
+@pytest.mark.other_pythons
 def test_a_real_run_and_a_saved_test(app):
     python = real_python(14)
     assert answer("run", app, "last(5)", "--python", python)["output"] == "5"

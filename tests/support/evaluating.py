@@ -6,6 +6,7 @@ import sys
 import textwrap
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -17,7 +18,11 @@ PATIENT = Limits(seconds=120)
 REAL_PYTHONS = [
     path for path in os.environ.get("REMIND_TEST_PYTHONS", "").split(os.pathsep) if path
 ]
-"""Further interpreters to test on. CI gives 3.10 to 3.14."""
+"""Further interpreters to test on. `make test-pythons` runs the tests that use them."""
+ON_REAL_PYTHONS = [
+    pytest.param(path, marks=pytest.mark.other_pythons, id=Path(path).parents[1].name)
+    for path in REAL_PYTHONS
+]
 
 
 def function_of(body, *, above="", assume=None, stdin="", settings=EngineSettings()):  # noqa: B008

@@ -12,7 +12,7 @@ from exerscope_core.evaluation import evaluator
 from exerscope_core.evaluation.engines import native, worker_pool
 from exerscope_core.program import EngineSettings
 from exerscope_core.runs.confinement import self_test
-from tests.support.evaluating import PATIENT, REAL_PYTHONS
+from tests.support.evaluating import ON_REAL_PYTHONS, PATIENT
 
 pytestmark = pytest.mark.skipif(self_test() is not None, reason="there is no confinement here")
 
@@ -102,7 +102,7 @@ def project(tmp_path, monkeypatch, request):
     project.warm.close()
 
 
-@pytest.mark.parametrize("project", [sys.executable, *REAL_PYTHONS], indirect=True)
+@pytest.mark.parametrize("project", [sys.executable, *ON_REAL_PYTHONS], indirect=True)
 def test_edits_to_bodies_need_no_load(project):
     first = project.evaluate(project.warm)
     assert first.output == "(2, ([2], 'noted'), 3, {'a': 1}, 10, [2000], 4, 100)"

@@ -11,7 +11,7 @@ from exerscope_core.evaluation import evaluator
 from exerscope_core.evaluation.guest.wasm import portable_names as portable
 from exerscope_core.program import EngineSettings, Program
 from exerscope_core.runs import single
-from tests.support.evaluating import PATIENT, REAL_PYTHONS
+from tests.support.evaluating import ON_REAL_PYTHONS, PATIENT
 
 WASM = EngineSettings("wasm")
 OWNERS = {
@@ -88,7 +88,7 @@ def in_webassembly():
     return evaluator.evaluate(replace(program(), settings=WASM), limits=PATIENT, traced=False)
 
 
-@pytest.mark.parametrize("python", [sys.executable, *REAL_PYTHONS])
+@pytest.mark.parametrize("python", [sys.executable, *ON_REAL_PYTHONS])
 def test_portable_names_behave_as_in_a_real_python(in_webassembly, python):
     real = single.run(program(), python=python, limits=PATIENT, traced=False)
     assert (real.status, in_webassembly.status) == ("returned", "returned"), in_webassembly.reason

@@ -46,6 +46,7 @@ def trips_cpython(text):
     return any("#" in text[one.start : one.end] and not one.is_comment for one in nested)
 
 
+@pytest.mark.other_pythons
 def test_trees_and_their_positions_are_those_of_python_3_14():
     texts = [NEWER, *(one for one in TEXTS if is_newer_than_us(one) and not trips_cpython(one))]
     for text, expected in zip(texts, parsed_on(real_python(14), texts), strict=True):
@@ -53,6 +54,7 @@ def test_trees_and_their_positions_are_those_of_python_3_14():
         assert found == expected or (is_error(found) and is_error(expected)), text
 
 
+@pytest.mark.other_pythons
 def test_a_slip_is_an_error_exactly_if_it_is_one_in_python_3_14():
     random = Random(1)
     texts = [*filter(is_newer_than_us, (with_a_slip(random, text) for text in TEXTS * 2))]
@@ -76,6 +78,7 @@ def test_a_tree_is_written_as_code_that_has_the_same_tree():
 
 
 @pytest.mark.parametrize("minor", [11, 12, 13, 14])
+@pytest.mark.other_pythons
 def test_code_needs_a_newer_python_exactly_if_an_older_one_refuses_it(minor):
     texts = valid_texts()
     for text, parsed in zip(texts, parsed_on(real_python(minor), texts), strict=True):

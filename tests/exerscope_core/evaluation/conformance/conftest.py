@@ -1,7 +1,6 @@
 """Every test here runs on each engine, and on each of the real Pythons that are given."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import pytest
 
@@ -10,7 +9,7 @@ from exerscope_core.evaluation import evaluator
 from exerscope_core.program import EngineSettings
 from exerscope_core.runs import single
 from exerscope_core.runs.confinement import self_test
-from tests.support.evaluating import PATIENT, REAL_PYTHONS, function_of
+from tests.support.evaluating import ON_REAL_PYTHONS, PATIENT, function_of
 
 
 @dataclass
@@ -44,12 +43,13 @@ class Engine:
         return single.run(program, limits=PATIENT, python=self.settings.python)
 
 
-ENGINES = {name: EngineSettings(name) for name in ("native", "wasm", "guarded")}
-ENGINES |= {Path(p).parents[1].name: EngineSettings("native", p) for p in REAL_PYTHONS}
+ENGINES = ("native", "wasm", "guarded")
 
 
-@pytest.fixture(params=ENGINES.values(), ids=ENGINES, scope="package")
+@pytest.fixture(params=[*ENGINES, *ON_REAL_PYTHONS], scope="package")
 def evaluated(request):
-    if request.param.engine == "native" and (obstacle := self_test()):
+    given = request.param
+    settings = EngineSettings(given) if given in ENGINES else EngineSettings("native", given)
+    if settings.engine == "native" and (obstacle := self_test()):
         pytest.skip(obstacle)
-    return Engine(request.param)
+    return Engine(settings)
