@@ -26,7 +26,7 @@ SERVER_PYTHON = os.environ.get("REMIND_SERVER_PYTHON", "")
 def _program(name: str) -> str:
     path = shutil.which(name)
     if not path:
-        pytest.fail(f"The editor tests need {name}. See docs/editor.md.", pytrace=False)
+        pytest.fail(f"The editor tests need {name}. See CONTRIBUTING.md.", pytrace=False)
     return path
 
 
