@@ -18,11 +18,11 @@ local function pick(items, options)
 end
 vim.ui.select = function(items, options, done) done(pick(items, options)) end
 
-local function lens(start)
+local function lens(start, part)
   return eventually("lens " .. start, function()
     for _, each in ipairs(vim.lsp.codelens.get({ bufnr = 0 })) do
       local title = each.lens.command.title
-      if vim.startswith(title, start) then return title end
+      if vim.startswith(title, start) and title:find(part or "", 1, true) then return title end
     end
   end)
 end
@@ -38,7 +38,8 @@ vim.cmd.edit("main.py")
 seen.risk = lens("Risk")
 
 press(1, 0, "grx", "Predict output", "specialFilter([71")
-seen.result = lens("specialFilter(")
+-- The evaluated answer is shown first, and the model's then replaces it.
+seen.result = lens("specialFilter(", "disputed")
 local diagnostic = eventually("diagnostic", function() return vim.diagnostic.get(0)[1] end)
 seen.diagnostic = { diagnostic.code, diagnostic.lnum, diagnostic.col, diagnostic.end_col }
 seen.hint = eventually("hint", function() return vim.lsp.inlay_hint.get({ bufnr = 0 })[1] end).inlay_hint.label
@@ -49,7 +50,7 @@ seen.hover = table.concat(vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(fl
 vim.api.nvim_win_close(float, true)
 
 vim.cmd("Predict specialFilter([15])")
-seen.typed = lens("specialFilter([15])")
+seen.typed = lens("specialFilter([15])", "disputed")
 
 press(3, 4, "gra", "Show trace")
 eventually("trace", function() return vim.endswith(vim.api.nvim_buf_get_name(0), "trace.txt") end)
