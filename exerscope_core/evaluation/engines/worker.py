@@ -1,5 +1,6 @@
 """The host's side of one worker: a process that has loaded a project, and forks for each call."""
 
+import math
 import os
 import sys
 import threading
@@ -28,8 +29,8 @@ _GUEST = (_PACKAGE / "tracer", _PACKAGE / "evaluation" / "guest", _PACKAGE / "sy
 _START = _GUEST[1] / "native" / "start.py"
 _START_SECONDS = 10
 _LOADING_MB = 2048
-_MOST_GROWTH_MB = 32
-"""Each edit that a worker takes in adds a little to its memory."""
+_MOST_GROWTH = 1.25
+"""Each edit that a worker takes in adds a little to its memory. At this factor it is replaced."""
 _OF_THE_CALL = frozenset(
     {"call", "claims", "mode", "events", "seconds", "memory_mb", "guess", "any_order"}
 ) | {"files", "buffers"}
@@ -73,8 +74,10 @@ class Worker:
         self.is_reusable = True
         self.loading_varies = False
         """Whether loading read the clock, drew random numbers or went through a set."""
-        self.memory_mb = self._loaded_mb = 0.0
+        self.memory_mb = 0.0
         """The memory that it holds between calls."""
+        self._most_mb = math.inf
+        """Set after the first edits, which also build what the later ones reuse."""
         self.files = dict(spec.files)
         """As it holds them now, after the edits that it has taken in."""
         self.last_edits: list[tuple[int, int]] = []
@@ -110,7 +113,7 @@ class Worker:
     def is_open_to(self, spec: WorkerSpec) -> bool:
         """Two versions that are compared call by call are better served by a worker each."""
         is_repeated = any(self._edits[edit] >= 2 for edit in self.replaced_by(spec))
-        return self.memory_mb < self._loaded_mb + _MOST_GROWTH_MB and not is_repeated
+        return self.memory_mb < self._most_mb and not is_repeated
 
     def is_current(self, spec: WorkerSpec) -> bool:
         """False once something that it loaded, and that `spec` does not bring, has changed."""
@@ -129,6 +132,9 @@ class Worker:
         """Notes the texts that the next call brings."""
         self.last_edits = self.replaced_by(spec)
         self._edits.update(self.last_edits)
+        if self.last_edits and self._edits.total() % 10 == 0:
+            self.memory_mb = self._process.memory_mb()
+            self._most_mb = min(self._most_mb, self.memory_mb * _MOST_GROWTH)
         self.files |= spec.files
 
     def call(self, job: Data, limits: Limits, cancel: threading.Event | None) -> Result | None:
@@ -148,8 +154,6 @@ class Worker:
                     self.is_reusable = False
                     return None
                 result = self._understand(reply, loading=loading)
-                if self.last_edits and self._edits.total() % 10 == 0:
-                    self.memory_mb = self._process.memory_mb()
         except Stopped as stopped:
             self.is_reusable = False
             result = self._explain(stopped, limits, loading=loading)
@@ -178,7 +182,7 @@ class Worker:
         # A file that was saved while it loaded may have been read before that.
         if any(isinstance(s, tuple) and s[0] > self._began for s in self._stamps.values()):
             self.is_reusable = False
-        self.memory_mb = self._loaded_mb = self._process.memory_mb()
+        self.memory_mb = self._process.memory_mb()
         return None
 
     def _understand(self, reply: Data, *, loading: bool) -> Result:
