@@ -9,8 +9,9 @@ WINE_FOLDER ?= build/wine
 demo:
 	$(PYTHON) scripts/demo.py --venv $(VENV)
 
+# Three processes keep two cores busy, since many tests wait for a server or a time-out.
 test: setup
-	$(BIN)/python -m pytest -q -n 2 --dist worksteal
+	$(BIN)/python -m pytest -q -n 3 --dist worksteal
 
 test-pythons: setup
 	$(if $(REMIND_TEST_PYTHONS),,$(error Name the interpreters in REMIND_TEST_PYTHONS))
