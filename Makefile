@@ -4,18 +4,17 @@ BIN ?= $(VENV)/bin
 PYTHON_3_14 ?= python3.14
 WINE_FOLDER ?= build/wine
 
-.PHONY: demo test test-3.14 test-pythons test-packaging test-windows lint setup
+.PHONY: demo test test-3.14 test-exhaustive test-packaging test-windows lint setup
 
 demo:
 	$(PYTHON) scripts/demo.py --venv $(VENV)
 
 # Three processes keep two cores busy, since many tests wait for a server or a time-out.
 test: setup
-	$(BIN)/python -m pytest -q -n 3 --dist worksteal
+	$(BIN)/python -m pytest -q -n 3 --dist worksteal -m 'not exhaustive'
 
-test-pythons: setup
-	$(if $(REMIND_TEST_PYTHONS),,$(error Name the interpreters in REMIND_TEST_PYTHONS))
-	$(BIN)/python -m pytest -q -n 2 --dist worksteal -m other_pythons
+test-exhaustive: setup
+	$(BIN)/python -m pytest -q -n 3 --dist worksteal -m 'exhaustive or other_pythons'
 
 test-packaging: setup
 	$(BIN)/python -m pytest -q -n 2 --dist loadgroup tests/packaging

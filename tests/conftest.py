@@ -28,6 +28,8 @@ for name in ("REMIND_MODEL", "REMIND_RISK_PROFILE", *(n for n in os.environ if "
 # Hundreds of child processes would each compile ReMind again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+# With so many modules and tests in memory, each collection is slow.
+gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -47,8 +49,3 @@ def own_cache(caches, monkeypatch):
     # `tmp_path_factory.mktemp` would list thousands of folders each time, to number the new one.
     for name in ("REMIND_STATE_DIR", "REMIND_CACHE_DIR"):
         monkeypatch.setenv(name, tempfile.mkdtemp(dir=caches))
-
-
-def pytest_collection_finish():
-    """The collector need not go through every imported module again and again."""
-    gc.freeze()

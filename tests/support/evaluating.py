@@ -18,7 +18,7 @@ PATIENT = Limits(seconds=120)
 REAL_PYTHONS = [
     path for path in os.environ.get("REMIND_TEST_PYTHONS", "").split(os.pathsep) if path
 ]
-"""Further interpreters to test on. `make test-pythons` runs the tests that use them."""
+"""Further interpreters to test on. `make test-exhaustive` runs the tests that use them."""
 ON_REAL_PYTHONS = [
     pytest.param(path, marks=pytest.mark.other_pythons, id=Path(path).parents[1].name)
     for path in REAL_PYTHONS

@@ -22,7 +22,13 @@ def traces():
     return true_traces()
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=pytest.mark.exhaustive if number % 3 else ())
+        for number, name in enumerate(PROGRAMS)
+    ],
+)
 def test_no_style_of_a_right_trace_gets_an_error(traces, name):
     program = PROGRAMS[name]
     styles = styled(program.entry.text, traces[name])

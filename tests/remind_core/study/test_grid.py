@@ -260,6 +260,7 @@ def read_table(path):
     return [[float(c) if re.fullmatch(r"[-\d.e]+", c) else c for c in row[:-1]] for row in rows]
 
 
+@pytest.mark.exhaustive
 def test_every_table_of_the_full_grid(tmp_path):
     out = tmp_path / "out"
     with ScriptedServer(respond) as server:

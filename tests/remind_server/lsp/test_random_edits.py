@@ -121,7 +121,7 @@ def send(ide, uri, old, new):
     ide.edit(uri, position(start), new[start : len(new) - end], position(len(old) - end))
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.exhaustive)])
 async def test_no_value_is_shown_that_belongs_to_other_text(ide, seed):
     rng = random.Random(seed)
     ide.configure(liveResults=True, liveDelay=0, riskLens=False)

@@ -44,9 +44,10 @@ class Engine:
 
 
 ENGINES = ("native", "wasm", "guarded")
+GUARDED = pytest.param("guarded", marks=pytest.mark.exhaustive)
 
 
-@pytest.fixture(params=[*ENGINES, *ON_REAL_PYTHONS], scope="package")
+@pytest.fixture(params=["native", "wasm", GUARDED, *ON_REAL_PYTHONS], scope="package")
 def evaluated(request):
     given = request.param
     settings = EngineSettings(given) if given in ENGINES else EngineSettings("native", given)
