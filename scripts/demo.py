@@ -58,11 +58,14 @@ def show(venv: Path, text: str, *words: str, cwd: Path, status: int) -> None:
     run(program(venv, "remind"), *words, cwd=cwd, status=status)
 
 
-def show_divergence(venv: Path) -> None:
+def show_divergence(venv: Path, folder: Path) -> None:
+    folder.mkdir()
+    for name in ("special_filter.py", "wrong_trace.json"):
+        shutil.copyfile(EXAMPLES / name, folder / name)
     text = "1. Where a trace leaves the code. No model made this one: it is written as an example."
     call = "specialFilter([71, -2, -33, 75, 21, 19])"
     words = ("inspect", "special_filter.py", call, "--trace", "wrong_trace.json")
-    show(venv, text, *words, cwd=EXAMPLES, status=1)
+    show(venv, text, *words, cwd=folder, status=1)
 
 
 def show_project(venv: Path, project: Path) -> None:
@@ -101,8 +104,8 @@ def main() -> None:
     venv = parser.parse_args().venv.absolute()
     if not is_up_to_date(venv):
         install(venv)
-    show_divergence(venv)
     with tempfile.TemporaryDirectory() as folder:
+        show_divergence(venv, Path(folder, "trace"))
         show_project(venv, Path(folder, "billing"))
         show_diff(venv, Path(folder, "shop"))
     print(f"\nThe command is {program(venv, 'remind')}")
