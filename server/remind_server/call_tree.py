@@ -96,7 +96,7 @@ class CallTree:
         return rows
 
     def cut_in_words(self) -> str:
-        if not self.timeline.is_recorded:
+        if not (self.timeline.is_recorded and self.timeline.steps):
             return "… steps left out"
         return f"… the trace is cut after {counted(len(self.timeline.steps), 'step')}"
 
