@@ -44,7 +44,7 @@ export class TracePanel implements Disposable {
   }
 
   async show(result: ResultReference): Promise<void> {
-    const view = await this.server.ask("remind.showTrace", result);
+    const view = await this.fetch(result);
     if (!view) return;
     if (view.id !== this.id) this.showAllValues();
     if (this.panel) this.panel.reveal();
@@ -91,8 +91,22 @@ export class TracePanel implements Disposable {
       return;
     }
     const wanted = (this.id = change === "replaced" ? by : id);
-    const view = await this.server.ask("remind.showTrace", { id: wanted });
+    const view = await this.fetch({ id: wanted });
     if (view && this.id === wanted) this.display(view);
+  }
+
+  /** Gives nothing if an edit cleared the result while its trace was on the way. */
+  private async fetch(result: ResultReference): Promise<TraceView | undefined> {
+    const cleared = new Set<string>();
+    const listener = this.server.onDidChangeResult(({ id, change }) => {
+      if (change === "cleared") cleared.add(id);
+    });
+    try {
+      const view = await this.server.ask("remind.showTrace", result);
+      return view && !cleared.has(view.id) ? view : undefined;
+    } finally {
+      listener.dispose();
+    }
   }
 
   private async obey(message: FromPage): Promise<void> {
