@@ -112,8 +112,7 @@ class Worker:
 
     def is_open_to(self, spec: WorkerSpec) -> bool:
         """Two versions that are compared call by call are better served by a worker each."""
-        is_repeated = any(self._edits[edit] >= 2 for edit in self.replaced_by(spec))
-        return self.memory_mb < self._most_mb and not is_repeated
+        return all(self._edits[edit] < 2 for edit in self.replaced_by(spec))
 
     def is_current(self, spec: WorkerSpec) -> bool:
         """False once something that it loaded, and that `spec` does not bring, has changed."""
@@ -135,6 +134,7 @@ class Worker:
         if self.last_edits and self._edits.total() % 10 == 0:
             self.memory_mb = self._process.memory_mb()
             self._most_mb = min(self._most_mb, self.memory_mb * _MOST_GROWTH)
+            self.is_reusable &= self.memory_mb <= self._most_mb
         self.files |= spec.files
 
     def call(self, job: Data, limits: Limits, cancel: threading.Event | None) -> Result | None:
