@@ -96,7 +96,7 @@ def speed(folder, size=10 * CONCURRENCY):
     assert len(arrivals) == 1 + size
     rate = size / (last + LATENCY - first)
     print(f"{size} requests, from the first to the last reply: {rate:.1f} a second,", end=" ")
-    print(f"{rate / IDEAL:.0%} of the ideal {IDEAL:.0f} (target: 90%)")
+    print(f"{rate / IDEAL:.1%} of the ideal {IDEAL:.0f} (target: 90%)")
     print(f"Start-up, the greeting and the results: {whole - size / rate:.1f} s more")
     print(f"Processor time of the whole command: {1000 * busy / size:.1f} ms a request")
 
