@@ -23,10 +23,9 @@ test-packaging: setup
 test-3.14:
 	$(MAKE) test PYTHON='$(PYTHON_3_14)' VENV=build/venv-3.14
 
-# On a loaded machine Wine can miss the limit on an interpreter's start, so a failed test is tried again.
 test-windows: setup
 	tests/windows/prepare.sh '$(WINE_FOLDER)' $(BIN)/python
-	REMIND_WINE='$(WINE_FOLDER)' $(BIN)/python -m pytest -q tests/windows --reruns 1 -rR
+	REMIND_WINE='$(WINE_FOLDER)' $(BIN)/python -m pytest -q tests/windows
 
 lint: setup
 	$(BIN)/ruff check .

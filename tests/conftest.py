@@ -1,3 +1,4 @@
+import compileall
 import gc
 import os
 import sys
@@ -28,6 +29,8 @@ for name in ("REMIND_MODEL", "REMIND_RISK_PROFILE", *(n for n in os.environ if "
 # Hundreds of child processes would each compile ReMind again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+# A new `__pycache__` among the guest's files would end the warm workers of a test under way.
+compileall.compile_dir(ROOT / "exerscope_core" / "evaluation" / "guest", quiet=1)
 # With so many modules and tests in memory, each collection is slow.
 gc.set_threshold(20_000)
 

@@ -55,11 +55,13 @@ SIGNATURE = inspect.signature(f)
 HALF = lambda n: n // 2
 LIMIT = 7
 '''
+BARE_PYTHON = sys._base_executable
+"""The tests' own has the checkout on its path, where any new file rightly costs a load."""
 HELPER = "def scale(x):\n    return x * 100\n"
 
 
 class Project:
-    def __init__(self, folder, monkeypatch, python=sys.executable):
+    def __init__(self, folder, monkeypatch, python=BARE_PYTHON):
         self.folder, self.loads, self.python = folder, 0, python
         self._monkeypatch = monkeypatch
         self.warm = worker_pool.WorkerPool()
@@ -97,12 +99,12 @@ class Project:
 
 @pytest.fixture
 def project(tmp_path, monkeypatch, request):
-    project = Project(tmp_path, monkeypatch, getattr(request, "param", sys.executable))
+    project = Project(tmp_path, monkeypatch, getattr(request, "param", BARE_PYTHON))
     yield project
     project.warm.close()
 
 
-@pytest.mark.parametrize("project", [sys.executable, *ON_REAL_PYTHONS], indirect=True)
+@pytest.mark.parametrize("project", [BARE_PYTHON, *ON_REAL_PYTHONS], indirect=True)
 def test_edits_to_bodies_need_no_load(project):
     first = project.evaluate(project.warm)
     assert first.output == "(2, ([2], 'noted'), 3, {'a': 1}, 10, [2000], 4, 100)"
