@@ -11,13 +11,13 @@ demo:
 
 # Three processes keep two cores busy, since many tests wait for a server or a time-out.
 test: setup
-	$(BIN)/python -m pytest -q -n 3 --dist worksteal -m 'not exhaustive'
+	$(BIN)/python -m pytest -q $(PYTEST_OPTIONS) -n 3 --dist worksteal -m 'not exhaustive'
 
 test-exhaustive: setup
-	$(BIN)/python -m pytest -q -n 3 --dist worksteal -m 'exhaustive or other_pythons'
+	$(BIN)/python -m pytest -q $(PYTEST_OPTIONS) -n 3 --dist worksteal -m 'exhaustive or other_pythons'
 
 test-packaging: setup
-	$(BIN)/python -m pytest -q -n 2 --dist loadgroup tests/packaging
+	$(BIN)/python -m pytest -q $(PYTEST_OPTIONS) -n 2 --dist loadgroup tests/packaging
 
 # The same tests with ReMind itself on the newest Python, in an environment of its own.
 test-3.14:
@@ -25,7 +25,7 @@ test-3.14:
 
 test-windows: setup
 	tests/windows/prepare.sh '$(WINE_FOLDER)' $(BIN)/python
-	REMIND_WINE='$(WINE_FOLDER)' $(BIN)/python -m pytest -q tests/windows
+	REMIND_WINE='$(WINE_FOLDER)' $(BIN)/python -m pytest -q $(PYTEST_OPTIONS) tests/windows
 
 lint: setup
 	$(BIN)/ruff check .
